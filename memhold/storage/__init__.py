@@ -1,0 +1,1 @@
+"""Records, queries and the back ends that run them. All SQL lives here."""
