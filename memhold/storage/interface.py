@@ -1,0 +1,103 @@
+"""What a back end provides. Queries are written once, against `Tx`, in SQL that both dialects accept."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, Literal, Protocol
+
+Dialect = Literal["sqlite", "postgres"]
+Row = tuple[Any, ...]
+
+
+def marks(values: Collection[object]) -> str:
+    """The inside of `IN (...)` for these values. With none, it matches no row."""
+    return ",".join("?" * len(values)) or "NULL"
+
+
+class Tx(ABC):
+    """One transaction. Parameters are `?`; flags are stored as 0 and 1. A failure raises `Unavailable`."""
+
+    dialect: Dialect
+
+    def __init__(self) -> None:
+        self.callbacks: list[Callable[[], None]] = []
+
+    @abstractmethod
+    def rows(self, sql: str, *parameters: Any) -> list[Row]: ...
+
+    @abstractmethod
+    def execute(self, sql: str, *parameters: Any) -> int:
+        """Returns how many rows the statement changed."""
+
+    @abstractmethod
+    def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None: ...
+
+    def row(self, sql: str, *parameters: Any) -> Row | None:
+        rows = self.rows(sql, *parameters)
+        return rows[0] if rows else None
+
+    def value(self, sql: str, *parameters: Any) -> Any:
+        """The first column of the first row, or None."""
+        row = self.row(sql, *parameters)
+        return row[0] if row else None
+
+    def column(self, sql: str, *parameters: Any) -> list[Any]:
+        return [row[0] for row in self.rows(sql, *parameters)]
+
+    def insert(self, table: str, values: Mapping[str, Any]) -> None:
+        self.execute(f"INSERT INTO {table} ({','.join(values)}) VALUES ({marks(values)})", *values.values())
+
+    def update(self, table: str, key: Mapping[str, Any], values: Mapping[str, Any]) -> int:
+        assignments = ",".join(f"{name} = ?" for name in values)
+        condition = " AND ".join(f"{name} = ?" for name in key)
+        return self.execute(f"UPDATE {table} SET {assignments} WHERE {condition}", *values.values(), *key.values())
+
+    def upsert(self, table: str, key: Mapping[str, Any], values: Mapping[str, Any]) -> None:
+        """Use this and not `ON CONFLICT`, whose target differs between the back ends."""
+        if not self.update(table, key, values or key):
+            self.insert(table, {**key, **values})
+
+    def after_commit(self, callback: Callable[[], None]) -> None:
+        """Runs once the write is durable, and never after a rollback."""
+        self.callbacks.append(callback)
+
+
+class Database(Protocol):
+    """The accounts database or one vault. Calls block, so make them off the event loop."""
+
+    @property
+    def generation(self) -> int:
+        """Changes when a restore replaces the contents. A cache of another generation is void."""
+
+    def read(self) -> AbstractContextManager[Tx]:
+        """One consistent view, which holds every write acknowledged before it began."""
+
+    def write(self, *, lazy: bool = False) -> AbstractContextManager[Tx]:
+        """Writers take turns. The change is on disk when the block ends, and undone if it raises.
+
+        `lazy` is for the bookkeeping of reads (use counts, last use): it may be lost in a power cut, and does not
+        by itself cause an upload. A vault's write may contain one on the accounts, never the other way round.
+        """
+
+    def await_copy(self) -> str | None:
+        """Waits until what is committed has left this machine. Returns a warning if that did not happen."""
+
+    def scrub(self) -> None:
+        """Removes what deleted rows left behind in logs and free pages."""
+
+
+class Store(Protocol):
+    @property
+    def accounts(self) -> Database: ...
+
+    def vault(self, tenant_id: str) -> Database:
+        """Cheap. A vault that should exist and cannot be opened is an error on use, never an empty vault."""
+
+    def create_vault(self, tenant_id: str) -> None: ...
+
+    def delete_vault(self, tenant_id: str) -> None: ...
+
+    def fault(self) -> str | None:
+        """Why the store as a whole cannot take writes now, if it cannot. Holds no tenant's data."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,24 @@
+"""The tables. Folder `KIND/N` holds the scripts that take a database from version N-1 to N.
+
+A released folder is never edited. `NAME.sql` serves both back ends, and `NAME.sqlite.sql` or `NAME.postgres.sql` one.
+Shared scripts use the types INTEGER, REAL, TEXT and BLOB, and give every table a primary key.
+"""
+
+from importlib.resources import files
+from typing import Literal
+
+from memhold.storage.interface import Dialect
+
+Kind = Literal["accounts", "vault"]
+
+VERSIONS: dict[Kind, int] = {"accounts": 1, "vault": 1}
+
+
+def scripts(kind: Kind, version: int, dialect: Dialect) -> list[tuple[str, str]]:
+    """File names and their SQL, in order: `core.sql`, the other shared scripts, then the dialect's own."""
+    found = {
+        file.name: file.read_text(encoding="utf-8")
+        for file in files(__name__).joinpath(kind, str(version)).iterdir()
+        if file.name.partition(".")[2] in ("sql", f"{dialect}.sql")
+    }
+    return sorted(found.items(), key=lambda item: (item[0] != "core.sql", item[0].count("."), item[0]))

@@ -1,0 +1,1 @@
+"""The SQLite back end: one file for the accounts and one for each vault."""

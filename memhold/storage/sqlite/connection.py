@@ -1,0 +1,78 @@
+"""SQLite connections, as this project configures them, and transactions on them."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import apsw
+
+from memhold.errors import CannotStart, Unavailable
+from memhold.storage.interface import Row, Tx
+
+BUSY_SECONDS = 10
+# Earlier versions can corrupt a file when a write and a checkpoint coincide: https://sqlite.org/wal.html#walresetbug
+_OLDEST_SAFE = (3, 51, 3)
+
+
+class StorageFault(Unavailable):
+    """The disk or the file is at fault, not the request."""
+
+
+class Damaged(StorageFault):
+    pass
+
+
+_CAUSES: dict[type[apsw.Error], str] = {
+    apsw.FullError: "the server's disk is full",
+    apsw.ReadOnlyError: "the server's data folder is read-only",
+    apsw.CantOpenError: "the server cannot open a file in its data folder",
+    apsw.PermissionsError: "the server may not write to its data folder",
+    apsw.IOError: "the server's disk reported an error, or is full",
+    apsw.BusyError: "the database is busy",
+}
+FAULTS = (*_CAUSES, apsw.CorruptError, apsw.NotADBError)
+
+
+def explain(error: apsw.Error) -> StorageFault:
+    """Translates one of FAULTS."""
+    if cause := _CAUSES.get(type(error)):
+        return StorageFault(f"Nothing was changed: {cause}. Try again, and tell the operator if it lasts.")
+    return Damaged("A database file is damaged. Ask the operator to restore it: see `memhold backup restore`.")
+
+
+def check_version() -> None:
+    if tuple(map(int, apsw.sqlite_lib_version().split("."))) < _OLDEST_SAFE:
+        raise CannotStart(f"SQLite {apsw.sqlite_lib_version()} can corrupt files in WAL mode. Upgrade apsw.")
+
+
+def connect(path: Path) -> apsw.Connection:
+    """Never creates the file: a database that has gone missing must not come back empty."""
+    connection = apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READWRITE, statementcachesize=64)
+    try:
+        connection.set_busy_timeout(BUSY_SECONDS * 1000)
+        connection.execute(
+            "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; "
+            "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -512; PRAGMA journal_size_limit = 8388608"
+        ).fetchall()
+    except apsw.Error:
+        connection.close()
+        raise
+    return connection
+
+
+class SqliteTx(Tx):
+    dialect = "sqlite"
+
+    def __init__(self, connection: apsw.Connection) -> None:
+        super().__init__()
+        self.connection = connection
+
+    def rows(self, sql: str, *parameters: Any) -> list[Row]:
+        return self.connection.execute(sql, parameters).fetchall()
+
+    def execute(self, sql: str, *parameters: Any) -> int:
+        self.rows(sql, *parameters)
+        return self.connection.changes()
+
+    def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        self.connection.executemany(sql, rows).fetchall()

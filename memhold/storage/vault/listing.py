@@ -1,0 +1,63 @@
+"""Lists and counts of the memories that a `Selection` covers."""
+
+from typing import Any
+
+from memhold.storage.interface import Tx, marks
+from memhold.storage.records import Memory, Selection
+from memhold.storage.vault import memories, namespaces
+
+Position = tuple[float, int]
+
+
+def condition(selection: Selection) -> tuple[str, list[Any]]:
+    """A WHERE clause on the table `memories`, and its parameters."""
+    clauses: list[str] = []
+    parameters: list[Any] = []
+
+    def add(clause: str, *values: Any) -> None:
+        if None not in values:
+            clauses.append(clause)
+            parameters.extend(values)
+
+    add(f"namespace IN ({marks(selection.namespaces)})", *selection.namespaces)
+    add("state = ?", selection.state)
+    if selection.content_types:
+        add(f"content_type IN ({marks(selection.content_types)})", *selection.content_types)
+    for tag in selection.tags:
+        add("id IN (SELECT memory_id FROM memory_tags WHERE tag = ?)", tag.casefold())
+    add("occurred_at >= ?", selection.after)
+    add("occurred_at < ?", selection.before)
+    add("occurred_at <= ?", selection.as_of)
+    add("author = ?", selection.author)
+    add("session = ?", selection.session)
+    if selection.pinned is not None:
+        add("pinned = 1" if selection.pinned else "pinned = 0")
+    if selection.state == "live" and not selection.include_superseded:
+        if selection.as_of is None:
+            add("superseded_by IS NULL")
+        add("(superseded_by IS NULL OR valid_until > ?)", selection.as_of)
+        add("(expires_at IS NULL OR expires_at > ?)", selection.now if selection.as_of is None else selection.as_of)
+    return " AND ".join(clauses), parameters
+
+
+def newest(tx: Tx, selection: Selection, limit: int, below: Position | None = None) -> list[Memory]:
+    """By `occurred_at`, then id. `below` is the last position of the page before."""
+    where, parameters = condition(selection)
+    if below:
+        where += " AND (occurred_at, id) < (?, ?)"
+        parameters += below
+    if not selection.content_types or selection.pinned:
+        # Walking the index of times stops at the limit; that of namespaces would sort them whole.
+        where = where.replace("namespace IN", "namespace || '' IN", 1)
+    ids = tx.column(
+        f"SELECT id FROM memories WHERE {where} ORDER BY occurred_at DESC, id DESC LIMIT ?", *parameters, limit
+    )
+    found = memories.get_many(tx, ids)
+    return [found[memory_id] for memory_id in ids]
+
+
+def count(tx: Tx, selection: Selection) -> int:
+    if selection == Selection(namespaces=selection.namespaces, now=selection.now):
+        return sum(namespaces.live_counts(tx, selection.namespaces, selection.now).values())
+    where, parameters = condition(selection)
+    return int(tx.value(f"SELECT count(*) FROM memories WHERE {where}", *parameters))

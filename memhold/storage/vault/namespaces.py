@@ -1,0 +1,51 @@
+"""Which namespaces a vault holds, and how much is in each."""
+
+from collections.abc import Sequence
+
+from memhold.storage.interface import Tx, marks
+
+
+def names(tx: Tx) -> list[str]:
+    return tx.column("SELECT name FROM namespaces ORDER BY name")
+
+
+def exists(tx: Tx, name: str) -> bool:
+    return tx.row("SELECT 1 FROM namespaces WHERE name = ?", name) is not None
+
+
+def holds_anything(tx: Tx, root: str) -> bool:
+    """Whether a memory, an earlier revision or a proposal lies in `root` or below it."""
+    # "0" is the character after "/".
+    return any(
+        tx.row(
+            f"SELECT 1 FROM {table} WHERE namespace = ? OR (namespace >= ? AND namespace < ?) LIMIT 1",
+            root,
+            f"{root}/",
+            f"{root}0",
+        )
+        for table in ("memories", "revisions", "proposals")
+    )
+
+
+def live_counts(tx: Tx, among: Sequence[str], now: float) -> dict[str, int]:
+    counts = dict(tx.rows(f"SELECT name, live FROM namespaces WHERE name IN ({marks(among)})", *among))
+    for namespace in tx.column(
+        "SELECT namespace FROM memories WHERE expires_at <= ? AND state = 'live' AND superseded_by IS NULL", now
+    ):
+        if namespace in counts:
+            counts[namespace] -= 1
+    return counts
+
+
+def usage(tx: Tx) -> tuple[int, int]:
+    """Memories in any state, and the bytes of title and content in all their revisions."""
+    stored, size = tx.rows("SELECT coalesce(sum(stored), 0), coalesce(sum(bytes), 0) FROM namespaces")[0]
+    return int(stored), int(size)
+
+
+def tally(tx: Tx, name: str, *, stored: int, live: int, size: int) -> None:
+    sql = "UPDATE namespaces SET stored = stored + ?, live = live + ?, bytes = bytes + ? WHERE name = ?"
+    if not tx.execute(sql, stored, live, size, name):
+        tx.insert("namespaces", {"name": name, "stored": stored, "live": live, "bytes": size})
+    elif stored < 0:
+        tx.execute("DELETE FROM namespaces WHERE name = ? AND stored = 0", name)
