@@ -1,0 +1,57 @@
+"""Finds secrets in text and replaces each with `[redacted: KIND]`.
+
+Every detector first looks for a literal cue, and compiles its expressions only when it has seen one: a plain note costs
+microseconds, and importing this package costs almost nothing.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from memhold.text.secrets import assignments, blocks, custom, providers
+from memhold.text.secrets.custom import check_pattern
+from memhold.text.secrets.spans import Span
+
+__all__ = ["Redaction", "check_pattern", "redact"]
+
+# A replacement can lay bare a secret that was glued to the one replaced, so the result is scanned again.
+_MOST_PASSES = 4
+
+
+class Redaction(NamedTuple):
+    """`kinds` names what was replaced, each kind once, in order of appearance. It is empty if `text` is unchanged."""
+
+    text: str
+    kinds: tuple[str, ...]
+
+
+def redact(text: str, extra: Sequence[str] = ()) -> Redaction:
+    """Replace the secrets in `text`, and whatever the RE2 expressions in `extra` match.
+
+    Raises `Invalid` if one of `extra` is malformed or takes too long: text that was not checked must not be stored.
+    """
+    kinds: dict[str, None] = {}
+    patterns = custom.Patterns(extra)
+    for _ in range(_MOST_PASSES):
+        lowered = text.lower()
+        spans = [
+            *blocks.find(text, lowered),
+            *providers.find(text),
+            *assignments.find(text, lowered),
+            *patterns.find(text),
+        ]
+        if not spans:
+            break
+        text = _replace(text, spans, kinds)
+    return Redaction(text, tuple(kinds))
+
+
+def _replace(text: str, spans: list[Span], kinds: dict[str, None]) -> str:
+    """Overlapping spans become one, named for the first; of two that start together, for the more specific detector."""
+    pieces = []
+    done = 0
+    for span in sorted(spans, key=lambda span: span.start):
+        if span.start >= done:
+            pieces += [text[done : span.start], f"[redacted: {span.kind}]"]
+            kinds[span.kind] = None
+        done = max(done, span.end)
+    return "".join([*pieces, text[done:]])
