@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
 Dialect = Literal["sqlite", "postgres"]
@@ -62,6 +63,20 @@ class Tx(ABC):
         self.callbacks.append(callback)
 
 
+@dataclass(frozen=True, slots=True)
+class CopyState:
+    """How far a database's copy in the bucket is behind it. `problem` names no bucket, so any caller may see it."""
+
+    lag_seconds: float
+    copied_at: float | None
+    problem: str | None = None
+
+    @property
+    def behind(self) -> bool:
+        """Whether to warn. A healthy copy is a second or two behind."""
+        return self.problem is not None or self.lag_seconds > 10
+
+
 class Database(Protocol):
     """The accounts database or one vault. Calls block, so make them off the event loop."""
 
@@ -81,6 +96,9 @@ class Database(Protocol):
 
     def await_copy(self) -> str | None:
         """Waits until what is committed has left this machine. Returns a warning if that did not happen."""
+
+    def copy_state(self) -> CopyState | None:
+        """None if memhold keeps no copy of it. Does no I/O."""
 
     def scrub(self) -> None:
         """Removes what deleted rows left behind in logs and free pages."""

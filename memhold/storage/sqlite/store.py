@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from memhold.storage.accounts import erasures
-from memhold.storage.interface import Database, Tx
+from memhold.storage.interface import CopyState, Database, Tx
 from memhold.storage.sqlite import file
 from memhold.storage.sqlite.connection import StorageFault, check_version
 from memhold.storage.sqlite.file import SqliteFile
@@ -101,6 +101,9 @@ class _Handle:
             yield tx
 
     def await_copy(self) -> str | None:
+        return None
+
+    def copy_state(self) -> CopyState | None:
         return None
 
     def scrub(self) -> None:
