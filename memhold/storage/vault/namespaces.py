@@ -28,7 +28,7 @@ def holds_anything(tx: Tx, root: str) -> bool:
 
 
 def live_counts(tx: Tx, among: Sequence[str], now: float) -> dict[str, int]:
-    counts = dict(tx.rows(f"SELECT name, live FROM namespaces WHERE name IN ({marks(among)})", *among))
+    counts: dict[str, int] = dict(tx.rows(f"SELECT name, live FROM namespaces WHERE name IN ({marks(among)})", *among))
     for namespace in tx.column(
         "SELECT namespace FROM memories WHERE expires_at <= ? AND state = 'live' AND superseded_by IS NULL", now
     ):

@@ -1,0 +1,1 @@
+"""Use cases that manage tenants, people, agents, keys and grants."""

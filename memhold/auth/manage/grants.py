@@ -1,0 +1,118 @@
+"""Grants, and the reason for an agent's level."""
+
+from dataclasses import asdict
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator
+
+from memhold.arguments import Result, lower_case
+from memhold.auth import principals
+from memhold.auth.access import Level, private_root
+from memhold.auth.context import Context
+from memhold.auth.manage import groups
+from memhold.auth.manage.scope import InTenant, Scope, changing, once_copied, viewing
+from memhold.auth.names import Name, Namespace, Pattern, Subject
+from memhold.auth.principals import Actor, Principal
+from memhold.errors import Forbidden, Invalid, NotFound, QuotaExceeded
+from memhold.storage.accounts import agents, grants
+from memhold.storage.records import Grant
+
+# Every request weighs all of its tenant's grants.
+MOST_GRANTS = 2000
+
+
+class GrantKey(InTenant):
+    subject: Subject
+    namespace: Pattern
+
+
+class NewGrant(GrantKey):
+    level: Annotated[Literal["none", "read", "propose", "write", "admin"], BeforeValidator(lower_case)]
+
+
+class Question(InTenant):
+    agent: Name
+    namespace: Namespace
+
+
+def _controls(scope: Scope, namespace: str) -> bool:
+    if not isinstance(scope.actor, Principal):
+        return True
+    access = scope.actor.access
+    return access.owns(namespace) if access.is_private(namespace) else scope.is_admin
+
+
+def _require_control(scope: Scope, namespace: str) -> None:
+    if _controls(scope, namespace):
+        return
+    if isinstance(scope.actor, Principal) and scope.actor.access.is_private(namespace):
+        raise Forbidden(f"{namespace} is private: only its owner or the operator may change who reaches it.")
+    raise Forbidden(f"Only an admin of {scope.tenant.name} may change the grants on {namespace}. Ask one.")
+
+
+def _require_subject(scope: Scope, subject: str) -> None:
+    """A grant to a name that nobody holds would fall to whoever takes the name next."""
+    kind, _, name = subject.partition(":")
+    if kind == "user":
+        scope.user_named(name)
+    elif kind == "group":
+        groups.id_of(scope, name)
+    elif kind == "agent" and "*" not in name and not agents.named(scope.tx, scope.tenant.id, name):
+        raise NotFound(f"{scope.tenant.name} has no agent {name}. Make it first: memhold key create {name}")
+
+
+def grant(context: Context, actor: Actor, request: NewGrant) -> Result:
+    new = Grant(request.subject, request.namespace, request.level)
+    with changing(context, actor, request.tenant) as scope:
+        _require_control(scope, new.namespace)
+        _require_subject(scope, new.subject)
+        bots = frozenset(agents.bot_names(scope.tx, scope.tenant.id))
+        if "*" in new.namespace and private_root(new.namespace, bots):
+            raise Invalid("No wildcard matches a private namespace. Name the namespace exactly.")
+        grants.put(scope.tx, scope.tenant.id, new)
+        if len(grants.of_tenant(scope.tx, scope.tenant.id)) > MOST_GRANTS:
+            raise QuotaExceeded(f"A tenant holds at most {MOST_GRANTS} grants. Use groups and patterns.")
+        scope.record("acl.grant", new.subject, on=new.namespace, level=new.level)
+        warnings = _shortfalls(scope, new)
+    return once_copied(context, asdict(new), *warnings)
+
+
+def _shortfalls(scope: Scope, new: Grant) -> list[str]:
+    """Says so when a grant will not do what it seems to."""
+    if new.namespace.startswith("users/") and "*" in new.namespace:
+        return ["No wildcard matches a private namespace, so this grant has no effect."]
+    agent = agents.named(scope.tx, scope.tenant.id, new.subject.removeprefix("agent:"))
+    if agent and new.subject.startswith("agent:") and scope.oversees(agent):
+        verdict = principals.for_agent(scope.tx, scope.tenant, agent).access.explain(new.namespace.replace("*", "_"))
+        if verdict.level < Level[new.level.upper()]:
+            return [f"{agent.name} still has only `{verdict.level}` there: {verdict.reason}."]
+    return []
+
+
+def revoke(context: Context, actor: Actor, request: GrantKey) -> Result:
+    with changing(context, actor, request.tenant) as scope:
+        _require_control(scope, request.namespace)
+        if not grants.delete(scope.tx, scope.tenant.id, request.subject, request.namespace):
+            raise NotFound(f"There is no grant to {request.subject} on {request.namespace}. See `memhold acl list`.")
+        scope.record("acl.revoke", request.subject, on=request.namespace)
+    return once_copied(context, {"subject": request.subject, "namespace": request.namespace})
+
+
+def listing(context: Context, actor: Actor, request: InTenant) -> Result:
+    """The grants that the caller may change."""
+    with viewing(context, actor, request.tenant) as scope:
+        found = grants.of_tenant(scope.tx, scope.tenant.id)
+        return {"grants": [asdict(grant) for grant in found if _controls(scope, grant.namespace)]}
+
+
+def explain(context: Context, actor: Actor, request: Question) -> Result:
+    """The level of an ordinary key of the agent."""
+    with viewing(context, actor, request.tenant) as scope:
+        principal = principals.for_agent(scope.tx, scope.tenant, scope.agent_named(request.agent))
+    verdict = principal.access.explain(request.namespace)
+    return {
+        "agent": request.agent,
+        "namespace": request.namespace,
+        "level": str(verdict.level),
+        "reason": verdict.reason,
+    }

@@ -1,0 +1,117 @@
+"""Who is calling: a principal inside one tenant, or the operator."""
+
+from dataclasses import dataclass
+
+from memhold.auth.access import Access, Level
+from memhold.errors import Forbidden
+from memhold.storage import audit
+from memhold.storage.accounts import agents, grants, groups, users
+from memhold.storage.interface import Tx
+from memhold.storage.records import Agent, AuditEntry, Author, Credential, Tenant, User
+
+
+@dataclass(frozen=True)
+class Operator:
+    author = Author("(operator)")
+    credential = None
+
+
+@dataclass(frozen=True)
+class Principal:
+    """An agent acting through a credential, or a person at the console (no agent and no credential)."""
+
+    tenant: Tenant
+    user: User | None
+    agent: Agent | None
+    credential: Credential | None
+    access: Access
+
+    @property
+    def author(self) -> Author:
+        user_id = self.user.id if self.user else None
+        if self.agent:
+            return Author(self.agent.name, self.agent.id, user_id)
+        # No agent can have a name like these.
+        return Author(f"{self.user.name} (console)", None, user_id) if self.user else Operator.author
+
+    @property
+    def home(self) -> str:
+        """Where a save without a namespace goes."""
+        if self.user:
+            return f"users/{self.user.name}"
+        return f"agents/{self.agent.name}" if self.agent else "shared"
+
+    def can(self, namespace: str, level: Level) -> bool:
+        return self.access.level(namespace) >= level
+
+    def require(self, namespace: str, level: Level, action: str) -> Level:
+        """Returns the caller's level. The refusal depends on rights alone, never on what the namespace holds."""
+        verdict = self.access.explain(namespace)
+        if verdict.level >= level:
+            return verdict.level
+        if verdict.reason.startswith("this credential"):
+            remedy = "Use a credential without that limit."
+        else:
+            subject = f"user:{self.user.name}" if self.user else f"agent:{self.author.name}"
+            who = "its owner" if self.access.is_private(namespace) else "a tenant admin"
+            wanted = Level.WRITE if level == Level.PROPOSE else level
+            remedy = f"Ask {who} for the grant: memhold acl grant {subject} {namespace} {wanted}"
+        raise Forbidden(
+            f"{self.author.name} may not {action} in {namespace}: that needs `{level}`, and it has "
+            f"`{verdict.level}` ({verdict.reason}). {remedy}"
+        )
+
+    def wrote(self, author: Author) -> bool:
+        """An agent's own work; for a managing person, also that of all their agents."""
+        if self.agent and author.agent_id == self.agent.id:
+            return True
+        return self.access.manages and self.user is not None and author.user_id == self.user.id
+
+
+Actor = Principal | Operator
+
+
+def for_agent(tx: Tx, tenant: Tenant, agent: Agent, credential: Credential | None = None) -> Principal:
+    """Without a credential: what an ordinary key of this agent would have."""
+    return _load(tx, tenant, users.get(tx, agent.user_id) if agent.user_id else None, agent, credential)
+
+
+def for_person(tx: Tx, tenant: Tenant, user: User) -> Principal:
+    return _load(tx, tenant, user, None, None)
+
+
+def for_operator(tenant: Tenant) -> Principal:
+    """Reaches every namespace. Only for the operator's export and import of a whole tenant."""
+    return Principal(tenant, None, None, None, Access(operator=True))
+
+
+def _load(tx: Tx, tenant: Tenant, user: User | None, agent: Agent | None, credential: Credential | None) -> Principal:
+    access = Access(
+        grants=tuple(grants.of_tenant(tx, tenant.id)),
+        bots=frozenset(agents.bot_names(tx, tenant.id)),
+        user=user.name if user else None,
+        user_groups=frozenset(groups.of_member(tx, user.id) if user else ()),
+        user_agents=frozenset([own.name for own in agents.of_user(tx, user.id)] if user else ()),
+        agent=agent.name if agent else None,
+        agent_groups=frozenset(groups.of_member(tx, agent.id) if agent else ()),
+        manages=user is not None and (agent is None or (credential is not None and credential.manage)),
+        tenant_admin=user is not None and user.role == "admin",
+        read_only=credential is not None and credential.read_only,
+        only=credential.namespaces if credential else None,
+    )
+    return Principal(tenant, user, agent, credential, access)
+
+
+def record(
+    tx: Tx,
+    actor: Actor,
+    now: float,
+    tenant_id: str,
+    action: str,
+    target: str,
+    namespace: str | None = None,
+    **detail: object,
+) -> None:
+    """Adds a change to the audit log of the database that `tx` is on. `detail` holds no memory's text."""
+    credential_id = actor.credential.id if actor.credential else None
+    audit.append(tx, AuditEntry(now, tenant_id, actor.author, credential_id, action, target, namespace, detail))

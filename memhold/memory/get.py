@@ -1,0 +1,80 @@
+"""Reading one memory, with its history, chain of corrections and linked evidence."""
+
+from contextlib import suppress
+from typing import Annotated
+
+from pydantic import Field
+
+from memhold.arguments import LARGEST_ID, Arguments, Id, Number, Result
+from memhold.auth.access import Level
+from memhold.auth.principals import Principal
+from memhold.clock import iso
+from memhold.errors import Unavailable
+from memhold.memory import views
+from memhold.memory.links import trail
+from memhold.memory.services import Services
+from memhold.memory.supersession import predecessors, successors
+from memhold.memory.visibility import find, find_revision
+from memhold.storage.interface import Tx
+from memhold.storage.records import Memory
+from memhold.storage.vault import memories, uses
+
+HISTORY_LENGTH = 50
+TRAIL_LENGTH = 20
+
+
+class GetRequest(Arguments):
+    id: Id
+    history: Annotated[bool, Field(description="List its revisions; also opens a forgotten memory")] = False
+    revision: Id | None = None
+    offset: Annotated[Number, Field(ge=0, le=LARGEST_ID)] = 0
+    max_chars: Annotated[Id | None, Field(description="Read a long one in parts, from offset")] = None
+
+
+def get(services: Services, principal: Principal, request: GetRequest) -> Result:
+    """Counts as a use of the memory, which slows its fading."""
+    result = look(services, principal, request)
+    # A full disk must not stop reading.
+    with suppress(Unavailable), services.vault(principal).write(lazy=True) as tx:
+        uses.record(tx, request.id, services.clock())
+    return result
+
+
+def look(services: Services, principal: Principal, request: GetRequest) -> Result:
+    now = services.clock()
+    with services.vault(principal).read() as tx:
+        memory = find(tx, principal, request.id, forgotten_too=request.history)
+        shown = find_revision(tx, principal, memory, request.revision or memory.revision)
+        later, earlier = successors(tx, principal, memory), predecessors(tx, principal, memory)
+        chain = [*reversed(earlier), memory, *later] if earlier or later else []
+        result = views.whole(shown, now) | {
+            "current_revision": memory.revision,
+            "superseded_by": later[0].id if later else None,
+            "supersedes": [other.id for other in earlier if other.superseded_by == memory.id],
+            "chain": [views.heading(other, now) for other in chain],
+            "links": trail(tx, principal, memory, 2 if memory.content_type == "decision" else 1, TRAIL_LENGTH, now),
+        }
+        if request.history:
+            result["history"] = _history(tx, principal, shown)
+    end = request.offset + (request.max_chars or len(shown.content))
+    result["content"] = shown.content[request.offset : end]
+    if end < len(shown.content):
+        result["next_offset"] = end
+    return result
+
+
+def _history(tx: Tx, principal: Principal, latest: Memory) -> list[Result]:
+    """From `latest` back. Asking for the last one listed, with its history, gives the page before."""
+    revisions = [latest, *memories.earlier_revisions(tx, latest.id, below=latest.revision, limit=HISTORY_LENGTH - 1)]
+    return [
+        {
+            "revision": revision.revision,
+            "action": revision.action,
+            "author": revision.editor.name,
+            "at": iso(revision.updated_at),
+            "namespace": revision.namespace,
+            "title": views.title_of(revision),
+        }
+        for revision in revisions
+        if principal.can(revision.namespace, Level.READ)
+    ]

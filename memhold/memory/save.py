@@ -1,0 +1,113 @@
+"""Saving a memory."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from memhold.arguments import Arguments, Ids, Label, Result
+from memhold.auth.access import Level
+from memhold.auth.names import Namespace
+from memhold.auth.principals import Principal
+from memhold.memory import fields as field_rules
+from memhold.memory.fields import Tags, Title
+from memhold.memory.proposing import propose
+from memhold.memory.services import Services
+from memhold.memory.supersession import common_namespace, require_current
+from memhold.memory.types import ContentType
+from memhold.memory.visibility import find
+from memhold.memory.writer import Writer, writing
+from memhold.storage.records import Memory
+from memhold.storage.vault import memories
+
+
+class SaveRequest(Arguments):
+    content: Annotated[str, Field(description="Up to 256 kB")]
+    title: Title = ""
+    content_type: ContentType | None = None
+    namespace: Annotated[
+        Namespace | None, Field(description="Default: your private one. To share: shared or projects/NAME")
+    ] = None
+    tags: Tags = ()
+    occurred_at: Annotated[Label | None, Field(description="ISO 8601. Default: now")] = None
+    session: Annotated[Label | None, Field(description="Label of the conversation or task")] = None
+    supersedes: Annotated[Ids, Field(description="Ids of memories that this corrects")] = ()
+    key: Annotated[Label | None, Field(description="Stable name; replaces the last memory with it")] = None
+    expires_at: Annotated[Label | None, Field(description="ISO 8601 or 30d")] = None
+    condense: Annotated[bool, Field(description="Cut logs or tool output to what matters")] = False
+
+
+def save(services: Services, principal: Principal, request: SaveRequest) -> Result:
+    fields, warnings = _fields(services, principal, request)
+    with writing(services, principal) as writer:
+        result = store(writer, fields, request.namespace, request.supersedes)
+    return result | {"conflicts": [], "warnings": warnings + result["warnings"]}
+
+
+def _fields(services: Services, principal: Principal, request: SaveRequest) -> tuple[dict[str, Any], list[str]]:
+    given = request.model_dump(exclude_none=True, exclude={"namespace", "supersedes", "condense"})
+    limit = field_rules.CONDENSE_BYTES if request.condense else field_rules.CONTENT_BYTES
+    fields = field_rules.read_times(given, services.clock())
+    fields, warnings = field_rules.screen(principal.tenant.policy, fields, limit)
+    if request.condense:
+        from memhold.text.condense import condense
+
+        whole, condensed = fields["content"], condense(fields["content"])
+        field_rules.check_size(condensed.text)
+        if condensed.text != whole:
+            fields["content"] = condensed.text
+            warnings.append(f"Condensed ({condensed.kind}) from {len(whole):,} to {len(condensed.text):,} characters.")
+    return fields, warnings
+
+
+def store(writer: Writer, fields: dict[str, Any], namespace: str | None, supersedes: Sequence[int] = ()) -> Result:
+    """Saves, merges or proposes screened `fields`, as the caller's level allows."""
+    tx, principal = writer.tx, writer.principal
+    targets = [find(tx, principal, memory_id) for memory_id in dict.fromkeys(supersedes)]
+    namespace = common_namespace(targets, namespace) or principal.home
+    may_write = principal.require(namespace, Level.PROPOSE, "save") >= Level.WRITE
+    if key := fields.get("key"):
+        targets += [memory for memory in memories.holding_key(tx, namespace, key) if memory.id not in supersedes]
+
+    repeat = memories.live_repeat(tx, namespace, fields.get("title", ""), fields["content"], writer.now)
+    if repeat and _is_repeat(repeat, key, targets, supersedes):
+        return _merge(writer, repeat, fields, may_write)
+    require_current(tx, principal, targets)
+    if not may_write:
+        proposal_id = propose(writer, "save", namespace, fields | {"supersedes": list(supersedes)})
+        return {"id": proposal_id, "revision": 0, "namespace": namespace, "status": "proposed", "warnings": []}
+    memory = writer.create(writer.draft(namespace=namespace, **fields))
+    writer.supersede(targets, memory)
+    return _result(memory, "saved", []) | {"superseded": [target.id for target in targets]}
+
+
+def _is_repeat(existing: Memory, key: str | None, targets: Sequence[Memory], supersedes: Sequence[int]) -> bool:
+    """True if the save would supersede nothing: a client whose reply was lost sends the same save again."""
+    if key and existing.key not in (None, key):
+        return False
+    return all(
+        target.superseded_by == existing.id or (target.id == existing.id and target.id not in supersedes)
+        for target in targets
+    )
+
+
+def _merge(writer: Writer, existing: Memory, fields: dict[str, Any], may_write: bool) -> Result:
+    """New tags and a first key are taken over. The reply names whatever else differed, since that was not."""
+    if may_write:
+        tags = field_rules.merge_tags(existing.tags, fields.get("tags", ()))
+        existing = writer.change(existing, "update", tags=tags, key=existing.key or fields.get("key"))
+    differing = [name for name, value in fields.items() if name != "tags" and getattr(existing, name) != value]
+    if {tag.casefold() for tag in fields.get("tags", ())} - {tag.casefold() for tag in existing.tags}:
+        differing.append("tags")
+    warnings = [f"#{existing.id} keeps its own {', '.join(differing)}. To change that, use memory_update."]
+    return _result(existing, "duplicate", warnings if differing else [])
+
+
+def _result(memory: Memory, status: str, warnings: list[str]) -> Result:
+    return {
+        "id": memory.id,
+        "revision": memory.revision,
+        "namespace": memory.namespace,
+        "status": status,
+        "warnings": warnings,
+    }

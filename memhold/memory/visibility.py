@@ -1,0 +1,51 @@
+"""What a caller may not read does not exist: every lookup for a caller goes through here."""
+
+from collections.abc import Collection
+
+from memhold.auth.access import Level
+from memhold.auth.names import matches
+from memhold.auth.principals import Principal
+from memhold.errors import NotFound
+from memhold.storage.interface import Tx
+from memhold.storage.records import Memory
+from memhold.storage.vault import memories, namespaces
+
+
+def reachable(tx: Tx, principal: Principal, pattern: str | None = None, level: Level = Level.READ) -> tuple[str, ...]:
+    """The namespaces that hold something and where the caller has `level`. An exact name is refused if it has not."""
+    if pattern is not None and "*" not in pattern:
+        principal.require(pattern, level, "read" if level == Level.READ else "do this")
+        return (pattern,)
+    names = namespaces.names(tx)
+    return tuple(name for name in names if matches(pattern or "*", name) and principal.can(name, level))
+
+
+def find(tx: Tx, principal: Principal, memory_id: int, *, forgotten_too: bool = False) -> Memory:
+    memory = memories.get(tx, memory_id)
+    if memory is None or not principal.can(memory.namespace, Level.READ):
+        raise NotFound(f"Memory #{memory_id} was not found. Find ids with memory_search or memory_timeline.")
+    if memory.state == "forgotten" and not forgotten_too:
+        raise NotFound(
+            f"Memory #{memory_id} was not found: it was forgotten. "
+            f"To bring it back: memory_update(id={memory_id}, restore=true)."
+        )
+    return memory
+
+
+def find_many(tx: Tx, principal: Principal, ids: Collection[int]) -> dict[int, Memory]:
+    """Those of `ids` that the caller may read and that are not forgotten."""
+    return {memory.id: memory for memory in memories.get_many(tx, ids).values() if visible(principal, memory)}
+
+
+def find_revision(tx: Tx, principal: Principal, memory: Memory, number: int) -> Memory:
+    """A revision is as private as the namespace that it was made in, so a move exposes no earlier one."""
+    revision = memory if number == memory.revision else memories.earlier_revision(tx, memory.id, number)
+    if revision is None or not principal.can(revision.namespace, Level.READ):
+        raise NotFound(
+            f"Revision {number} of #{memory.id} was not found. See memory_get(id={memory.id}, history=true)."
+        )
+    return revision
+
+
+def visible(principal: Principal, memory: Memory) -> bool:
+    return memory.state != "forgotten" and principal.can(memory.namespace, Level.READ)

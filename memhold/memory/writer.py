@@ -1,0 +1,120 @@
+"""The one path by which memories change, so that each change is revised, indexed, audited and within quota.
+
+It checks no rights and screens no text: the use cases do both first.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+from memhold.auth import principals
+from memhold.auth.principals import Principal
+from memhold.errors import QuotaExceeded
+from memhold.memory.services import Services
+from memhold.storage.interface import Tx
+from memhold.storage.records import Memory
+from memhold.storage.vault import counters, memories, namespaces
+
+# Every search weighs each of a vault's namespaces against the caller's grants.
+MOST_NAMESPACES = 5000
+
+
+@dataclass(frozen=True)
+class Writer:
+    services: Services
+    principal: Principal
+    tx: Tx
+    now: float
+    batch: str | None = None
+
+    def draft(self, **fields: Any) -> Memory:
+        """A new memory by the caller, under a new id, not stored yet."""
+        author = self.principal.author
+        defaults: dict[str, Any] = {
+            "id": fields.get("id") or counters.advance(self.tx, "id"),
+            "title": "",
+            "content_type": "note",
+            "occurred_at": self.now,
+            "created_at": self.now,
+            "updated_at": self.now,
+            "author": author,
+            "editor": author,
+            "batch": self.batch,
+        }
+        return Memory(**(defaults | fields))
+
+    def create(self, memory: Memory, earlier: Iterable[Memory] = ()) -> Memory:
+        self.check_quota(1, memories.size_of(memory))
+        self._check_room_for(memory.namespace)
+        memory = memories.insert(self.tx, memory, earlier)
+        self.services.search.index(self.tx, [memory])
+        self.record(memory.action, memory, revision=memory.revision)
+        return memory
+
+    def change(self, old: Memory, action: str, **fields: Any) -> Memory:
+        """Makes a revision, unless `fields` change nothing."""
+        changed = sorted(name for name, value in fields.items() if getattr(old, name) != value)
+        if not changed:
+            return old
+        made_by: dict[str, Any] = {
+            "editor": self.principal.author,
+            "action": action,
+            "batch": self.batch,
+            "updated_at": self.now,
+        }
+        new = replace(old, **(made_by | fields))
+        rewritten = {"title", "content", "tags"}.intersection(changed)
+        if rewritten:
+            self.check_quota(0, memories.size_of(new))
+        if "namespace" in changed:
+            self._check_room_for(new.namespace)
+        new = memories.revise(self.tx, old, new)
+        if rewritten:
+            self.services.search.index(self.tx, [new])
+        if "occurred_at" in changed:
+            for earlier in memories.superseded_by(self.tx, new.id):
+                if earlier.namespace == new.namespace:
+                    memories.set_valid_until(self.tx, earlier.id, new.occurred_at)
+        self.record(action, new, revision=new.revision, changed=changed)
+        return new
+
+    def supersede(self, earlier: Sequence[Memory], successor: Memory) -> None:
+        for memory in earlier:
+            self.change(memory, "supersede", superseded_by=successor.id, valid_until=successor.occurred_at)
+
+    def record(self, action: str, memory: Memory, **detail: object) -> None:
+        if self.batch:
+            detail["batch"] = self.batch
+        self.audit(f"memory.{action}", str(memory.id), memory.namespace, **detail)
+
+    def audit(self, action: str, target: str, namespace: str, **detail: object) -> None:
+        tenant_id = self.principal.tenant.id
+        principals.record(self.tx, self.principal, self.now, tenant_id, action, target, namespace, **detail)
+
+    def check_quota(self, count: int, size: int) -> None:
+        quota = self.principal.tenant.quota
+        if quota.memories is None and quota.bytes is None:
+            return
+        stored, used = namespaces.usage(self.tx)
+        if count and quota.memories is not None and stored + count > quota.memories:
+            limit = f"{quota.memories:,} memories"
+        elif quota.bytes is not None and used + size > quota.bytes:
+            limit = f"{quota.bytes:,} bytes"
+        else:
+            return
+        raise QuotaExceeded(
+            f"Nothing was saved: this team's quota is {limit}. Erase some memories (forgotten ones still count), "
+            "or ask the operator for more."
+        )
+
+    def _check_room_for(self, namespace: str) -> None:
+        if not namespaces.exists(self.tx, namespace) and len(namespaces.names(self.tx)) >= MOST_NAMESPACES:
+            raise QuotaExceeded(f"A team has at most {MOST_NAMESPACES:,} namespaces. Use one that exists, and tags.")
+
+
+@contextmanager
+def writing(services: Services, principal: Principal, batch: str | None = None) -> Iterator[Writer]:
+    """One transaction. `batch` labels its revisions, so that they can be undone together."""
+    with services.vault(principal).write() as tx:
+        yield Writer(services, principal, tx, services.clock(), batch)
