@@ -1,0 +1,90 @@
+"""A file as the readers see it: decoded, with the user's options and its neighbours at hand."""
+
+import io
+import posixpath
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import IO, Literal
+
+from memhold.client.importing import dates
+from memhold.client.importing.decoding import Encoding, encoding_of, is_binary
+from memhold.client.importing.entries import Unreadable
+from memhold.client.importing.json_file import JsonFile, bounded_lines, looks_like_json
+from memhold.client.importing.sources import Source
+
+MAX_NOTE_CHARS = 4 << 20
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the user said about files that do not say it themselves."""
+
+    format: str | None = None
+    encoding: str | None = None
+    date_order: dates.DateOrder | None = None
+    split: Literal["line", "paragraph", "file"] | None = None
+    # A memory's field, and the column or key that holds it.
+    columns: Mapping[str, str] = field(default_factory=dict)
+
+
+class File:
+    def __init__(self, source: Source, options: Options, neighbours: Mapping[str, Source]) -> None:
+        self.source = source
+        self.options = options
+        self.name = source.name
+        self.folder, self.base_name = posixpath.split(self.name)
+        self.stem, suffix = posixpath.splitext(self.base_name)
+        self.suffix = suffix.lower()
+        self.alone = len(neighbours) == 1
+        self._neighbours = neighbours
+
+    def neighbour(self, relative: str) -> Source | None:
+        return self._neighbours.get(posixpath.normpath(posixpath.join(self.folder, relative)))
+
+    @cached_property
+    def start(self) -> bytes:
+        return self.source.start(4096)
+
+    @cached_property
+    def binary(self) -> bool:
+        return is_binary(self.start) or self.start.startswith(b"%PDF-")
+
+    @cached_property
+    def encoding(self) -> Encoding:
+        return encoding_of(self.source, self.options.encoding)
+
+    @cached_property
+    def head(self) -> str:
+        return "" if self.binary else self._read(1 << 16)
+
+    @cached_property
+    def json(self) -> JsonFile:
+        """Holds no records if the file is not JSON."""
+        note = self.suffix in (".md", ".markdown") and not self.head.lstrip().startswith(("{", "["))
+        return JsonFile(self.name, self.open if looks_like_json(self.head) and not note else io.StringIO)
+
+    def open(self) -> IO[str]:
+        """Every line ends in a line feed. A byte that cannot be decoded is a lone surrogate, which fails its item."""
+        wide = self.encoding.name.replace("_", "-").startswith(("utf-16", "utf-32"))
+        return io.TextIOWrapper(self.source.open(), self.encoding.name, "replace" if wide else "surrogateescape")
+
+    def lines(self) -> Iterator[str]:
+        with self.open() as stream:
+            # Files joined end to end keep their byte-order marks, and old programs end theirs with Ctrl-Z.
+            yield from (line.lstrip("\ufeff").rstrip("\x1a\x00") for line in bounded_lines(stream))
+
+    def text(self) -> str:
+        text = self._read(MAX_NOTE_CHARS + 1)
+        if len(text) > MAX_NOTE_CHARS:
+            raise Unreadable(f"is larger than {MAX_NOTE_CHARS >> 20} MB, too large for a note; split it")
+        return text.rstrip("\x1a\x00")
+
+    def _read(self, size: int) -> str:
+        with self.open() as stream:
+            return stream.read(size).lstrip("\ufeff")
+
+    def time(self, *values: object) -> float | None:
+        """The first of `values` that is set, as a time."""
+        times = (dates.timestamp(value, self.options.date_order) for value in values)
+        return next((time for time in times if time is not None), None)

@@ -1,0 +1,1 @@
+"""One module for each format: `NAME`, `recognises(file)` and `read(file)`."""
