@@ -1,0 +1,1 @@
+"""Connects editors and coding agents to memhold: their files, their keys and the checks on both."""

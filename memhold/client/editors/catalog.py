@@ -1,0 +1,127 @@
+"""Where each supported editor keeps its settings, and in what shape."""
+
+import os
+import shutil
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+NAMES = ("claude-code", "claude-desktop", "cursor", "vscode", "windsurf", "codex", "gemini-cli", "zed")
+ALIASES = {"code": "vscode", "vs-code": "vscode", "gemini": "gemini-cli"}
+
+
+@dataclass(frozen=True)
+class Machine:
+    home: Path
+    platform: str
+    environment: Mapping[str, str]
+
+    @classmethod
+    def here(cls) -> "Machine":
+        return cls(Path.home(), sys.platform, os.environ)
+
+    def folder(self, variable: str, default: Path) -> Path:
+        return Path(self.environment.get(variable) or default)
+
+    @property
+    def app_settings(self) -> Path:
+        """Where desktop applications keep their settings."""
+        if self.platform == "win32":
+            return self.folder("APPDATA", self.home / "AppData/Roaming")
+        if self.platform == "darwin":
+            return self.home / "Library/Application Support"
+        return self.folder("XDG_CONFIG_HOME", self.home / ".config")
+
+
+@dataclass(frozen=True)
+class Hooks:
+    file: Path
+    events: Mapping[str, str]
+    """The editor's name for each of memhold's events."""
+    ticks_per_second: int = 1
+    """The unit of its `timeout` field."""
+    powershell: bool = False
+
+
+@dataclass(frozen=True)
+class Editor:
+    name: str
+    title: str
+    file: Path
+    folder: Path
+    """Exists once the editor has run."""
+    program: str | None = None
+    section: str = "mcpServers"
+    fields: Mapping[str, object] = field(default_factory=dict)
+    """What its entry for a server holds beside `command` and `args`."""
+    hooks: Hooks | None = None
+    next_step: str = ""
+
+    def is_installed(self, machine: Machine) -> bool:
+        on_path = self.program and shutil.which(self.program, path=machine.environment.get("PATH", ""))
+        return bool(on_path) or self.folder.is_dir() or self.file.exists()
+
+
+def editors(machine: Machine) -> dict[str, Editor]:
+    home, stdio = machine.home, {"type": "stdio"}
+    claude = machine.folder("CLAUDE_CONFIG_DIR", home / ".claude")
+    codex = machine.folder("CODEX_HOME", home / ".codex")
+    gemini = machine.folder("GEMINI_CLI_HOME", home) / ".gemini"
+    desktop, zed = _claude_desktop_folder(machine), _zed_folder(machine)
+    code, windsurf = machine.app_settings / "Code", home / ".codeium/windsurf"
+    windows = machine.platform == "win32"
+    turn = {"session-start": "SessionStart", "user-prompt-submit": "UserPromptSubmit", "stop": "Stop"}
+    end = {"session-end": "SessionEnd"}
+    gemini_turn = {"session-start": "SessionStart", "user-prompt-submit": "BeforeAgent", "stop": "AfterAgent"}
+    known = [
+        Editor(
+            "claude-code",
+            "Claude Code",
+            machine.folder("CLAUDE_CONFIG_DIR", home) / ".claude.json",
+            claude,
+            program="claude",
+            fields=stdio,
+            hooks=Hooks(claude / "settings.json", turn | end),
+        ),
+        Editor("claude-desktop", "Claude Desktop", desktop / "claude_desktop_config.json", desktop),
+        Editor("cursor", "Cursor", home / ".cursor/mcp.json", home / ".cursor", program="cursor", fields=stdio),
+        Editor("vscode", "VS Code", code / "User/mcp.json", code, program="code", section="servers", fields=stdio),
+        Editor("windsurf", "Windsurf", windsurf / "mcp_config.json", windsurf, program="windsurf"),
+        Editor(
+            "codex",
+            "Codex",
+            codex / "config.toml",
+            codex,
+            program="codex",
+            section="mcp_servers",
+            fields={"startup_timeout_sec": 60},  # its default of 10 s is short for a server that has to wake
+            hooks=Hooks(codex / "hooks.json", turn, powershell=windows),
+            next_step="Codex runs new hooks only once you have approved them under /hooks.",
+        ),
+        Editor(
+            "gemini-cli",
+            "Gemini CLI",
+            gemini / "settings.json",
+            gemini,
+            program="gemini",
+            hooks=Hooks(gemini / "settings.json", gemini_turn | end, ticks_per_second=1000, powershell=windows),
+        ),
+        Editor("zed", "Zed", zed / "settings.json", zed, program="zed", section="context_servers"),
+    ]
+    return {editor.name: editor for editor in known}
+
+
+def _claude_desktop_folder(machine: Machine) -> Path:
+    if machine.platform == "win32":
+        # The packaged (MSIX) build reads a private copy of the roaming folder.
+        packages = machine.folder("LOCALAPPDATA", machine.home / "AppData/Local") / "Packages"
+        for folder in sorted(packages.glob("Claude_*/LocalCache/Roaming/Claude")):
+            return folder
+    return machine.app_settings / "Claude"
+
+
+def _zed_folder(machine: Machine) -> Path:
+    if machine.platform == "darwin":
+        return machine.home / ".config/zed"
+    return machine.app_settings / ("Zed" if machine.platform == "win32" else "zed")

@@ -1,0 +1,73 @@
+"""One of an editor's files: read as it was saved, and written back the same way."""
+
+import codecs
+import difflib
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+from memhold.client.editors.jsonc import JsonDocument
+from memhold.client.editors.toml import TomlDocument
+from memhold.errors import Conflict, Invalid
+
+Document = JsonDocument | TomlDocument
+
+# Notepad and PowerShell write these.
+_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+
+
+class SettingsFile:
+    """Raises `Invalid` if the file cannot be read or parsed. A missing file reads as an empty one."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._raw = self._read()
+        self._mark = next((mark for mark in _MARKS if self._raw.startswith(mark)), b"")
+        self._encoding = _MARKS.get(self._mark, "utf-8")
+        try:
+            text = self._raw[len(self._mark) :].decode(self._encoding)
+        except UnicodeDecodeError:
+            raise Invalid("it is not UTF-8 text") from None
+        self.document: Document = TomlDocument(text) if path.suffix == ".toml" else JsonDocument(text)
+        self._before = self.document.text
+
+    @property
+    def changed(self) -> bool:
+        return self.document.text != self._before
+
+    def diff(self) -> str:
+        """Without context lines, which could show another server's key."""
+        lines = difflib.unified_diff(self._before.splitlines(), self.document.text.splitlines(), n=0, lineterm="")
+        return "\n".join(line for line in list(lines)[2:] if not line.startswith("@@"))
+
+    def check_writable(self) -> None:
+        nearest = next(place for place in (self.path.resolve(), *self.path.resolve().parents) if place.exists())
+        if not os.access(nearest, os.W_OK):
+            raise Invalid("it is read-only")
+
+    def write(self) -> None:
+        """In one step, keeping the file's permissions, and through a symbolic link rather than over it."""
+        target = self.path.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        descriptor, draft = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
+        try:
+            with open(descriptor, "wb") as file:
+                file.write(self._mark + self.document.text.encode(self._encoding))
+                file.flush()
+                os.fsync(descriptor)
+            if target.exists():
+                shutil.copymode(target, draft)
+            if self._read() != self._raw:
+                raise Conflict(f"{self.path} changed while it was being edited. Close the editor and try again.")
+            os.replace(draft, target)
+        finally:
+            Path(draft).unlink(missing_ok=True)
+
+    def _read(self) -> bytes:
+        try:
+            return self.path.read_bytes()
+        except FileNotFoundError:
+            return b""
+        except OSError as error:
+            raise Invalid(f"it cannot be read ({error.strerror})") from None

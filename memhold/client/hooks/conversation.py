@@ -1,0 +1,67 @@
+"""What the hooks remember about one conversation from one call to the next."""
+
+import hashlib
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from memhold.client.hooks.disk import NewerFormat, locked, read_record, write_record
+from memhold.client.hooks.echoes import Echoes
+from memhold.errors import Invalid
+
+_KEEP_SECONDS = 90 * 86400
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+
+
+class Conversation:
+    """Every text in here has been redacted."""
+
+    def __init__(self, path: Path | None = None) -> None:
+        self._path = path
+        self.offsets: dict[str, int] = {}  # how far each transcript has been read
+        self.since = ""  # messages before this time belong to the conversation that this one was forked from
+        self.shown: list[int] = []  # memories that the model has been given
+        self.recalled: list[list[int]] = []
+        self.captured: list[list[int]] = []
+        self.ahead: list[str] = []  # digests of messages taken from a payload before the transcript had them
+        self.prompt = ""  # the prompt of the turn under way
+        self.last_reply = ""
+        self.requests: list[str] = []  # the first one and the latest few
+        self.files: list[str] = []
+        self.handoff = ""  # digest of the last handoff queued
+
+    def note_recalled(self, text: str, ids: list[int]) -> None:
+        Echoes(self.recalled).add(text)
+        self.shown = sorted({*self.shown, *ids})
+
+    def save(self) -> None:
+        if self._path:
+            write_record(self._path, {name: value for name, value in vars(self).items() if name != "_path"})
+
+
+@contextmanager
+def open_conversation(folder: Path, session: str, until: float) -> Iterator[Conversation]:
+    """Holds the conversation's lock, since an editor may run two of its hooks at once."""
+    path = folder / "conversations" / f"{digest(session)}.json"
+    with locked(path.with_suffix(".lock"), until):
+        conversation = Conversation(path)
+        try:
+            vars(conversation).update(read_record(path) or {})
+        except NewerFormat:
+            raise
+        except Invalid:
+            pass  # start afresh: the server merges whatever is then captured a second time
+        yield conversation
+
+
+def drop_old_conversations(folder: Path) -> None:
+    cutoff = time.time() - _KEEP_SECONDS
+    for path in (folder / "conversations").glob("*.json"):
+        with suppress(OSError):
+            if path.stat().st_mtime < cutoff:
+                path.unlink()
+                path.with_suffix(".lock").unlink()
