@@ -1,0 +1,39 @@
+"""Evidence recall@10 with default settings: the mean share of a question's evidence among the first ten results."""
+
+import argparse
+from collections.abc import Sequence
+from statistics import mean
+
+from benchmarks import corpora, in_process
+from memhold.memory.search.weights import WEIGHTS, Weights
+
+
+def shares(vault: corpora.Vault, filled: in_process.Filled, weights: Weights = WEIGHTS, top: int = 10) -> list[float]:
+    found = []
+    for question in vault.questions:
+        ids = [hit["id"] for hit in filled.search(question.text, weights)["results"]][:top]
+        found.append(mean(filled.ids[place] in ids for place in question.evidence))
+    return found
+
+
+def split(vaults: Sequence[corpora.Vault], found: Sequence[float]) -> str:
+    tuning = [question.tuning for vault in vaults for question in vault.questions]
+    parts = {"all": found}
+    for name, wanted in (("tuning", True), ("held out", False)):
+        parts[name] = [share for share, flag in zip(found, tuning, strict=True) if flag == wanted]
+    return "  ".join(f"{name} {mean(part):.3f} (n={len(part)})" for name, part in parts.items() if part)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    corpora.add_arguments(parser)
+    in_process.add_arguments(parser)
+    arguments = parser.parse_args()
+    with in_process.bench(arguments) as bench:
+        for name, vaults in corpora.load(arguments).items():
+            found = [share for vault in vaults for share in shares(vault, bench.fill(vault))]
+            print(f"{name:8} {split(vaults, found)}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

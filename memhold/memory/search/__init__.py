@@ -1,0 +1,1 @@
+"""Finding memories by keywords and by meaning."""

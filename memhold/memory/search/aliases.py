@@ -1,0 +1,119 @@
+"""Entities' other names. They are declared on a card: an ordinary memory with the key `entity:NAME`.
+
+So a card has the rights, history, export and erasure of any memory. Its title is the entity's name, and its content
+may hold the lines `Kind: service` and `Also known as: a, b`.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from memhold.memory.search import analyzer, keywords
+from memhold.memory.search.index import Mask, Rows, among
+from memhold.memory.search.scope import Scope
+from memhold.storage.interface import Tx
+from memhold.storage.records import Memory
+from memhold.storage.vault import entities, search
+
+MAX_ALIASES = 20
+_KIND = re.compile(r"^kind:[ \t]*(\S+)", re.IGNORECASE | re.MULTILINE)
+_ALIASES = re.compile(r"^(?:also known as|aliases):(.*)", re.IGNORECASE | re.MULTILINE)
+
+
+@dataclass(frozen=True, slots=True)
+class Entity:
+    name: str
+    kind: str | None = None
+    aliases: tuple[str, ...] = ()
+    cards: tuple[Memory, ...] = ()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.name, *self.aliases)
+
+
+@lru_cache(maxsize=4096)
+def spelling(name: str) -> tuple[str, ...]:
+    """Equal for names that differ only in case, accents or separators."""
+    return tuple(terms[0] for word in analyzer.words(name) if (terms := analyzer.word_terms(word[0])))
+
+
+def key_of(name: str) -> str:
+    return entities.KEY_PREFIX + "-".join(name.casefold().split())
+
+
+def card_content(name: str, kind: str | None, aliases: Sequence[str], about: str) -> str:
+    lines = [name, f"Kind: {kind}" if kind else "", f"Also known as: {', '.join(aliases)}" if aliases else "", about]
+    return "\n".join(filter(None, lines))
+
+
+def declared(tx: Tx, namespaces: Sequence[str], now: float) -> list[Entity]:
+    """Cards for one name in several readable namespaces make one entity."""
+    found: dict[tuple[str, ...], Entity] = {}
+    for card in entities.cards(tx, namespaces, now):
+        name = (card.key or "").removeprefix(entities.KEY_PREFIX)
+        name = card.title if key_of(card.title) == key_of(name) else name
+        if not (key := spelling(name)):
+            continue
+        known = found.get(key, Entity(name))
+        kind = _KIND.search(card.content)
+        listed = [alias.strip() for line in _ALIASES.findall(card.content) for alias in line.split(",")]
+        aliases = tuple(dict.fromkeys([*known.aliases, *filter(spelling, listed[:MAX_ALIASES])]))
+        found[key] = Entity(known.name, kind[1].lower() if kind else known.kind, aliases, (*known.cards, card))
+    return list(found.values())
+
+
+def resolve(known: Sequence[Entity], name: str) -> Entity:
+    """A name needs no card: without one it stands for itself alone."""
+    wanted = spelling(name)
+    by_name = (entity for entity in known if spelling(entity.name) == wanted)
+    by_alias = (entity for entity in known if wanted in map(spelling, entity.aliases))
+    return next(by_name, None) or next(by_alias, Entity(name))
+
+
+def known_in(tx: Tx, scope: Scope, now: float) -> list[Entity]:
+    """`declared`, kept for as long as the scope is."""
+    if scope.entities is None or any(card.expired(now) for entity in scope.entities for card in entity.cards):
+        scope.entities = declared(tx, scope.namespaces, now)
+    return scope.entities
+
+
+def stand_ins(tx: Tx, scope: Scope, known: Sequence[Entity], wording: str) -> dict[str, Rows]:
+    """For each term of a name in the wording, the passages that call the same entity by another name."""
+    found: dict[str, Rows] = {}
+    asked = f" {' '.join(spelling.__wrapped__(wording))} " if known else ""
+    for entity in known:
+        named = [name for name in entity.names if f" {' '.join(spelling(name))} " in asked]
+        if named and entity.aliases:
+            rows = np.unique(np.concatenate([rows_naming(tx, scope, name) for name in entity.names]))
+            found |= dict.fromkeys(analyzer.terms(" ".join(named)), rows)
+    return found
+
+
+def mentioning(tx: Tx, scope: Scope, entity: Entity) -> Mask:
+    """The rows of the readable memories that hold one of the entity's names in their title, tags or content."""
+    index = scope.index
+    owners = {card.id for card in entity.cards}
+    for name in entity.names:
+        rows = rows_naming(tx, scope, name)
+        owners.update(index.memory_id[rows].tolist())
+    return among(index.memory_id, owners) & scope.readable
+
+
+def rows_naming(tx: Tx, scope: Scope, name: str) -> Rows:
+    """The readable passages that hold the name's words side by side."""
+    words = [word[0] for word in analyzer.words(name) if analyzer.word_terms(word[0])]
+    wanted = [term for word in words for term in analyzer.whole_terms(word)]
+    terms = sorted(scope.terms(tx, wanted).values(), key=lambda term: len(term.rows))
+    rows = terms[0].rows if terms else np.zeros(0, np.intp)
+    for term in terms[1:]:
+        rows = rows[keywords.holds(term, rows)]
+    if len(words) > 1 and len(rows):
+        phrases = [f" {' '.join(form)} " for form in (analyzer.terms(name), wanted)]
+        ids = scope.index.id[rows].tolist()
+        stored = search.terms_of(tx, ids)
+        rows = rows[[any(phrase in f" {stored[n]} " for phrase in phrases) for n in ids]]
+    return rows

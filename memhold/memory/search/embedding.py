@@ -1,0 +1,150 @@
+"""Loads the model and embeds waiting passages in the background, a batch for each tenant in turn."""
+
+import logging
+import threading
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from memhold.errors import MemholdError
+from memhold.memory.search import indexing
+from memhold.memory.search.model import Model, label_of
+from memhold.storage.interface import Store
+from memhold.storage.vault import memories, search
+
+log = logging.getLogger(__name__)
+
+_BATCH = 32
+# Saves come in bursts. Waiting this long lets one commit carry the vectors of several.
+_GATHER_SECONDS = 0.1
+# A search that arrives while the model is loading waits, but not for a download.
+_LOAD_PATIENCE_SECONDS = 8.0
+_FIRST_RETRY_SECONDS = 1.0
+_LAST_RETRY_SECONDS = 300.0
+
+
+class Embedder:
+    def __init__(self, store: Store, model_name: str, model_dir: Path) -> None:
+        self._store = store
+        self._name = model_name
+        self._cache = model_dir
+        self._label: str | None = None
+        self.model: Model | None = None
+        self.fault: str | None = "the embedding model is still loading"
+        self._patient_until = 0.0
+        self._tried = threading.Event()
+        self._stopping = threading.Event()
+        self._changed = threading.Condition()
+        self._turns: dict[str, None] = {}
+        self._busy = False
+        self._thread: threading.Thread | None = None
+
+    @property
+    def label(self) -> str:
+        """What current vectors record. It is known before the model has loaded."""
+        if self._label is None:
+            self._label = label_of(self._name)
+        return self._label
+
+    def start(self) -> None:
+        if self._thread is None:
+            self._stopping.clear()
+            self._patient_until = time.monotonic() + _LOAD_PATIENCE_SECONDS
+            self._thread = threading.Thread(target=self._run, name="embedder", daemon=True)
+            self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        with self._changed:
+            self._changed.notify_all()
+        if self._thread:
+            self._thread.join(5)  # a download cannot be interrupted, and holds nothing that must be saved
+            self._thread = None
+
+    def ready_model(self) -> Model | None:
+        self._tried.wait(max(0.0, self._patient_until - time.monotonic()))
+        return self.model
+
+    def wake(self, tenant_id: str) -> None:
+        with self._changed:
+            if tenant_id not in self._turns:
+                self._turns[tenant_id] = None
+                self._changed.notify_all()
+
+    def forget(self, tenant_id: str) -> None:
+        with self._changed:
+            self._turns.pop(tenant_id, None)
+
+    def await_idle(self, timeout: float) -> bool:
+        with self._changed:
+            return self._changed.wait_for(lambda: bool(self.model) and not self._turns and not self._busy, timeout)
+
+    def embed(self, model: Model, tenant_id: str, passage_ids: Sequence[int]) -> None:
+        """No transaction is open while the model runs."""
+        vault = self._store.vault(tenant_id)
+        generation = vault.generation
+        with vault.read() as tx:
+            waiting = search.waiting_among(tx, model.label, passage_ids)
+            owners = memories.get_many(tx, {passage.memory_id for passage in waiting})
+        embedded = []
+        for passage in waiting:
+            if self._stopping.is_set():
+                break
+            text = indexing.text_for_model(owners[passage.memory_id], passage.start, passage.stop)
+            embedded.append((passage.id, *model.embed(text).packed()))
+        if embedded:
+            with vault.write() as tx:
+                if vault.generation == generation:  # after a restore, the same ids may name other passages
+                    search.set_vectors(tx, model.label, embedded)
+
+    def _run(self) -> None:
+        pause = _FIRST_RETRY_SECONDS
+        while self.model is None and not self._load():
+            if self._stopping.wait(pause):
+                return
+            pause = min(2 * pause, _LAST_RETRY_SECONDS)
+        while self.model and (tenant_id := self._next_turn()):
+            try:
+                self._take_turn(self.model, tenant_id)
+            except Exception as error:
+                # The passages stay in the queue. The tenant's next save, search or status call tries again.
+                log.warning("embedding failed", extra={"tenant_id": tenant_id, "cause": _cause(error)})
+                self._stopping.wait(_FIRST_RETRY_SECONDS)
+
+    def _load(self) -> bool:
+        try:
+            model = Model(self._name, self._cache)
+        except Exception as error:
+            self.fault = f"the embedding model did not load: {_cause(error)}"
+            log.warning("the embedding model did not load: %s", error)
+            return False
+        else:
+            self._label, self.model, self.fault = model.label, model, None
+            return True
+        finally:
+            self._tried.set()
+
+    def _next_turn(self) -> str | None:
+        with self._changed:
+            self._busy = False
+            self._changed.notify_all()
+            rested = not self._turns
+            self._changed.wait_for(lambda: self._turns or self._stopping.is_set())
+            self._busy = True
+            tenant_id = next(iter(self._turns), None)
+        if self._stopping.wait(_GATHER_SECONDS if rested else 0) or tenant_id is None:
+            return None
+        self.forget(tenant_id)
+        return tenant_id
+
+    def _take_turn(self, model: Model, tenant_id: str) -> None:
+        with self._store.vault(tenant_id).read() as tx:
+            waiting = search.waiting(tx, model.label, _BATCH)
+        if waiting:
+            self.embed(model, tenant_id, waiting)
+            self.wake(tenant_id)
+
+
+def _cause(error: Exception) -> str:
+    """Callers see this, and another library's message may hold a path or a memory's text."""
+    return error.message if isinstance(error, MemholdError) else f"{type(error).__name__} (see the server's log)"

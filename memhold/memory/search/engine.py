@@ -1,0 +1,109 @@
+"""The search engine's state: the model, the embedding worker, and a bounded cache of vault indexes."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memhold.clock import Clock
+from memhold.memory.search import indexing, keywords
+from memhold.memory.search.embedding import Embedder
+from memhold.memory.search.index import VaultIndex
+from memhold.memory.search.model import Floats, unit
+from memhold.memory.search.scope import Scope
+from memhold.storage.interface import Store, Tx
+from memhold.storage.records import Memory, Selection
+from memhold.storage.vault import search
+
+# For all tenants together. The index in use is kept whatever its size; 100,000 passages take about 70 MB.
+CACHE_BYTES = 128 << 20
+
+
+class SearchEngine:
+    def __init__(self, store: Store, clock: Clock, model_name: str, model_dir: Path) -> None:
+        self._store = store
+        self._clock = clock
+        self.embedder = Embedder(store, model_name, model_dir)
+        self.cache_bytes = CACHE_BYTES
+        self._indexes: OrderedDict[str, VaultIndex] = OrderedDict()
+        self._sizes: dict[str, int] = {}
+        self._lock = threading.Lock()
+
+    def start(self) -> None:
+        self.embedder.start()
+
+    def stop(self) -> None:
+        self.embedder.stop()
+
+    @property
+    def fault(self) -> str | None:
+        """Why the model cannot be used now."""
+        return self.embedder.fault
+
+    def await_idle(self, timeout: float = 60) -> bool:
+        """Waits until the model is loaded and has embedded all that it was woken for."""
+        return self.embedder.await_idle(timeout)
+
+    def index(self, tx: Tx, tenant_id: str, memories: Sequence[Memory], *, keep_vectors: bool = True) -> None:
+        """Call it in the transaction that adds these memories or changes their title, content or tags."""
+        for memory in memories:
+            search.replace(tx, memory.id, indexing.passages_of(memory), keep_vectors=keep_vectors)
+        tx.after_commit(lambda: self.embedder.wake(tenant_id))
+
+    def pending(self, tx: Tx, tenant_id: str, namespaces: Sequence[str]) -> int:
+        """Live memories there that lack current vectors."""
+        count = search.count_waiting(tx, self.embedder.label, namespaces, self._clock())
+        if count:
+            self.embedder.wake(tenant_id)
+        return count
+
+    def drop(self, tenant_id: str) -> None:
+        self.embedder.forget(tenant_id)
+        with self._lock:
+            self._indexes.pop(tenant_id, None)
+            self._sizes.pop(tenant_id, None)
+
+    def similar(self, tenant_id: str, namespaces: Sequence[str], text: str, limit: int = 20) -> list[int]:
+        """The live memories that share most keywords with the text, best first. It needs no model.
+
+        It may be called inside a write, but sees only what is committed.
+        """
+        with self.reading(tenant_id) as (tx, index):
+            scope = Scope.of(index, namespaces)
+            allowed = scope.selected(tx, Selection(namespaces=tuple(namespaces), now=self._clock()))
+            return keywords.most_alike(tx, scope, allowed, text, limit)
+
+    def vectors(self, tenant_id: str, namespaces: Sequence[str]) -> tuple[NDArray[np.int64], Floats]:
+        """The ids of the live memories that have vectors, and for each the unit vector of its first passage."""
+        with self.reading(tenant_id) as (tx, index):
+            allowed = Scope.of(index, namespaces).selected(
+                tx, Selection(namespaces=tuple(namespaces), now=self._clock())
+            )
+            rows = np.flatnonzero(allowed & index.embedded & (index.start == 0))
+            rows = rows[np.argsort(index.memory_id[rows])]
+            return index.memory_id[rows], unit(index.vectors[rows].astype(np.float32))
+
+    @contextmanager
+    def reading(self, tenant_id: str) -> Iterator[tuple[Tx, VaultIndex]]:
+        """A transaction, and the index exactly as that transaction sees the vault. Do not write inside it."""
+        with self._lock:
+            index = self._indexes.get(tenant_id) or self._indexes.setdefault(tenant_id, VaultIndex())
+            self._indexes.move_to_end(tenant_id)
+        vault = self._store.vault(tenant_id)
+        with index.lock, vault.read() as tx:
+            index.catch_up(tx, vault.generation, self.embedder.label)
+            yield tx, index
+            self._account(tenant_id, index)
+
+    def _account(self, tenant_id: str, index: VaultIndex) -> None:
+        with self._lock:
+            if self._indexes.get(tenant_id) is not index or self._sizes.get(tenant_id) == index.nbytes:
+                return
+            self._sizes[tenant_id] = index.nbytes
+            total = sum(self._sizes.values())
+            while total > self.cache_bytes and len(self._indexes) > 1:
+                total -= self._sizes.pop(self._indexes.popitem(last=False)[0], 0)

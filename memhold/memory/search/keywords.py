@@ -1,0 +1,86 @@
+"""BM25 over the readable passages, and the repair of small typos."""
+
+import string
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memhold.memory.search import analyzer
+from memhold.memory.search.index import Mask, Rows
+from memhold.memory.search.model import Floats
+from memhold.memory.search.scope import Scope, Term
+from memhold.storage.interface import Tx
+
+# Milder than the textbook 1.2 and 0.75: passages are short, and a repeated word says little more than one.
+_K1 = 0.9
+_B = 0.4
+_ALIKE_TERMS = 24
+_ALIKE_TEXT = 2000
+
+
+def bm25(scope: Scope, terms: Sequence[Term]) -> Floats:
+    """A score for every row, scaled so that holding each term once in a passage of average length gives 1."""
+    scores = np.zeros(scope.index.size, np.float32)
+    total = sum(term.idf for term in terms)
+    for term in terms:
+        if len(term.rows):
+            damping = scope.index.length[term.rows] * (_K1 * _B / scope.mean_length) + _K1 * (1 - _B)
+            scores[term.rows] += term.counts * (term.idf / total * (_K1 + 1)) / (term.counts + damping)
+    return scores
+
+
+def holds(term: Term, rows: Rows) -> Mask:
+    if not len(term.rows):
+        return np.zeros(len(rows), np.bool_)
+    found: Mask = term.rows.take(term.rows.searchsorted(rows), mode="clip") == rows
+    return found
+
+
+def coverage(terms: Sequence[Term], rows: Rows) -> Floats:
+    """The share of the terms, by weight, that each of these rows holds."""
+    shares = np.zeros(len(rows), np.float32)
+    total = sum(term.idf for term in terms)
+    for term in terms:
+        if len(term.rows):
+            shares[holds(term, rows)] += term.idf / total
+    return shares
+
+
+def best(scores: NDArray[np.floating], count: int) -> Rows:
+    """The places of the highest scores, ascending. Ties go to the later place, never to chance."""
+    if len(scores) <= count:
+        return np.arange(len(scores))
+    bar = np.partition(scores, -count)[-count]
+    places = np.flatnonzero(scores >= bar)
+    if len(places) > count:
+        places = np.sort(places[np.argsort(scores[places], kind="stable")[-count:]])
+    return places
+
+
+def most_alike(tx: Tx, scope: Scope, allowed: Mask, text: str, limit: int) -> list[int]:
+    wanted = [term for term in dict.fromkeys(analyzer.terms(text[:_ALIKE_TEXT])) if term not in analyzer.STOP_WORDS]
+    scores = bm25(scope, list(scope.terms(tx, wanted[:_ALIKE_TERMS]).values()))
+    rows = np.flatnonzero((scores > 0) & allowed)
+    rows = rows[best(scores[rows], 2 * limit)][::-1]
+    rows = rows[np.argsort(-scores[rows], kind="stable")]
+    return list(dict.fromkeys(scope.index.memory_id[rows].tolist()))[:limit]
+
+
+def correction(tx: Tx, scope: Scope, word: str) -> str | None:
+    """The word one slip of the finger away that most readable memories hold."""
+    spellings: dict[str, str] = {}
+    for spelling in _one_edit_from(analyzer.fold(word)):
+        spellings.setdefault(analyzer.stem(spelling), spelling)
+    found = scope.terms(tx, spellings.keys() - analyzer.STOP_WORDS, remember=False)
+    held = [(term.idf, name) for name, term in found.items() if len(term.rows)]
+    return spellings[min(held)[1]] if held else None
+
+
+def _one_edit_from(word: str) -> Iterable[str]:
+    letters = string.ascii_lowercase if word.isascii() else "абвгдежзиклмнопрстуфхцчшщыьэюя"
+    splits = [(word[:k], word[k:]) for k in range(len(word) + 1)]
+    yield from (left + right[1] + right[0] + right[2:] for left, right in splits if len(right) > 1)
+    yield from (left + right[1:] for left, right in splits if right)
+    yield from (left + letter + right for left, right in splits for letter in letters)
+    yield from (left + letter + right[1:] for left, right in splits if right for letter in letters)

@@ -1,0 +1,187 @@
+"""The embedding model: one vector for a text, and one for each of its words."""
+
+import hashlib
+import json
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memhold.errors import Unavailable
+from memhold.memory.search import analyzer
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+# Part of every stored vector's label: raising it makes each vault embed itself again.
+_FORMAT = 1
+_MAX_TOKENS = 256
+_FOLDER_FILES = (
+    "model.onnx",
+    "onnx/model.onnx",
+    "model_optimized.onnx",
+    "model_quantized.onnx",
+    "onnx/model_quantized.onnx",
+)
+_PREFIXES = {"e5-": ("query: ", "passage: "), "nomic-embed": ("search_query: ", "search_document: ")}
+# English vocabularies hold 30 to 50 thousand tokens, multilingual ones well over 100 thousand.
+_MULTILINGUAL_VOCABULARY = 100_000
+# Unrelated sentences. Many models put all texts near one point, and these locate it.
+_BACKGROUND = (
+    "The train to the coast leaves at seven every morning.",
+    "Interest rates rose again and investors sold their bonds.",
+    "She planted tomatoes and basil behind the old shed.",
+    "The compiler reports an error when a variable is unused.",
+    "Our goalkeeper saved two penalties in the final.",
+    "Take one tablet daily and call a doctor if the fever lasts.",
+    "The museum's new wing shows medieval paintings.",
+    "Heavy snow closed the mountain road for a week.",
+    "Parliament will vote on the housing bill tomorrow.",
+    "How many moons does Jupiter have?",
+    "Thanks, I really enjoyed dinner with your family!",
+    "Tighten the bolts before you attach the wheel.",
+)
+_registering = threading.Lock()
+
+Floats = NDArray[np.float32]
+
+
+@dataclass(frozen=True, slots=True)
+class Embedding:
+    """Unit vectors. `word_vectors` has a row for each of `words`; a model that exposes no tokens leaves both empty."""
+
+    vector: Floats
+    words: list[str]
+    word_vectors: Floats
+
+    def packed(self) -> tuple[bytes, bytes]:
+        """As stored: a signed byte for each dimension of the text, and a sign bit for each dimension of each word."""
+        scaled = np.rint(self.vector * (127 / max(float(np.abs(self.vector).max()), 1e-9)))
+        return scaled.astype(np.int8).tobytes(), np.packbits(self.word_vectors > 0, axis=1).tobytes()
+
+
+def unit(vectors: NDArray[Any]) -> Floats:
+    lengths = np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None]
+    return np.asarray(vectors / np.maximum(lengths, 1e-9), np.float32)
+
+
+def label_of(name: str) -> str:
+    """What stored vectors record. A folder is known by its weights, so moving it keeps them valid."""
+    weights = _weights_in(Path(name).expanduser())
+    if weights is None:
+        return f"{_FORMAT}:{name.lower()}"
+    with weights.open("rb") as file:
+        return f"{_FORMAT}:sha256:{hashlib.file_digest(file, 'sha256').hexdigest()[:16]}"
+
+
+def _weights_in(folder: Path) -> Path | None:
+    return next((folder / name for name in _FOLDER_FILES if (folder / name).is_file()), None)
+
+
+class Model:
+    """Texts are embedded one at a time: an int8 model quantises per batch, so a batch would change their vectors."""
+
+    def __init__(self, name: str, cache: Path) -> None:
+        """Slow: imports fastembed and may download the model."""
+        self.label = label_of(name)
+        self._model = _open(name, cache)
+        self._prefixes = next((pair for mark, pair in _PREFIXES.items() if mark in Path(name).name.lower()), ("", ""))
+        self._tokenizer = self._model.tokenizer
+        self._has_tokens = _exposes_tokens(self._model)
+        if self._has_tokens:
+            self._tokenizer.enable_truncation(_MAX_TOKENS)
+        self.multilingual = self._tokenizer.get_vocab_size(False) > _MULTILINGUAL_VOCABULARY or "-zh" in name
+        self._centre: Floats | None = None
+        self._word_centre: Floats | None = None
+        if name.lower() != DEFAULT_MODEL.lower():  # whose vectors already lie around zero
+            samples = [self.embed(text) for text in _BACKGROUND]
+            self._centre = np.mean([sample.vector for sample in samples], axis=0)
+            if self._has_tokens:
+                self._word_centre = np.concatenate([sample.word_vectors for sample in samples]).mean(axis=0)
+
+    def knows(self, word: str) -> bool:
+        """Whether the word is common enough to be one token, and so is no typo."""
+        return any(self._tokenizer.token_to_id(mark + word) is not None for mark in ("", "▁", "Ġ"))
+
+    def embed(self, text: str, *, query: bool = False) -> Embedding:
+        prefix = self._prefixes[0 if query else 1]
+        if self._has_tokens:
+            output = self._model.onnx_embed([prefix + text])
+            vector = next(iter(self._model._post_process_onnx_output(output)))
+            words, word_vectors = self._pool_words(prefix + text, len(prefix), output.model_output[0])
+        else:
+            vector = next(iter((self._model.query_embed if query else self._model.passage_embed)([prefix + text])))
+            words, word_vectors = [], np.zeros((0, len(vector)), np.float32)
+        return Embedding(_centred(vector, self._centre), words, _centred(word_vectors, self._word_centre))
+
+    def _pool_words(self, text: str, start: int, tokens: Floats) -> tuple[list[str], Floats]:
+        """Sums the tokens of each word that is not a stop word."""
+        spans: list[list[int]] = []  # first token, last token + 1, first character, last character + 1
+        for token, (low, high) in enumerate(self._tokenizer.encode(text).offsets):
+            piece = text[low:high].lstrip()
+            if low < start or not piece[:1].isalnum():
+                continue
+            low = high - len(piece)
+            if spans and spans[-1][3] == low and not analyzer.is_unspaced(piece):
+                spans[-1][1], spans[-1][3] = token + 1, high
+            else:
+                spans.append([token, token + 1, low, high])
+        kept = [span for span in spans if _carries_meaning(text[span[2] : span[3]])] or spans
+        membership = np.zeros((len(kept), len(tokens)), np.float32)
+        for row, span in enumerate(kept):
+            membership[row, span[0] : span[1]] = 1
+        return [text[span[2] : span[3]] for span in kept], membership @ tokens
+
+
+def _carries_meaning(word: str) -> bool:
+    return word.lower() not in analyzer.STOP_WORDS and not (len(word) == 1 and word.isascii() and word.isalpha())
+
+
+def _centred(vectors: NDArray[Any], centre: Floats | None) -> Floats:
+    return unit(vectors) if centre is None else unit(unit(vectors) - centre)
+
+
+def _exposes_tokens(model: Any) -> bool:
+    """False for static models, and for those that pool inside the graph or treat queries in a way of their own."""
+    plain = ("CustomTextEmbedding", "OnnxTextEmbedding", "PooledEmbedding", "PooledNormalizedEmbedding")
+    return type(model).__name__ in plain and model.onnx_embed(["test"]).model_output.ndim == 3
+
+
+def _open(name: str, cache: Path) -> Any:
+    from fastembed import TextEmbedding
+
+    # One thread a call: searches and the embedding worker already run side by side.
+    options: dict[str, Any] = {"cache_dir": str(cache), "threads": 1, "cuda": False}
+    folder = Path(name).expanduser()
+    if weights := _weights_in(folder):
+        pooling = _json_in(folder / "1_Pooling/config.json")
+        name = f"folder/{hashlib.sha256(f'{weights}{pooling}'.encode()).hexdigest()[:16]}"
+        dimensions = _json_in(folder / "config.json").get("hidden_size", 384)
+        _register(name, str(weights.relative_to(folder)), dimensions, bool(pooling.get("pooling_mode_cls_token")))
+        options["specific_model_path"] = str(folder)
+    elif name.lower() == DEFAULT_MODEL.lower():
+        _register(DEFAULT_MODEL, "onnx/model_quantized.onnx", 384, first_token=False)
+    elif not _listed(name):
+        raise Unavailable("MEMHOLD_MODEL is neither a model that fastembed lists nor a folder with a model.onnx")
+    return TextEmbedding(name, **options).model
+
+
+def _json_in(path: Path) -> dict[str, Any]:
+    return dict(json.loads(path.read_text(encoding="utf-8"))) if path.is_file() else {}
+
+
+def _listed(name: str) -> bool:
+    from fastembed import TextEmbedding
+
+    return any(model["model"].lower() == name.lower() for model in TextEmbedding.list_supported_models())
+
+
+def _register(name: str, file: str, dimensions: int, first_token: bool) -> None:
+    from fastembed import TextEmbedding
+    from fastembed.common.model_description import ModelSource, PoolingType
+
+    with _registering:
+        if not _listed(name):
+            pooling = PoolingType.CLS if first_token else PoolingType.MEAN
+            TextEmbedding.add_custom_model(name, pooling, True, ModelSource(hf=name), dimensions, file)

@@ -1,0 +1,45 @@
+"""Cuts a memory into passages, the unit that is indexed, embedded and scored.
+
+The cut depends on the text alone, not on a model's tokenizer: a save does not wait for the model, and a change of
+model keeps the keyword index.
+"""
+
+import re
+from bisect import bisect_left
+
+# About one match per sub-word token: a run of up to eight ASCII letters, up to three digits, or any other sign.
+_PIECE = re.compile(r"[A-Za-z]{1,8}|[0-9]{1,3}|\S")
+_BREAKS = (re.compile(r"\n\s*\n\s*"), re.compile(r"[.!?]\s+|[。！？]\s*|\n\s*"), re.compile(r"\s+"))
+
+# Small sentence models are trained on 128 to 256 tokens, and one fact drowns in a longer stretch.
+MAX_PIECES = 128
+# A cut inside a sentence repeats this much, so that the words on either side of it still meet in one passage.
+_OVERLAP = 16
+
+
+def split(text: str) -> list[tuple[int, int]]:
+    """The start and end of each passage: at least one, and together they cover all but white space."""
+    if len(text) <= MAX_PIECES:
+        return [(0, len(text))]
+    pieces = [found.start() for found in _PIECE.finditer(text)]
+    spans: list[tuple[int, int]] = []
+    first = 0
+    while len(pieces) - first > MAX_PIECES:
+        low, high = pieces[first + MAX_PIECES // 2], pieces[first + MAX_PIECES]
+        end, mid_sentence = _best_break(text, low, high)
+        spans.append((pieces[first] if spans else 0, end))
+        first = bisect_left(pieces, end)
+        if mid_sentence:
+            gap = _BREAKS[-1].search(text, pieces[first - _OVERLAP], end)
+            first = bisect_left(pieces, gap.end()) if gap else first - _OVERLAP
+    spans.append((pieces[first] if spans else 0, len(text)))
+    return spans
+
+
+def _best_break(text: str, low: int, high: int) -> tuple[int, bool]:
+    """The last paragraph end between `low` and `high`, else the last sentence end, else the last space."""
+    for pattern in _BREAKS:
+        ends = [found.end() for found in pattern.finditer(text, low, high)]
+        if ends:
+            return ends[-1], pattern is _BREAKS[-1]
+    return high, True

@@ -1,0 +1,164 @@
+"""Passages: their terms, their vectors, and the changes that a cached index must catch up with."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from memhold.storage.interface import Row, Tx, marks
+from memhold.storage.records import Selection
+from memhold.storage.vault import counters, listing, memories
+
+_COUNTER = "passage"
+_BATCH = 1000
+# Two ranges, because `<>` cannot use the index.
+_STALE = "(p.model < ? OR p.model > ?)"
+_STANDING = (
+    "m.namespace, m.session, m.content_type, m.state, m.occurred_at, m.expires_at, m.superseded_by, m.valid_until"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """`digest` identifies the text that the model reads, so vectors survive an edit elsewhere in the memory."""
+
+    start: int
+    stop: int
+    length: int
+    traits: int
+    digest: bytes
+    terms: str
+
+
+class Waiting(NamedTuple):
+    id: int
+    memory_id: int
+    start: int
+    stop: int
+
+
+class Position(NamedTuple):
+    """How far a vault has come: its last change to a memory, and to a passage."""
+
+    memory: int
+    passage: int
+
+
+def replace(tx: Tx, memory_id: int, passages: Sequence[Passage], *, keep_vectors: bool = True) -> None:
+    old = tx.rows("SELECT digest, model, vector, words FROM passages WHERE memory_id = ?", memory_id)
+    if old:
+        tx.execute("DELETE FROM passages WHERE memory_id = ?", memory_id)
+    kept = {bytes(row[0]): row[1:] for row in old if keep_vectors}
+    first = counters.advance(tx, _COUNTER, len(passages)) - len(passages) + 1
+    tx.execute_many(
+        "INSERT INTO passages (id, memory_id, seq, start, stop, length, traits, digest, terms, model, vector, words) "
+        "VALUES (?,?,?,?,?,?,?,?,?,?,?,?)",
+        [
+            (
+                n,
+                memory_id,
+                n,
+                p.start,
+                p.stop,
+                p.length,
+                p.traits,
+                p.digest,
+                p.terms,
+                *kept.get(p.digest, ("", None, None)),
+            )
+            for n, p in enumerate(passages, first)
+        ],
+    )
+
+
+def waiting(tx: Tx, model: str, limit: int) -> list[int]:
+    """Passages that lack this model's vectors: new ones first, then those of another model."""
+    sql = "SELECT id FROM passages WHERE model {} ? ORDER BY model, seq LIMIT ?"
+    return tx.column(sql.format("<"), model, limit) or tx.column(sql.format(">"), model, limit)
+
+
+def waiting_among(tx: Tx, model: str, ids: Collection[int]) -> list[Waiting]:
+    sql = f"SELECT id, memory_id, start, stop FROM passages WHERE id IN ({marks(ids)}) AND model <> ? ORDER BY id"
+    return [Waiting(*row) for row in tx.rows(sql, *ids, model)]
+
+
+def count_waiting(tx: Tx, model: str, namespaces: Sequence[str], now: float) -> int:
+    """Live memories with a passage that lacks this model's vectors."""
+    sql = (
+        f"SELECT count(*) FROM memories WHERE id IN (SELECT p.memory_id FROM passages p WHERE {_STALE}) "
+        f"AND namespace || '' IN ({marks(namespaces)}) AND {memories.LIVE}"
+    )
+    return int(tx.value(sql, model, model, *namespaces, now))
+
+
+def set_vectors(tx: Tx, model: str, embedded: Sequence[tuple[int, bytes, bytes]]) -> None:
+    """Takes passage ids with their vector and word vectors. A passage that was replaced meanwhile is skipped."""
+    seq = counters.advance(tx, _COUNTER)
+    tx.execute_many(
+        "UPDATE passages SET model = ?, seq = ?, vector = ?, words = ? WHERE id = ? AND model <> ?",
+        [(model, seq, vector, words, passage_id, model) for passage_id, vector, words in embedded],
+    )
+
+
+def word_vectors(tx: Tx, ids: Collection[int]) -> dict[int, bytes]:
+    return dict(tx.rows(f"SELECT id, words FROM passages WHERE id IN ({marks(ids)})", *ids))
+
+
+def position(tx: Tx) -> Position:
+    found: dict[str, int] = dict(tx.rows("SELECT name, value FROM counters WHERE name IN ('seq', ?)", _COUNTER))
+    return Position(found.get("seq", 0), found.get(_COUNTER, 0))
+
+
+def added(tx: Tx, model: str, after_id: int, limit: int, *, with_terms: bool) -> list[Row]:
+    """Id, memory id, start, stop, length, traits, current vector or None, terms, then the memory's standing."""
+    sql = (
+        "SELECT p.id, p.memory_id, p.start, p.stop, p.length, p.traits, CASE WHEN p.model = ? THEN p.vector END, "
+        f"{'p.terms' if with_terms else 'NULL'}, {_STANDING} "
+        "FROM passages p JOIN memories m ON m.id = p.memory_id WHERE p.id > ? ORDER BY p.id LIMIT ?"
+    )
+    return tx.rows(sql, model, after_id, limit)
+
+
+def embedded_since(tx: Tx, model: str, seq: int, up_to_id: int) -> list[Row]:
+    """Passage id and vector."""
+    return tx.rows("SELECT id, vector FROM passages WHERE model = ? AND seq > ? AND id + 0 <= ?", model, seq, up_to_id)
+
+
+def changed_since(tx: Tx, seq: int, up_to_id: int) -> list[Row]:
+    """Passage id, then the standing of its memory."""
+    sql = f"SELECT p.id, {_STANDING} FROM memories m JOIN passages p ON p.memory_id = m.id"
+    return tx.rows(f"{sql} WHERE m.seq > ? AND p.id + 0 <= ?", seq, up_to_id)
+
+
+def erased_since(tx: Tx, seq: int) -> list[int]:
+    return tx.column("SELECT memory_id FROM erasures WHERE seq > ?", seq)
+
+
+def selected_ids(tx: Tx, selection: Selection) -> list[int]:
+    where, parameters = listing.condition(selection)
+    if selection.tags:
+        where = where.replace("namespace IN", "namespace || '' IN", 1)  # start from the tag, not from the namespace
+    return tx.column(f"SELECT id FROM memories WHERE {where}", *parameters)
+
+
+def containing(tx: Tx, selection: Selection, text: str, limit: int) -> list[int]:
+    """The newest memories that hold this very text. It reads every row, so it serves only queries without a word."""
+    where, parameters = listing.condition(selection)
+    pattern = "%" + text.replace("!", "!!").replace("%", "!%").replace("_", "!_") + "%"
+    sql = (
+        f"SELECT id FROM memories WHERE {where} AND (title LIKE ? ESCAPE '!' OR content LIKE ? ESCAPE '!') "
+        "ORDER BY occurred_at DESC, id DESC LIMIT ?"
+    )
+    return tx.column(sql, *parameters, pattern, pattern, limit)
+
+
+def ids_in(tx: Tx, namespaces: Sequence[str]) -> list[int]:
+    """Memories in any state."""
+    return tx.column(f"SELECT id FROM memories WHERE namespace IN ({marks(namespaces)}) ORDER BY id", *namespaces)
+
+
+def terms_of(tx: Tx, ids: Sequence[int]) -> dict[int, str]:
+    found: dict[int, str] = {}
+    for first in range(0, len(ids), _BATCH):
+        batch = ids[first : first + _BATCH]
+        found.update(tx.rows(f"SELECT id, terms FROM passages WHERE id IN ({marks(batch)})", *batch))
+    return found
