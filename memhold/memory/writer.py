@@ -48,7 +48,7 @@ class Writer:
         self.check_quota(1, memories.size_of(memory))
         self._check_room_for(memory.namespace)
         memory = memories.insert(self.tx, memory, earlier)
-        self.services.search.index(self.tx, [memory])
+        self.services.search.index(self.tx, self.principal.tenant.id, [memory])
         self.record(memory.action, memory, revision=memory.revision)
         return memory
 
@@ -71,7 +71,7 @@ class Writer:
             self._check_room_for(new.namespace)
         new = memories.revise(self.tx, old, new)
         if rewritten:
-            self.services.search.index(self.tx, [new])
+            self.services.search.index(self.tx, self.principal.tenant.id, [new])
         if "occurred_at" in changed:
             for earlier in memories.superseded_by(self.tx, new.id):
                 if earlier.namespace == new.namespace:

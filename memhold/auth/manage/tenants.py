@@ -96,6 +96,6 @@ def delete(context: Context, actor: Actor, request: TenantName) -> Result:
     with changing(context, actor, request.name) as scope:
         tenants.delete(scope.tx, scope.tenant.id)
         scope.record("tenant.delete", scope.tenant.name)
-    result = once_copied(context, {"id": scope.tenant.id, "name": scope.tenant.name})
     context.store.delete_vault(scope.tenant.id)
-    return result
+    late = context.store.vault(scope.tenant.id).await_copy()
+    return once_copied(context, {"id": scope.tenant.id, "name": scope.tenant.name}, *filter(None, [late]))

@@ -1,0 +1,16 @@
+from typing import Any
+
+import click
+
+from memhold.cli.memories import field_options
+from memhold.cli.session import Session, remote, text_argument
+
+
+@click.command("save")
+@click.argument("text")
+@field_options
+@click.option("--condense", is_flag=True, help="Cut logs, test runs and other tool output to what matters.")
+@remote
+def command(session: Session, text: str, session_label: str | None, **fields: Any) -> None:
+    """Save a memory. TEXT may be - for standard input."""
+    session.tool("memory_save", content=text_argument(text), session=session_label, **fields)

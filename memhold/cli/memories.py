@@ -1,0 +1,70 @@
+"""Options and layouts that the commands on memories share."""
+
+import textwrap
+from collections.abc import Callable, Sequence
+
+import click
+
+from memhold.cli.session import Function, Reply
+
+
+def _options(*options: Callable[[Function], Function]) -> Callable[[Function], Function]:
+    def add(function: Function) -> Function:
+        for option in reversed(options):
+            function = option(function)
+        return function
+
+    return add
+
+
+_TYPES = "decision, preference, antipattern, observation, research, project, handoff or note"
+_TAGS = click.option(
+    "--tags",
+    "--tag",
+    "tags",
+    multiple=True,
+    metavar="A,B",
+    callback=lambda context, parameter, values: [tag for value in values for tag in value.split(",")] or None,
+    help="Tags; may be repeated.",
+)
+_TYPE = click.option("--type", "--content-type", "content_type", metavar="TYPE", help=f"One of {_TYPES}.")
+
+field_options = _options(
+    click.option("--title", help="Default: the first line."),
+    _TYPE,
+    click.option("-n", "--namespace", help="Such as shared or projects/api. A save's default is your private one."),
+    _TAGS,
+    click.option("--occurred-at", metavar="TIME", help="When the thing happened."),
+    click.option("--session", "session_label", metavar="LABEL", help="The conversation or task that it came from."),
+    click.option("--supersedes", multiple=True, metavar="ID", help="A memory that this corrects; may be repeated."),
+    click.option("--key", help="A stable name. It replaces the last memory with that key."),
+    click.option("--expires", "expires_at", metavar="WHEN", help="A duration (30d), a time, or never."),
+)
+
+filter_options = _options(
+    click.option("-n", "--namespace", help="A name or a pattern. Default: all that you may read."),
+    _TYPE,
+    _TAGS,
+    click.option("--after", metavar="TIME", help="ISO 8601, yesterday, or a time ago (7d)."),
+    click.option("--before", metavar="TIME", help="As --after."),
+    click.option("--as-of", metavar="TIME", help="What was true then."),
+    click.option("--include-superseded", is_flag=True, help="Also corrected and expired memories."),
+    click.option("--time-zone", metavar="ZONE", help="For dates without one. Default: the tenant's."),
+)
+
+
+def byline(memory: Reply) -> str:
+    marks = [memory["content_type"], memory["namespace"], memory["author"], memory["occurred_at"][:10]]
+    marks += [memory["state"]] if memory.get("state", "live") != "live" else []
+    marks += ["pinned"] if memory.get("pinned") else []
+    return " · ".join([*marks, *(f"#{tag}" for tag in memory.get("tags", ()))])
+
+
+def listed(memories: Sequence[Reply], empty: str = "No memories.") -> str:
+    entries = []
+    for memory in memories:
+        title = " ".join(memory["title"].split())
+        body = " ".join((memory.get("snippet") or memory.get("content") or "").split())
+        lines = [] if body == title else textwrap.wrap(body, 100)
+        entries.append("\n    ".join([f"#{memory['id']}  {title}", *lines, byline(memory)]))
+    return "\n\n".join(entries) or empty

@@ -1,0 +1,123 @@
+"""What every command that talks to a server shares: its options, its client and its way of printing."""
+
+import functools
+import json
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote
+
+import click
+
+from memhold.client import config
+from memhold.client.http import Client
+from memhold.errors import Invalid
+from memhold.text.quoting import printable
+
+Function = Callable[..., Any]
+Reply = dict[str, Any]
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
+yes_option = click.option("--yes", is_flag=True, help="Do not ask for confirmation.")
+
+
+@dataclass
+class Session:
+    url: str | None
+    token: str | None
+    as_json: bool
+    tenant: str | None = None
+    manages: bool = False
+
+    @functools.cached_property
+    def client(self) -> Client:
+        return config.connect(self.url, self.token, as_operator=self.manages)
+
+    def request(self, method: str, path: str, /, **arguments: Any) -> Reply:
+        """Calls the API, in the tenant that --tenant names."""
+        return self.client.request(method, path, {"tenant": self.tenant, **arguments})
+
+    def tool(self, name: str, render: Callable[[Reply], str] | None = None, /, **arguments: Any) -> Reply:
+        """Calls a tool and prints its result: through `render`, or in the tool's own words."""
+        given = {key: value for key, value in arguments.items() if value not in (None, ())}
+        result, text = self.client.tool(name, **given)
+        if render:
+            self.show(result, render(result))
+        else:
+            self._print(result, text)
+        return result
+
+    def show(self, result: Any, text: str) -> None:
+        """Prints the result as JSON or as `text`, and its warnings."""
+        self._print(result, text)
+        for warning in result.get("warnings", ()) if isinstance(result, dict) and not self.as_json else ():
+            click.echo(f"Note: {printable(warning)}", err=True)
+
+    def _print(self, result: Any, text: str) -> None:
+        click.echo(json.dumps(result, indent=2) if self.as_json else printable(text))
+
+
+def remote(function: Function, *, manages: bool = False) -> Function:
+    """Adds --url, --token and --json, and passes a `Session` first."""
+
+    @click.option("--url", metavar="URL", help="The server. Default: MEMHOLD_URL, your login, or the local one.")
+    @click.option("--token", metavar="KEY", help="Default: MEMHOLD_TOKEN, your login, or the local server's key.")
+    @json_option
+    @functools.wraps(function)
+    def run(url: str | None, token: str | None, as_json: bool, **options: Any) -> Any:
+        tenant = options.pop("tenant", None) if manages else None
+        return function(Session(url, token, as_json, tenant, manages), **options)
+
+    return run
+
+
+def operating(function: Function) -> Function:
+    """As `remote`, but on the server's own machine it finds the operator key."""
+    return remote(function, manages=True)
+
+
+def managing(function: Function) -> Function:
+    """As `operating`, with --tenant."""
+    return click.option("--tenant", metavar="NAME", help="Needed only by an operator of several.")(operating(function))
+
+
+def segment(name: str) -> str:
+    """A name as one part of a URL's path."""
+    return quote(name, safe="", errors="replace")
+
+
+def confirm(question: str, yes: bool) -> None:
+    if yes:
+        return
+    if not sys.stdin.isatty():
+        raise Invalid(f"{question} Pass --yes to confirm.")
+    click.confirm(question, abort=True, err=True)
+
+
+def text_argument(text: str) -> str:
+    """`-` stands for standard input, which may come from a Windows shell."""
+    if text != "-":
+        return text
+    raw = sys.stdin.buffer.read()
+    try:
+        return raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig").rstrip("\r\n")
+    except UnicodeDecodeError as error:
+        raise Invalid(f"Standard input is not UTF-8 text (byte {error.start}). Convert it first.") from None
+
+
+def table(rows: Sequence[Mapping[str, Any]], *columns: str, empty: str = "None.") -> str:
+    """Plain aligned columns, which read as well in a pipe as in a terminal."""
+    if not rows:
+        return empty
+    cells = [[name.replace("_", " ").upper() for name in columns], *([_cell(r[c]) for c in columns] for r in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in cells)
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list):
+        value = ", ".join(map(str, value))
+    return "-" if value in (None, "") else " ".join(str(value).split())

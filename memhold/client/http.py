@@ -1,0 +1,152 @@
+"""A client for the server's HTTP API. Standard library only, since hooks import it on every prompt."""
+
+import http.client
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+from urllib.parse import urlencode, urlsplit
+
+from memhold import __version__
+from memhold.errors import Invalid, MemholdError, Unavailable
+
+API = "/api/v1"
+
+
+class Unreachable(Unavailable):
+    code = "unreachable"
+
+
+class Refused(MemholdError):
+    """The server's own error, with its `status` and `code`."""
+
+    def __init__(self, status: int, body: dict[str, Any]) -> None:
+        super().__init__(str(body.pop("message")))
+        self.status, self.code, self.facts = status, str(body.pop("error", "error")), body
+
+
+class Response(NamedTuple):
+    status: int
+    headers: dict[str, str]
+    body: bytes
+
+    def json(self) -> Any:
+        """None if the body is not JSON."""
+        try:
+            return json.loads(self.body)
+        except ValueError:
+            return None
+
+
+class Answer(NamedTuple):
+    """A tool's result, and the same as text."""
+
+    result: dict[str, Any]
+    text: str
+
+
+def base_url(url: str) -> str:
+    """The server's URL without `/mcp` or a final slash."""
+    try:
+        parts = urlsplit(url.strip())
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and " " not in parts.netloc:
+            return f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/').removesuffix('/mcp')}"
+    except ValueError:
+        pass
+    raise Invalid("The server's URL should look like https://memory.example.com. Check --url or MEMHOLD_URL.")
+
+
+class Client:
+    """Follows no redirect, so a token goes only to the URL that it was given for."""
+
+    def __init__(self, url: str, token: str | None = None, timeout: float = 60) -> None:
+        if token and not (token.isascii() and token.isprintable()):
+            raise Invalid("The token holds characters that no key has. Check --token or MEMHOLD_TOKEN.")
+        self.url = base_url(url)
+        self.token = token
+        self.timeout = timeout
+
+    def tool(self, name: str, /, **arguments: Any) -> Answer:
+        reply = self.request("POST", f"/tools/{name}", arguments)
+        return Answer(reply["result"], reply["text"])
+
+    def request(self, method: str, path: str, body: Mapping[str, Any] | None = None) -> dict[str, Any]:
+        """`path` is below /api/v1. Arguments that are None are left out."""
+        response = self.send(method, *self._encode(method, path, body or {}))
+        reply = response.json()
+        if response.status != 200 or not isinstance(reply, dict):
+            raise self._refusal(response)
+        return reply
+
+    def stream(self, method: str, path: str, body: Mapping[str, Any] | None = None) -> Iterator[dict[str, Any]]:
+        """For a route that answers in JSON Lines. A reply that is cut short is an error."""
+        connection = self._connect()
+        try:
+            raw = self._start(connection, method, *self._encode(method, path, body or {}), {})
+            if raw.status != 200:
+                raise self._refusal(Response(raw.status, {}, raw.read()))
+            # Unlike iterating over `raw`, read1 raises when the last chunk never comes.
+            rest = b""
+            while chunk := raw.read1(65536):
+                *lines, rest = (rest + chunk).split(b"\n")
+                yield from map(json.loads, lines)
+        except (OSError, http.client.HTTPException) as error:
+            raise self._unreachable(error) from error
+        finally:
+            connection.close()
+
+    def send(
+        self, method: str, path: str, body: bytes | None = None, headers: Mapping[str, str] | None = None
+    ) -> Response:
+        """Any request, to a path below the server's URL. Raises only `Unreachable`."""
+        connection = self._connect()
+        try:
+            raw = self._start(connection, method, path, body, headers or {})
+            return Response(raw.status, {name.lower(): value for name, value in raw.getheaders()}, raw.read())
+        except (OSError, http.client.HTTPException) as error:
+            raise self._unreachable(error) from error
+        finally:
+            connection.close()
+
+    def _connect(self) -> http.client.HTTPConnection:
+        parts = urlsplit(self.url)
+        kind = http.client.HTTPSConnection if parts.scheme == "https" else http.client.HTTPConnection
+        return kind(parts.netloc, timeout=self.timeout)
+
+    def _start(
+        self,
+        connection: http.client.HTTPConnection,
+        method: str,
+        path: str,
+        body: bytes | None,
+        headers: Mapping[str, str],
+    ) -> http.client.HTTPResponse:
+        usual = {"User-Agent": f"memhold/{__version__}", "Content-Type": "application/json"}
+        if self.token:
+            usual["Authorization"] = f"Bearer {self.token}"
+        try:
+            connection.request(method, urlsplit(self.url).path + path, body, usual | dict(headers))
+        except (BrokenPipeError, ConnectionResetError):
+            # The server may refuse a large body before it has all arrived; its reason is then waiting.
+            if connection.sock is None:
+                raise
+        return connection.getresponse()
+
+    @staticmethod
+    def _encode(method: str, path: str, arguments: Mapping[str, Any]) -> tuple[str, bytes | None]:
+        given = {name: value for name, value in arguments.items() if value is not None}
+        if method not in ("GET", "DELETE"):
+            return API + path, json.dumps(given).encode()
+        return API + path + (f"?{urlencode(given, doseq=True, errors='replace')}" if given else ""), None
+
+    def _refusal(self, response: Response) -> MemholdError:
+        reply = response.json()
+        if isinstance(reply, dict) and "message" in reply:
+            return Refused(response.status, reply)
+        if response.status == 413:
+            return Refused(413, {"error": "too_large", "message": "The request is over the server's limit of 4 MB."})
+        moved = f", pointing to {response.headers['location']}" if "location" in response.headers else ""
+        return Unreachable(f"{self.url} answered HTTP {response.status}{moved}, not as memhold does. Check the URL.")
+
+    def _unreachable(self, error: Exception) -> Unreachable:
+        cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
+        return Unreachable(f"Cannot reach {self.url}: {cause}. Start it with `memhold serve`, or set MEMHOLD_URL.")

@@ -1,0 +1,69 @@
+"""What a route of the API is made of, and how a request becomes a call of its use case."""
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response, StreamingResponse
+
+from memhold.arguments import Arguments, Result
+from memhold.auth.principals import Actor
+from memhold.errors import Invalid
+from memhold.server.bearer import require_principal
+from memhold.server.runtime import Runtime
+
+PREFIX = "/api/v1"
+_NO_STORE = {"Cache-Control": "no-store"}
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """`run(services, actor, request)` returns a JSON object, or an iterator of them, which is sent as JSON Lines.
+
+    Arguments come from the path, and from the query (GET, DELETE) or the JSON body (other methods).
+    With `operator_too`, the actor may be the operator; otherwise it is a principal.
+    """
+
+    method: Literal["GET", "POST", "PUT", "PATCH", "DELETE"]
+    path: str
+    summary: str
+    arguments: type[Arguments]
+    run: Callable[[Any, Any, Any], Result | Iterator[Result]]
+    operator_too: bool = False
+
+    @property
+    def has_body(self) -> bool:
+        return self.method not in ("GET", "DELETE")
+
+    async def respond(self, runtime: Runtime, request: Request, actor: Actor) -> Response:
+        caller = actor if self.operator_too else require_principal(actor)
+        body = await request.body() if self.has_body else b""
+
+        def work() -> Response:
+            given = _decode(body) if self.has_body else _query(request)
+            result = self.run(runtime.services, caller, self.arguments.parse(given | request.path_params))
+            if isinstance(result, dict):
+                return JSONResponse(result, headers=_NO_STORE)
+            lines = (json.dumps(item, ensure_ascii=False) + "\n" for item in result)
+            return StreamingResponse(lines, headers=_NO_STORE, media_type="application/jsonl")
+
+        return await runtime.run_for(actor, work)
+
+
+def _query(request: Request) -> dict[str, Any]:
+    query = request.query_params
+    return {name: values if len(values := query.getlist(name)) > 1 else values[0] for name in query}
+
+
+def _decode(body: bytes) -> dict[str, Any]:
+    try:
+        data = json.loads(body or b"{}")
+    except RecursionError:
+        raise Invalid("The body is nested too deeply.") from None
+    except ValueError as error:
+        raise Invalid(f"The body is not JSON: {error}.") from None
+    if not isinstance(data, dict):
+        raise Invalid("The body should be a JSON object.")
+    return data

@@ -1,0 +1,22 @@
+"""Every tool, for callers that do not speak MCP."""
+
+from functools import partial
+from typing import Any
+
+from memhold.arguments import Arguments, Result
+from memhold.auth.principals import Principal
+from memhold.memory.services import Services
+from memhold.server.api.endpoint import Endpoint
+from memhold.server.tools.catalog import all_tools
+from memhold.server.tools.tool import Tool
+
+
+def _call(tool: Tool[Any], services: Services, principal: Principal, request: Arguments) -> Result:
+    result, text = tool.answer(services, principal, request)
+    return {"result": result, "text": text}
+
+
+ENDPOINTS = [
+    Endpoint("POST", f"/tools/{tool.name}", tool.description, tool.arguments, partial(_call, tool))
+    for tool in all_tools().values()
+]

@@ -1,0 +1,66 @@
+"""Wires the routes and middleware into one application."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+
+from memhold.server import health
+from memhold.server.api import routes as api
+from memhold.server.mcp.endpoint import McpEndpoint
+from memhold.server.middleware.origin_guard import OriginGuard, allowed_origins
+from memhold.server.middleware.request_log import RequestLog
+from memhold.server.runtime import Runtime
+
+BODY_BYTES = 4 * 1024 * 1024
+
+
+def create_app(runtime: Runtime) -> Starlette:
+    """The app starts the runtime, and closes it at shutdown."""
+    mcp = McpEndpoint(runtime)
+
+    @asynccontextmanager
+    async def lifespan(app: Starlette) -> AsyncIterator[None]:
+        runtime.start()
+        try:
+            async with mcp.running():
+                yield
+        finally:
+            await asyncio.to_thread(runtime.close)
+
+    app = Starlette(
+        routes=[*mcp.routes(), *health.routes(runtime), *api.routes(runtime)],
+        middleware=[
+            Middleware(RequestLog),
+            Middleware(OriginGuard, runtime.settings),
+            # Without credentials, so no other origin can read what a cookie opens.
+            Middleware(
+                CORSMiddleware,
+                allow_origins=allowed_origins(runtime.settings),
+                allow_methods=["GET", "POST", "DELETE"],
+                allow_headers=["*"],
+                expose_headers=["WWW-Authenticate"],
+            ),
+        ],
+        exception_handlers={HTTPException: _no_such_route},
+        lifespan=lifespan,
+        max_body_size=BODY_BYTES,
+    )
+    app.router.redirect_slashes = False
+    return app
+
+
+async def _no_such_route(request: Request, error: Exception) -> JSONResponse:
+    status, headers = (error.status_code, error.headers) if isinstance(error, HTTPException) else (500, None)
+    message = {
+        404: "There is nothing at this path. MCP is at /mcp.",
+        405: "This path does not take that method.",
+        413: f"The request is too large: the limit is {BODY_BYTES // 2**20} MB.",
+    }.get(status, "The request could not be read.")
+    return JSONResponse({"error": "invalid", "message": message}, status, headers)

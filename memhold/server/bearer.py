@@ -1,0 +1,52 @@
+"""Requires a bearer token (RFC 6750) in front of a route."""
+
+from collections.abc import Awaitable, Callable
+
+from starlette.requests import Request
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from memhold.auth.principals import Actor, Principal
+from memhold.errors import Forbidden, MemholdError, Unauthenticated
+from memhold.server import logs
+from memhold.server.replies import error_response
+from memhold.server.runtime import Runtime
+
+
+class RequireBearer:
+    """An ASGI app. `respond` is called only with an actor, and what it refuses becomes a JSON error."""
+
+    def __init__(self, runtime: Runtime, respond: Callable[[Request, Actor], Awaitable[ASGIApp]]) -> None:
+        self._runtime = runtime
+        self._respond = respond
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope, receive)
+        try:
+            response = await self._respond(request, await self._authenticate(request))
+        except Unauthenticated as error:
+            response = error_response(error, {"WWW-Authenticate": self._challenge(request)})
+        except MemholdError as error:
+            response = error_response(error)
+        await response(scope, receive, send)
+
+    async def _authenticate(self, request: Request) -> Actor:
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() != "bearer" or not token.strip():
+            raise Unauthenticated("No credential. Sign in, or send the header `Authorization: Bearer KEY`.")
+        actor = await self._runtime.run(self._runtime.authenticator.authenticate, token.strip())
+        logs.note(agent=actor.author.name)
+        if isinstance(actor, Principal):
+            logs.note(tenant=actor.tenant.name, credential=actor.credential and actor.credential.id)
+        return actor
+
+    def _challenge(self, request: Request) -> str:
+        return 'Bearer error="invalid_token"' if "authorization" in request.headers else "Bearer"
+
+
+def require_principal(actor: Actor) -> Principal:
+    if not isinstance(actor, Principal):
+        raise Forbidden(
+            "The operator key manages the server, and reaches no memories. "
+            "Use an agent's key: memhold key create AGENT --tenant TENANT"
+        )
+    return actor

@@ -1,0 +1,58 @@
+"""With no MEMHOLD_OPERATOR_KEY, the first start makes what one person needs, and keeps the keys in the data folder."""
+
+from memhold import local_files
+from memhold.auth.authentication import OPERATOR_PREFIX, new_secret
+from memhold.auth.context import Context
+from memhold.auth.manage import keys, tenants, users
+from memhold.auth.principals import Operator
+from memhold.server.settings import Settings
+from memhold.storage.accounts import tenants as tenant_rows
+from memhold.storage.accounts import users as user_rows
+
+TENANT, OWNER, OWNER_AGENT = "default", "owner", "owner-cli"
+
+
+def operator_key(context: Context, settings: Settings) -> str:
+    if settings.operator_key:
+        return settings.operator_key.get_secret_value()
+    path = settings.data / local_files.OPERATOR_KEY
+    if key := local_files.read(path):
+        return key
+    # The operator's key is written last, so a first start that is cut short is taken up again.
+    _make_owner(context, settings)
+    local_files.write_private(path, key := new_secret(OPERATOR_PREFIX))
+    return key
+
+
+def _make_owner(context: Context, settings: Settings) -> None:
+    with context.store.accounts.read() as tx:
+        tenant = tenant_rows.named(tx, TENANT)
+        people = [user.name for user in user_rows.of_tenant(tx, tenant.id)] if tenant else []
+        in_use = OWNER not in people and (people or any(t.name != TENANT for t in tenant_rows.every(tx)))
+    if in_use:
+        return
+    if tenant is None:
+        tenants.create(context, Operator(), tenants.TenantName(name=TENANT))
+    if not people:
+        users.add(context, Operator(), users.NewUser(tenant=TENANT, name=OWNER, role="admin"))
+    key = keys.NewKey(tenant=TENANT, agent=OWNER_AGENT, user=OWNER, manage=True, label="first start")
+    local_files.write_private(settings.data / local_files.OWNER_KEY, keys.create(context, Operator(), key)["token"])
+
+
+def greeting(settings: Settings) -> str:
+    lines = [f"memhold is serving MCP at {settings.mcp_url}", f"Data: {settings.data}", ""]
+    if settings.operator_key:
+        lines += [
+            "With MEMHOLD_URL set, and the operator key in MEMHOLD_TOKEN:",
+            "  memhold tenant create NAME",
+            "  memhold key create AGENT --tenant NAME",
+        ]
+    else:
+        lines += [
+            "In another terminal:",
+            '  memhold save "We deploy on Tuesdays"',
+            '  memhold search "when do we deploy"',
+            "  memhold setup claude-code                  # or cursor, vscode, --all",
+            f"  memhold key create my-agent --user {OWNER}   # a key for any other client",
+        ]
+    return "\n".join([*lines, "To connect a client, give it the URL above and the header `Authorization: Bearer KEY`."])

@@ -1,0 +1,1 @@
+"""Plain ASGI middleware, one to a file."""

@@ -1,0 +1,132 @@
+"""Runs the app under gunicorn, with one uvicorn worker that owns the data folder."""
+
+import json
+import logging
+import os
+import signal
+import socket
+import sys
+import threading
+from typing import Any, ClassVar
+
+from gunicorn.app.base import BaseApplication
+from gunicorn.arbiter import Arbiter
+from gunicorn.glogging import Logger
+from starlette.types import ASGIApp
+from uvicorn_worker import UvicornWorker
+
+from memhold import local_files
+from memhold.errors import CannotStart, MemholdError
+from memhold.server import logs
+from memhold.server.settings import Settings
+from memhold.storage.sqlite.folder_lock import folder_lock
+
+# Calls in flight get the first part of the grace period, and the last uploads the rest.
+CALL_GRACE_SECONDS = 15
+GRACE_SECONDS = 40
+# Long enough to restore the accounts from a slow bucket at start.
+SILENCE_SECONDS = 300
+
+
+class Worker(UvicornWorker):  # type: ignore[misc]
+    CONFIG_KWARGS: ClassVar[dict[str, Any]] = {
+        "ws": "none",
+        "lifespan": "on",
+        "access_log": False,
+        "proxy_headers": False,
+        "server_header": False,
+        "timeout_graceful_shutdown": CALL_GRACE_SECONDS,
+    }
+
+
+class _Logger(Logger):  # type: ignore[misc]
+    def setup(self, cfg: Any) -> None:
+        self.error_log.handlers = logging.getLogger().handlers
+        self.error_log.setLevel(logging.WARNING)
+
+
+class _Arbiter(Arbiter):  # type: ignore[misc]
+    def handle_int(self) -> None:
+        """Ctrl-C, and Fly's default signal, stop as gently as SIGTERM."""
+        self.handle_term()
+
+    def handle_hup(self) -> None:
+        """A reload would run two workers on the folder at once, so a hang-up stops the server too."""
+        self.handle_term()
+
+    def handle_ttin(self) -> None:
+        """There is never a second worker."""
+
+    def handle_usr2(self) -> None:
+        """Nor a second master."""
+
+
+class _Application(BaseApplication):  # type: ignore[misc]
+    def __init__(self, settings: Settings, listener: socket.socket, as_json: bool) -> None:
+        self._settings = settings
+        self._as_json = as_json
+        self._listener = listener
+        self._master_alive = os.pipe()
+        super().__init__()
+
+    def load_config(self) -> None:
+        options = {
+            "bind": f"fd://{self._listener.detach()}",
+            "workers": 1,
+            "worker_class": Worker,
+            "logger_class": _Logger,
+            "graceful_timeout": GRACE_SECONDS,
+            "timeout": SILENCE_SECONDS,
+            "keepalive": 75,
+            "umask": 0o077,
+            "control_socket_disable": True,
+        }
+        for name, value in options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> ASGIApp:
+        """Runs in the worker, after the fork."""
+        from memhold.server.app import create_app
+        from memhold.server.first_start import greeting
+        from memhold.server.runtime import Runtime
+
+        self._stop_with_master()
+        try:
+            runtime = Runtime(self._settings)
+        except MemholdError as error:
+            print(f"Error: {error.message}", file=sys.stderr, flush=True)
+            sys.exit(Arbiter.WORKER_BOOT_ERROR)
+        summary = {"mcp_url": self._settings.mcp_url, "data": str(self._settings.data)}
+        print(json.dumps(summary) if self._as_json else greeting(self._settings), flush=True)
+        return create_app(runtime)
+
+    def _stop_with_master(self) -> None:
+        """An orphaned worker would keep the port and the folder from the next start."""
+        reading, writing = self._master_alive
+        os.close(writing)
+
+        def wait() -> None:
+            os.read(reading, 1)
+            os.kill(os.getpid(), signal.SIGTERM)
+
+        threading.Thread(target=wait, name="master-watch", daemon=True).start()
+
+
+def serve(settings: Settings, *, as_json: bool = False) -> None:
+    logs.configure(settings.log_level)
+    os.umask(0o077)
+    with folder_lock(settings.data):
+        listener = _listen(settings)
+        if local_files.read(path := settings.data / local_files.SERVER_URL) != settings.local_url:
+            local_files.write_private(path, settings.local_url)
+        _Arbiter(_Application(settings, listener, as_json)).run()
+
+
+def _listen(settings: Settings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        return socket.create_server((settings.host, settings.port), family=family, dualstack_ipv6=settings.host == "::")
+    except OSError as error:
+        raise CannotStart(
+            f"Cannot listen on {settings.host} port {settings.port}: {error.strerror}. Set PORT or MEMHOLD_HOST."
+        ) from error

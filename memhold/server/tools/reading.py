@@ -1,0 +1,119 @@
+"""The tools that read memories, apart from search."""
+
+from memhold.arguments import Arguments, Result
+from memhold.memory import get, links, profile, status, timeline
+from memhold.server.tools.tool import Tool
+from memhold.text.quoting import NOTICE, frame, quote
+
+
+def _linked(entry: Result) -> str:
+    near, far = f"#{entry['via']}", f"#{entry['id']}"
+    source, target = (near, far) if entry["direction"] == "out" else (far, near)
+    return quote(entry, entry["snippet"], link=f"{source} {entry['relation']} {target}")
+
+
+def _memory(result: Result) -> str:
+    details = ("revision", "session", "key", "source", "created_at", "expires_at", "superseded_by", "supersedes")
+    extra = {name: result[name] for name in details}
+    if result["revision"] > 1:
+        extra |= {name: result[name] for name in ("updated_at", "updated_by")}
+    lines = [NOTICE, quote(result, result["content"], **extra)]
+    if result["revision"] != result["current_revision"]:
+        lines.append(f"This is an earlier revision. The current one is {result['current_revision']}.")
+    if "next_offset" in result:
+        lines.append(f"There is more: pass offset={result['next_offset']}.")
+    if result["chain"]:
+        lines += ["Corrections, oldest first:", *(quote(entry, "") for entry in result["chain"])]
+    if result["links"]:
+        lines += ["Linked:", *map(_linked, result["links"])]
+    if history := result.get("history"):
+        lines += ["Revisions (pass `revision` to read one):", *(frame("revision", entry, "") for entry in history)]
+    return "\n".join(lines)
+
+
+def _timeline(result: Result) -> str:
+    entries = result["results"]
+    if not entries:
+        return "No memories match. Try fewer filters; memory_status lists the namespaces that you may read."
+    lines = [f"{len(entries)} of {result['total']}, newest first. {NOTICE}"]
+    lines += [quote(entry, entry["snippet"]) for entry in entries]
+    if result["next_cursor"]:
+        lines.append(f"For more, pass cursor={result['next_cursor']}")
+    return "\n".join(lines)
+
+
+def _related(result: Result) -> str:
+    if not result["results"]:
+        return f"Nothing is linked to #{result['id']}. memory_search finds similar memories; memory_link joins them."
+    more = ["There are more: raise `limit`."] if result["more"] else []
+    return "\n".join([NOTICE, *map(_linked, result["results"]), *more])
+
+
+def _status(result: Result) -> str:
+    places = [f"{name} ({n['level']}, {n['memories']})" for name, n in result["namespaces"].items()]
+    if result["more_namespaces"]:
+        places.append(f"and {result['more_namespaces']} more")
+    lines = [
+        f"{result['verdict']}: {result['next_step']}",
+        f"Tenant {result['tenant']}, agent {result['agent']}, user {result['user'] or 'none'}.",
+        f"{result['total']} memories readable, {result['pending_embeddings']} waiting to be embedded.",
+        f"Namespaces (level, memories): {', '.join(places) or 'none'}.",
+        "This credential only reads." if result["read_only"] else f"Saves go to {result['default_namespace']}.",
+    ]
+    if backup := result["backup"]:
+        lines.append(f"The backup is {backup['lag_seconds']} seconds behind.")
+    return "\n".join(lines)
+
+
+def _profile(result: Result) -> str:
+    lines = [NOTICE]
+    for section in ("preferences", "decisions"):
+        lines.append(f"{section.capitalize()}:{'' if result[section] else ' none'}")
+        lines += [quote(entry, entry["content"]) for entry in result[section]]
+    if result["omitted"]:
+        lines.append(f"{result['omitted']} more did not fit: raise token_budget, or use memory_timeline.")
+    return "\n".join(lines)
+
+
+TOOLS = [
+    Tool(
+        name="memory_get",
+        title="Read a memory",
+        description="Read one memory whole, with its corrections and links.",
+        arguments=get.GetRequest,
+        run=get.get,
+        render=_memory,
+    ),
+    Tool(
+        name="memory_timeline",
+        title="List memories",
+        description="List memories newest first, a page at a time.",
+        arguments=timeline.TimelineRequest,
+        run=timeline.timeline,
+        render=_timeline,
+    ),
+    Tool(
+        name="memory_related",
+        title="Follow links",
+        description="List the memories linked to one, and those that it corrects or that correct it.",
+        arguments=links.RelatedRequest,
+        run=links.related,
+        render=_related,
+    ),
+    Tool(
+        name="memory_status",
+        title="Memory status",
+        description="Who you are, your namespaces and rights, and whether the memory is healthy.",
+        arguments=Arguments,
+        run=status.status,
+        render=_status,
+    ),
+    Tool(
+        name="profile_get",
+        title="Read the profile",
+        description="Standing preferences and decisions, your own user's first.",
+        arguments=profile.ProfileRequest,
+        run=profile.get,
+        render=_profile,
+    ),
+]

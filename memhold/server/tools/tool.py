@@ -1,0 +1,72 @@
+"""What a tool is made of."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+from memhold.arguments import Arguments, Result
+from memhold.auth.access import Level
+from memhold.auth.principals import Principal
+from memhold.memory.services import Services
+
+A = TypeVar("A", bound=Arguments)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tool(Generic[A]):
+    """`render` gives the whole result again as compact text, with stored text quoted.
+
+    `needs` hides the tool from callers who have that level nowhere; the use case still checks each call.
+    A tool changes nothing if it needs only `read`, unless `changes` says otherwise.
+    """
+
+    name: str
+    title: str
+    description: str
+    arguments: type[A]
+    run: Callable[[Services, Principal, A], Result]
+    render: Callable[[Result], str]
+    needs: Level = Level.READ
+    changes: bool = False
+    destructive: bool = False
+    offered_to: Callable[[Principal], bool] = lambda principal: True
+
+    def listed_for(self, principal: Principal) -> bool:
+        entitled = self.needs <= max(principal.access.ceiling, Level.READ)
+        return entitled and self.offered_to(principal)
+
+    def call(self, services: Services, principal: Principal, arguments: object) -> tuple[Result, str]:
+        return self.answer(services, principal, self.arguments.parse(arguments))
+
+    def answer(self, services: Services, principal: Principal, request: A) -> tuple[Result, str]:
+        result = self.run(services, principal, request)
+        return result, "\n".join([self.render(result), *(f"Note: {note}" for note in result.get("warnings", ()))])
+
+    @cached_property
+    def listing(self) -> dict[str, Any]:
+        """The tool's entry in `tools/list`."""
+        schema = self.arguments.model_json_schema()
+        properties = {name: _flat(value) for name, value in schema["properties"].items()}
+        required = {"required": schema["required"]} if "required" in schema else {}
+        read_only = self.needs <= Level.READ and not self.changes
+        return {
+            "name": self.name,
+            "title": self.title,
+            "description": self.description,
+            "inputSchema": {"type": "object", "properties": properties, **required},
+            "annotations": {"readOnlyHint": read_only, "destructiveHint": self.destructive, "openWorldHint": False},
+        }
+
+
+def _flat(schema: dict[str, Any]) -> dict[str, Any]:
+    """One plain type a property, since clients mishandle unions; and nothing that is not worth its bytes."""
+    if "anyOf" in schema:
+        (only,) = (choice for choice in schema["anyOf"] if choice.get("type") != "null")
+        schema = only | schema
+    flat = {key: schema[key] for key in ("type", "enum", "description") if key in schema}
+    if "items" in schema:
+        flat["items"] = _flat(schema["items"])
+    if schema.get("default"):
+        flat["default"] = schema["default"]
+    return flat

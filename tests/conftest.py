@@ -1,0 +1,80 @@
+import json
+import os
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import HealthCheck, settings
+
+from memhold.cli.main import cli as root_command
+from tests.support.servers import MODEL_DIR, ThreadServer, clean_environment
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_home(tmp_path_factory):
+    """No test sees the settings or files of the person who runs it."""
+    environment = clean_environment(tmp_path_factory.mktemp("home"), MEMHOLD_MODEL_DIR=MODEL_DIR)
+    os.environ.clear()
+    os.environ.update(environment)
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory, _own_home):
+    """Shared, so keep to a `team` of your own, and leave its clock alone."""
+    with ThreadServer(tmp_path_factory.mktemp("server")) as running:
+        yield running
+
+
+@pytest.fixture
+def own_server(tmp_path):
+    """For a test that moves the clock, restarts the server or looks at its files."""
+    with ThreadServer(tmp_path) as running:
+        yield running
+
+
+@pytest.fixture
+def team(server):
+    return server.team()
+
+
+@pytest.fixture
+def ada(team):
+    return team.agent("ada-code", "ada")
+
+
+@pytest.fixture
+def ben(team):
+    return team.agent("ben-code", "ben")
+
+
+class Cli:
+    """Runs commands in this process, as an `Agent`, or with no configuration if that is None."""
+
+    def run(self, agent, *arguments, stdin=None, **variables):
+        if agent:
+            variables = {"MEMHOLD_URL": agent.client.url, "MEMHOLD_TOKEN": agent.token, **variables}
+        environment = {name: str(value) for name, value in variables.items()}
+        words = list(map(str, arguments))
+        return CliRunner().invoke(root_command, words, input=stdin, env=environment, catch_exceptions=False)
+
+    def text(self, agent, *arguments, **options):
+        done = self.run(agent, *arguments, **options)
+        assert done.exit_code == 0, done.output
+        return done.stdout
+
+    def json(self, agent, *arguments, **options):
+        return json.loads(self.text(agent, *arguments, "--json", **options))
+
+    def fails(self, agent, *arguments, **options):
+        done = self.run(agent, *arguments, **options)
+        assert done.exit_code != 0, done.output
+        return done.output
+
+
+@pytest.fixture
+def cli():
+    return Cli()
