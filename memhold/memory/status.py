@@ -5,9 +5,9 @@ from memhold.arguments import Arguments, Result
 from memhold.auth.access import Level
 from memhold.auth.principals import Principal
 from memhold.clock import iso_or_none
-from memhold.storage.interface import CopyState
 from memhold.memory.services import Services
 from memhold.memory.visibility import reachable
+from memhold.storage.interface import CopyState
 from memhold.storage.vault import namespaces
 
 NAMESPACES_SHOWN = 100

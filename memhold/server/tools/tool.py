@@ -64,7 +64,7 @@ def _flat(schema: dict[str, Any]) -> dict[str, Any]:
     if "anyOf" in schema:
         (only,) = (choice for choice in schema["anyOf"] if choice.get("type") != "null")
         schema = only | schema
-    flat = {key: schema[key] for key in ("type", "enum", "description") if key in schema}
+    flat: dict[str, Any] = {key: schema[key] for key in ("type", "enum", "description") if key in schema}
     if "items" in schema:
         flat["items"] = _flat(schema["items"])
     if schema.get("default"):
