@@ -9,6 +9,11 @@ CREATE VIRTUAL TABLE passage_postings USING fts5vocab (passage_index, instance);
 CREATE TRIGGER passage_added AFTER INSERT ON passages BEGIN
     INSERT INTO passage_index (rowid, terms) VALUES (new.id, new.terms);
 END;
+-- No query changes terms in place, but a replayed changeset may.
+CREATE TRIGGER passage_changed AFTER UPDATE OF terms ON passages WHEN new.terms <> old.terms BEGIN
+    INSERT INTO passage_index (passage_index, rowid, terms) VALUES ('delete', old.id, old.terms);
+    INSERT INTO passage_index (rowid, terms) VALUES (new.id, new.terms);
+END;
 CREATE TRIGGER passage_removed AFTER DELETE ON passages BEGIN
     INSERT INTO passage_index (passage_index, rowid, terms) VALUES ('delete', old.id, old.terms);
 END;
