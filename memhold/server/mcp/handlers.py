@@ -1,15 +1,19 @@
-"""Translates MCP requests into tool calls. Stateless, so a restart breaks no client."""
+"""Translates MCP requests into tools, resources and prompts. Stateless, so a restart breaks no client."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import mcp_types as types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.shared.exceptions import MCPError
 
 from memhold import __version__
 from memhold.auth.principals import Principal
 from memhold.server import logs
+from memhold.server.mcp import prompts, resources
 from memhold.server.replies import as_refusal
 from memhold.server.runtime import Runtime
 from memhold.server.tools.catalog import all_tools, tool_named
@@ -31,6 +35,52 @@ def principal_of(call: Call) -> Principal:
     return principal
 
 
+@contextmanager
+def _as_protocol_error(**facts: object) -> Iterator[None]:
+    """Resources and prompts have no `isError`: their refusals are JSON-RPC errors."""
+    try:
+        yield
+    except Exception as error:
+        refusal = as_refusal(error)
+        code = types.INVALID_PARAMS if refusal.status in (400, 403, 404) else types.INTERNAL_ERROR
+        raise MCPError(code, refusal.message, refusal.as_json() | facts) from None
+
+
+async def _list_resources(call: Call, params: types.PaginatedRequestParams | None) -> types.ListResourcesResult:
+    listed = [
+        types.Resource(uri=entry.uri, name=entry.name, description=entry.description, mime_type=resources.MIME_TYPE)
+        for entry in resources.RESOURCES
+    ]
+    return types.ListResourcesResult(resources=listed)
+
+
+async def _list_templates(call: Call, params: types.PaginatedRequestParams | None) -> types.ListResourceTemplatesResult:
+    memory = types.ResourceTemplate(
+        uri_template=resources.MEMORY_TEMPLATE,
+        name="memory",
+        description="One memory, with its corrections and links.",
+        mime_type=resources.MIME_TYPE,
+    )
+    return types.ListResourceTemplatesResult(resource_templates=[memory])
+
+
+async def _list_prompts(call: Call, params: types.PaginatedRequestParams | None) -> types.ListPromptsResult:
+    listed = [
+        types.Prompt(
+            name=prompt.name,
+            title=prompt.title,
+            description=prompt.description,
+            arguments=[
+                types.PromptArgument(name=name, description=field.description, required=field.is_required())
+                for name, field in prompt.arguments.model_fields.items()
+            ],
+        )
+        for prompt in prompts.PROMPTS
+        if prompt.listed_for(principal_of(call))
+    ]
+    return types.ListPromptsResult(prompts=listed)
+
+
 def session_manager(runtime: Runtime) -> StreamableHTTPSessionManager:
     async def list_tools(call: Call, params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
         principal = principal_of(call)
@@ -50,6 +100,19 @@ def session_manager(runtime: Runtime) -> StreamableHTTPSessionManager:
             return types.CallToolResult(content=content, structured_content=refusal.as_json(), is_error=True)
         return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=result)
 
+    async def read_resource(call: Call, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
+        principal = principal_of(call)
+        with _as_protocol_error(uri=params.uri[:200]):
+            text = await runtime.run_for(principal, resources.read, runtime.services, principal, params.uri)
+        contents = types.TextResourceContents(uri=params.uri, mime_type=resources.MIME_TYPE, text=text)
+        return types.ReadResourceResult(contents=[contents])
+
+    async def get_prompt(call: Call, params: types.GetPromptRequestParams) -> types.GetPromptResult:
+        principal, arguments = principal_of(call), params.arguments or {}
+        with _as_protocol_error():
+            text = await runtime.run_for(principal, prompts.write, runtime.services, principal, params.name, arguments)
+        return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=types.TextContent(text=text))])
+
     def input_schema(name: str) -> dict[str, Any] | None:
         return tool.listing["inputSchema"] if (tool := all_tools().get(name)) else None
 
@@ -60,6 +123,11 @@ def session_manager(runtime: Runtime) -> StreamableHTTPSessionManager:
         get_tool_input_schema=input_schema,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
+        on_list_resources=_list_resources,
+        on_list_resource_templates=_list_templates,
+        on_read_resource=read_resource,
+        on_list_prompts=_list_prompts,
+        on_get_prompt=get_prompt,
     )
     server.middleware.clear()  # tracing, which nothing here collects
     # Host and Origin are checked for the whole app, by OriginGuard.
