@@ -1,0 +1,53 @@
+"""Looking at the vault as one of one's agents would, without ever seeing more than one may oneself."""
+
+from dataclasses import dataclass, fields, replace
+
+from memhold.arguments import Arguments, Result
+from memhold.auth import principals
+from memhold.auth.access import Access, Level, Verdict
+from memhold.auth.context import Context
+from memhold.auth.manage.scope import Scope, viewing
+from memhold.auth.names import Name
+from memhold.auth.principals import Principal
+from memhold.errors import NotFound
+from memhold.storage.accounts import agents
+from memhold.storage.records import Agent
+
+
+class Viewpoint(Arguments):
+    agent: Name
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Watched(Access):
+    """An agent's rights, cut to those of the person who looks: a bot may be let into a colleague's namespace."""
+
+    watcher: Access
+
+    def explain(self, namespace: str) -> Verdict:
+        if self.watcher.level(namespace) < Level.READ:
+            return Verdict(Level.NONE, "you may not read it yourself")
+        return super().explain(namespace)
+
+
+def _borrowable(scope: Scope) -> list[Agent]:
+    """One's own agents, then for an admin the bots. Never a colleague's agent."""
+    every = agents.of_tenant(scope.tx, scope.tenant.id)
+    own = [agent for agent in every if scope.is_self(agent.user_id)]
+    return own + [agent for agent in every if agent.user_id is None and scope.is_admin]
+
+
+def choices(context: Context, person: Principal, request: Arguments) -> Result:
+    with viewing(context, person, None) as scope:
+        return {"agents": [{"name": agent.name, "bot": agent.user_id is None} for agent in _borrowable(scope)]}
+
+
+def borrow(context: Context, person: Principal, request: Viewpoint) -> Principal:
+    """What an ordinary key of the agent may read, and the person too. It can change nothing."""
+    with viewing(context, person, None) as scope:
+        agent = next((agent for agent in _borrowable(scope) if agent.name == request.agent), None)
+        if agent is None:
+            raise NotFound(f"None of your agents is called {request.agent}. Choose one from the list.")
+        borrowed = principals.for_agent(scope.tx, scope.tenant, agent)
+    rights = {field.name: getattr(borrowed.access, field.name) for field in fields(Access)}
+    return replace(borrowed, access=_Watched(**rights | {"read_only": True}, watcher=person.access))

@@ -1,0 +1,23 @@
+"""The part of a vault's size that lies in some of its namespaces."""
+
+from collections.abc import Sequence
+
+from memhold.storage.interface import Tx, marks
+
+
+def stored(tx: Tx, namespaces: Sequence[str]) -> int:
+    """Memories in any state."""
+    return int(tx.value(f"SELECT sum(stored) FROM namespaces WHERE name IN ({marks(namespaces)})", *namespaces) or 0)
+
+
+def size(tx: Tx, namespaces: Sequence[str]) -> int:
+    """Bytes, without those of revisions that a memory had somewhere else before it was moved here."""
+    among = marks(namespaces)
+    tallied = tx.value(f"SELECT sum(bytes) FROM namespaces WHERE name IN ({among})", *namespaces)
+    elsewhere = tx.value(
+        "SELECT sum(octet_length(r.title) + octet_length(r.content)) FROM revisions r "
+        f"WHERE r.namespace NOT IN ({among}) AND (SELECT m.namespace FROM memories m WHERE m.id = r.id) IN ({among})",
+        *namespaces,
+        *namespaces,
+    )
+    return int(tallied or 0) - int(elsewhere or 0)
