@@ -19,6 +19,7 @@ Function = Callable[..., Any]
 Reply = dict[str, Any]
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
+tenant_option = click.option("--tenant", metavar="NAME", help="Needed only by an operator of several.")
 yes_option = click.option("--yes", is_flag=True, help="Do not ask for confirmation.")
 
 
@@ -32,7 +33,7 @@ class Session:
 
     @functools.cached_property
     def client(self) -> Client:
-        return config.connect(self.url, self.token, as_operator=self.manages)
+        return config.connect(self.url, self.token, as_operator=self.manages or self.tenant is not None)
 
     def request(self, method: str, path: str, /, **arguments: Any) -> Reply:
         """Calls the API, in the tenant that --tenant names."""
@@ -59,14 +60,14 @@ class Session:
 
 
 def remote(function: Function, *, manages: bool = False) -> Function:
-    """Adds --url, --token and --json, and passes a `Session` first."""
+    """Adds --url, --token and --json, and passes a `Session` first, which also takes any `tenant_option`."""
 
     @click.option("--url", metavar="URL", help="The server. Default: MEMHOLD_URL, your login, or the local one.")
     @click.option("--token", metavar="KEY", help="Default: MEMHOLD_TOKEN, your login, or the local server's key.")
     @json_option
     @functools.wraps(function)
     def run(url: str | None, token: str | None, as_json: bool, **options: Any) -> Any:
-        tenant = options.pop("tenant", None) if manages else None
+        tenant = options.pop("tenant", None)
         return function(Session(url, token, as_json, tenant, manages), **options)
 
     return run
@@ -79,7 +80,7 @@ def operating(function: Function) -> Function:
 
 def managing(function: Function) -> Function:
     """As `operating`, with --tenant."""
-    return click.option("--tenant", metavar="NAME", help="Needed only by an operator of several.")(operating(function))
+    return tenant_option(operating(function))
 
 
 def segment(name: str) -> str:

@@ -15,7 +15,7 @@ from memhold.memory.supersession import predecessors, successors
 from memhold.memory.visibility import find, find_many, reachable
 from memhold.memory.writer import writing
 from memhold.storage.interface import Tx
-from memhold.storage.records import Link, Memory
+from memhold.storage.records import Memory
 from memhold.storage.vault import links
 
 
@@ -49,12 +49,8 @@ def link(services: Services, principal: Principal, request: LinkRequest) -> Resu
     with writing(services, principal) as writer:
         source, target = (find(writer.tx, principal, end) for end in (request.source_id, request.target_id))
         principal.require(source.namespace, Level.WRITE, "link memories")
-        if request.remove:
-            if not links.remove(writer.tx, source.id, target.id, request.relation):
-                raise NotFound(f"There is no {request.relation} link from #{source.id} to #{target.id}.")
-            writer.record("unlink", source, to=target.id, relation=request.relation)
-        elif links.add(writer.tx, Link(source.id, target.id, request.relation, principal.author.name, writer.now)):
-            writer.record("link", source, to=target.id, relation=request.relation)
+        if not writer.set_link(source, target, request.relation, present=not request.remove) and request.remove:
+            raise NotFound(f"There is no {request.relation} link from #{source.id} to #{target.id}.")
     status = "unlinked" if request.remove else "linked"
     return {"source_id": source.id, "target_id": target.id, "relation": request.relation, "status": status}
 

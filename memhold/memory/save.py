@@ -60,7 +60,13 @@ def _fields(services: Services, principal: Principal, request: SaveRequest) -> t
     return fields, warnings
 
 
-def store(writer: Writer, fields: dict[str, Any], namespace: str | None, supersedes: Sequence[int] = ()) -> Result:
+def store(
+    writer: Writer,
+    fields: dict[str, Any],
+    namespace: str | None,
+    supersedes: Sequence[int] = (),
+    memory_id: int | None = None,
+) -> Result:
     """Saves, merges or proposes screened `fields`, as the caller's level allows."""
     tx, principal = writer.tx, writer.principal
     targets = [find(tx, principal, memory_id) for memory_id in dict.fromkeys(supersedes)]
@@ -76,7 +82,7 @@ def store(writer: Writer, fields: dict[str, Any], namespace: str | None, superse
     if not may_write:
         proposal_id = propose(writer, "save", namespace, fields | {"supersedes": list(supersedes)})
         return {"id": proposal_id, "revision": 0, "namespace": namespace, "status": "proposed", "warnings": []}
-    memory = writer.create(writer.draft(namespace=namespace, **fields))
+    memory = writer.create(writer.draft(id=memory_id, namespace=namespace, **fields))
     writer.supersede(targets, memory)
     return _result(memory, "saved", []) | {"superseded": [target.id for target in targets]}
 

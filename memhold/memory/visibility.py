@@ -3,8 +3,10 @@
 from collections.abc import Collection
 
 from memhold.auth.access import Level
+from memhold.auth.context import Context
+from memhold.auth.manage.scope import managed_tenant
 from memhold.auth.names import matches
-from memhold.auth.principals import Principal
+from memhold.auth.principals import Actor, Principal, for_operator
 from memhold.errors import NotFound
 from memhold.storage.interface import Tx
 from memhold.storage.records import Memory
@@ -49,3 +51,11 @@ def find_revision(tx: Tx, principal: Principal, memory: Memory, number: int) -> 
 
 def visible(principal: Principal, memory: Memory) -> bool:
     return memory.state != "forgotten" and principal.can(memory.namespace, Level.READ)
+
+
+def acting_in(context: Context, actor: Actor, tenant: str | None) -> Principal:
+    """For the few use cases that the operator may run on a tenant's memories. They show the operator no text."""
+    if isinstance(actor, Principal) and tenant in (None, actor.tenant.name):
+        return actor
+    with context.store.accounts.read() as tx:
+        return for_operator(managed_tenant(tx, actor, tenant))

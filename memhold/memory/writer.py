@@ -13,8 +13,8 @@ from memhold.auth.principals import Principal
 from memhold.errors import QuotaExceeded
 from memhold.memory.services import Services
 from memhold.storage.interface import Tx
-from memhold.storage.records import Memory
-from memhold.storage.vault import counters, memories, namespaces
+from memhold.storage.records import Author, Link, Memory
+from memhold.storage.vault import counters, links, memories, namespaces
 
 # Every search weighs each of a vault's namespaces against the caller's grants.
 MOST_NAMESPACES = 5000
@@ -27,19 +27,24 @@ class Writer:
     tx: Tx
     now: float
     batch: str | None = None
+    proposer: Author | None = None
 
-    def draft(self, **fields: Any) -> Memory:
-        """A new memory by the caller, under a new id, not stored yet."""
-        author = self.principal.author
+    @property
+    def author(self) -> Author:
+        """An approved change stays its proposer's; the audit log names who approved it."""
+        return self.proposer or self.principal.author
+
+    def draft(self, id: int | None = None, **fields: Any) -> Memory:
+        """A new memory by the caller, under a new id unless given one, not stored yet."""
         defaults: dict[str, Any] = {
-            "id": fields.get("id") or counters.advance(self.tx, "id"),
+            "id": id or counters.advance(self.tx, "id"),
             "title": "",
             "content_type": "note",
             "occurred_at": self.now,
             "created_at": self.now,
             "updated_at": self.now,
-            "author": author,
-            "editor": author,
+            "author": self.author,
+            "editor": self.author,
             "batch": self.batch,
         }
         return Memory(**(defaults | fields))
@@ -58,7 +63,7 @@ class Writer:
         if not changed:
             return old
         made_by: dict[str, Any] = {
-            "editor": self.principal.author,
+            "editor": self.author,
             "action": action,
             "batch": self.batch,
             "updated_at": self.now,
@@ -82,6 +87,16 @@ class Writer:
     def supersede(self, earlier: Sequence[Memory], successor: Memory) -> None:
         for memory in earlier:
             self.change(memory, "supersede", superseded_by=successor.id, valid_until=successor.occurred_at)
+
+    def set_link(self, source: Memory, target: Memory, relation: str, *, present: bool) -> bool:
+        """Returns whether that changed anything."""
+        if present:
+            changed = links.add(self.tx, Link(source.id, target.id, relation, self.author.name, self.now))
+        else:
+            changed = links.remove(self.tx, source.id, target.id, relation)
+        if changed:
+            self.record("link" if present else "unlink", source, to=target.id, relation=relation)
+        return changed
 
     def record(self, action: str, memory: Memory, **detail: object) -> None:
         if self.batch:

@@ -5,10 +5,14 @@ from memhold.storage.interface import Tx, marks
 from memhold.storage.records import Link
 
 
+def exists(tx: Tx, source_id: int, target_id: int, relation: str) -> bool:
+    sql = "SELECT 1 FROM links WHERE source_id = ? AND target_id = ? AND relation = ?"
+    return tx.row(sql, source_id, target_id, relation) is not None
+
+
 def add(tx: Tx, link: Link) -> bool:
     """False if it was there already."""
-    sql = "SELECT 1 FROM links WHERE source_id = ? AND target_id = ? AND relation = ?"
-    if tx.row(sql, link.source_id, link.target_id, link.relation):
+    if exists(tx, link.source_id, link.target_id, link.relation):
         return False
     tx.insert("links", asdict(link))
     return True

@@ -92,6 +92,21 @@ def earlier_namespaces(tx: Tx, memory_id: int) -> list[tuple[str, Author]]:
     return [(row[0], Author(*row[1:])) for row in tx.rows(sql, memory_id)]
 
 
+def changed_by(tx: Tx, *, editor: str | None, batch: str | None, since: float) -> list[int]:
+    """Memories with a revision by this editor, or else of this batch."""
+    column, value = ("editor", editor) if editor else ("batch", batch)
+    halves = [f"SELECT id FROM {table} WHERE {column} = ? AND updated_at >= ?" for table in ("memories", "revisions")]
+    return tx.column(f"{' UNION '.join(halves)} ORDER BY 1", value, since, value, since)
+
+
+def in_namespace(tx: Tx, namespace: str, limit: int, above: int = 0) -> list[Memory]:
+    """In any state, by id."""
+    sql = "SELECT id FROM memories WHERE namespace = ? AND id > ? ORDER BY id LIMIT ?"
+    ids = tx.column(sql, namespace, above, limit)
+    found = get_many(tx, ids)
+    return [found[memory_id] for memory_id in ids]
+
+
 def insert(tx: Tx, memory: Memory, earlier: Iterable[Memory] = ()) -> Memory:
     """`earlier` is the history that a memory arrives with from an import."""
     memory = replace(memory, seq=counters.advance(tx, "seq"))
@@ -135,6 +150,18 @@ def erase(tx: Tx, memory: Memory) -> None:
     tx.execute("DELETE FROM memories WHERE id = ?", memory.id)
     namespaces.tally(tx, memory.namespace, stored=-1, live=-_counts_as_live(memory), size=-size)
     tx.upsert("erasures", {"memory_id": memory.id}, {"seq": counters.advance(tx, "seq")})
+
+
+def erase_revisions_in(tx: Tx, root: str) -> None:
+    """The revisions that were made in or below `root`, of memories that have moved elsewhere since."""
+    below, bounds = namespaces.below("r.namespace", root)
+    for namespace, size in tx.rows(
+        "SELECT m.namespace, sum(octet_length(r.title) + octet_length(r.content)) "
+        f"FROM revisions r JOIN memories m ON m.id = r.id WHERE {below} GROUP BY m.namespace",
+        *bounds,
+    ):
+        namespaces.tally(tx, namespace, stored=0, live=0, size=-int(size))
+    tx.execute(f"DELETE FROM revisions AS r WHERE {below}", *bounds)
 
 
 def erase_again(tx: Tx, erased_ids: Collection[int]) -> int:

@@ -13,18 +13,17 @@ def exists(tx: Tx, name: str) -> bool:
     return tx.row("SELECT 1 FROM namespaces WHERE name = ?", name) is not None
 
 
+def below(column: str, root: str) -> tuple[str, tuple[str, ...]]:
+    """A condition that the column is `root` or lies below it, and its parameters."""
+    # "0" is the character after "/".
+    return f"({column} = ? OR ({column} >= ? AND {column} < ?))", (root, f"{root}/", f"{root}0")
+
+
 def holds_anything(tx: Tx, root: str) -> bool:
     """Whether a memory, an earlier revision or a proposal lies in `root` or below it."""
-    # "0" is the character after "/".
-    return any(
-        tx.row(
-            f"SELECT 1 FROM {table} WHERE namespace = ? OR (namespace >= ? AND namespace < ?) LIMIT 1",
-            root,
-            f"{root}/",
-            f"{root}0",
-        )
-        for table in ("memories", "revisions", "proposals")
-    )
+    condition, bounds = below("namespace", root)
+    tables = ("memories", "revisions", "proposals")
+    return any(tx.row(f"SELECT 1 FROM {table} WHERE {condition} LIMIT 1", *bounds) for table in tables)
 
 
 def live_counts(tx: Tx, among: Sequence[str], now: float) -> dict[str, int]:

@@ -103,4 +103,4 @@ CREATE TABLE audit_head (
     number INTEGER NOT NULL,
     hash TEXT NOT NULL
 );
-CREATE INDEX audit_by_tenant ON audit (tenant_id, number);
+CREATE INDEX audit_by_tenant ON audit (tenant_id, at);

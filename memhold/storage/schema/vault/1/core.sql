@@ -153,4 +153,4 @@ CREATE TABLE audit_head (
     number INTEGER NOT NULL,
     hash TEXT NOT NULL
 );
-CREATE INDEX audit_by_agent ON audit (agent_id, at);
+CREATE INDEX audit_by_time ON audit (at);

@@ -1,0 +1,17 @@
+import click
+
+from memhold.cli.session import Session, confirm, remote, tenant_option, yes_option
+
+
+@click.command("erase")
+@click.option("-n", "--namespace", help="Erase every memory in it. Needs admin there.")
+@click.option("--leaver", metavar="USER", help="Erase, unread, what a removed person and their agents kept private.")
+@yes_option
+@tenant_option
+@remote
+def command(session: Session, namespace: str | None, leaver: str | None, yes: bool) -> None:
+    """Erase many memories for good. For one, use `memhold forget ID --erase`."""
+    if namespace or leaver:
+        confirm(f"Erase everything {f'in {namespace}' if namespace else f'private to {leaver}'}, for good?", yes)
+    reply = session.request("POST", "/erase", namespace=namespace, leaver=leaver)
+    session.show(reply, f"Erased {reply['erased']} memories from {', '.join(reply['namespaces'])}.")

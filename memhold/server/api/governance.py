@@ -1,0 +1,15 @@
+"""The audit log, undo, and erasing in bulk."""
+
+from functools import partial
+
+from memhold.memory import audit, clearing, undo
+from memhold.server.api.endpoint import Endpoint
+
+_route = partial(Endpoint, operator_too=True)
+
+ENDPOINTS = [
+    _route("GET", "/audit", "List changes, newest first.", audit.AuditRequest, audit.entries),
+    _route("GET", "/audit/verify", "Check the logs' hash chains.", audit.VerifyRequest, audit.verify),
+    _route("POST", "/undo", "Preview or revert an agent's changes, or a batch.", undo.UndoRequest, undo.undo),
+    _route("POST", "/erase", "Erase a namespace, or a leaver's private ones.", clearing.ClearRequest, clearing.clear),
+]
