@@ -97,7 +97,7 @@ def current(tx: Tx, principal: Principal, now: float, pattern: str | None = None
 
 
 def view(entry: Entry) -> Result:
-    subject = {} if entry.kind == "notice" else {entry.kind: entry.subject}
+    subject: Result = {} if entry.kind == "notice" else {entry.kind: entry.subject}
     return {
         "id": entry.id,
         "namespace": entry.namespace,

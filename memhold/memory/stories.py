@@ -23,6 +23,7 @@ from memhold.periods import zone
 from memhold.storage.interface import Tx
 from memhold.storage.records import Memory, Selection
 from memhold.storage.vault import listing
+from memhold.storage.vault.board import Entry
 from memhold.text.quoting import printable, shorten
 
 CANDIDATES = 1000
@@ -140,7 +141,7 @@ def _sections(tx: Tx, principal: Principal, request: StoryRequest, selection: Se
         story.lines += ["", f"Only the newest {CANDIDATES:,} memories were looked at. Narrow the filters for the rest."]
 
 
-def _is_wanted(principal: Principal, request: StoryRequest, work: Memory | board.Entry) -> bool:
+def _is_wanted(principal: Principal, request: StoryRequest, work: Memory | Entry) -> bool:
     """By default the work of the caller's user, through any of their agents."""
     if request.author:
         return work.author.name == request.author
