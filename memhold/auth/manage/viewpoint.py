@@ -50,4 +50,5 @@ def borrow(context: Context, person: Principal, request: Viewpoint) -> Principal
             raise NotFound(f"None of your agents is called {request.agent}. Choose one from the list.")
         borrowed = principals.for_agent(scope.tx, scope.tenant, agent)
     rights = {field.name: getattr(borrowed.access, field.name) for field in fields(Access)}
-    return replace(borrowed, access=_Watched(**rights | {"read_only": True}, watcher=person.access))
+    rights["read_only"] = True
+    return replace(borrowed, access=_Watched(**rights, watcher=person.access))
