@@ -44,6 +44,11 @@ class SearchEngine:
         """Why the model cannot be used now."""
         return self.embedder.fault
 
+    @property
+    def cached_bytes(self) -> int:
+        with self._lock:
+            return sum(self._sizes.values())
+
     def await_idle(self, timeout: float = 60) -> bool:
         """Waits until the model is loaded and has embedded all that it was woken for."""
         return self.embedder.await_idle(timeout)

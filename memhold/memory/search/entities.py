@@ -88,7 +88,7 @@ def listing_of(services: Services, principal: Principal, request: EntityFilter) 
         known = aliases.declared(tx, selection.namespaces, now)
         newest = listing.newest(tx, selection, _MEMORIES_READ)
     found = [*known, *(entity for entity in _spotted_in(newest, known) if not entity.cards)]
-    found = [entity for entity in found if request.kind in (None, entity.kind)]
+    found = [entity for entity in found if request.kind in (None, _kind(entity))]
     with services.search.reading(principal.tenant.id) as (tx, index):
         scope = Scope.of(index, selection.namespaces)
         current = scope.selected(tx, selection) & (index.start == 0)
@@ -121,8 +121,7 @@ def page(services: Services, principal: Principal, request: EntityRequest) -> Re
     ]
     own = set(map(aliases.spelling, entity.names))
     related = [other.name for other in _spotted_in(found[:limit], known) if aliases.spelling(other.name) not in own]
-    kind = entity.kind or mentions.spotted(entity.name).get(entity.name)
-    return _view(entity) | {"kind": kind, "results": results, "total": len(rows), "related": related[:_RELATED]}
+    return _view(entity) | {"results": results, "total": len(rows), "related": related[:_RELATED]}
 
 
 def _spotted_in(found: Iterable[Memory], known: Sequence[Entity]) -> list[Entity]:
@@ -137,6 +136,10 @@ def _spotted_in(found: Iterable[Memory], known: Sequence[Entity]) -> list[Entity
     return [entities[name] for name, _ in counts.most_common()]
 
 
+def _kind(entity: Entity) -> str | None:
+    return entity.kind or mentions.spotted(entity.name).get(entity.name)
+
+
 def _view(entity: Entity) -> Result:
     cards = [card.id for card in entity.cards]
-    return {"name": entity.name, "kind": entity.kind, "aliases": list(entity.aliases), "cards": cards}
+    return {"name": entity.name, "kind": _kind(entity), "aliases": list(entity.aliases), "cards": cards}

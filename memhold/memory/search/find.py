@@ -79,10 +79,13 @@ def search(services: Services, principal: Principal, request: SearchRequest, wei
             trust = 1.0 if model and model.multilingual else query.latin_share
             stand_ins = aliases.stand_ins(tx, scope, known, query.wording)
             ranked = Ranking(tx, scope, allowed, query, embedding, trust, stand_ins, weights).rank(limit)
+            if request.favour:
+                favoured = index.namespace[ranked.rows] == index.names.get(request.favour, -1)
+                ranked.points["favoured"] = np.float32(weights["favoured"]) * favoured
             hits = page.candidates(tx, index, ranked, query, limit)
         else:
             hits = _without_words(tx, scope, allowed, selection, query, limit)
-        hits = page.settle(hits, query, _standing(tx, [hit.memory for hit in hits], now), request.favour)[:limit]
+        hits = page.settle(hits, query, _standing(tx, [hit.memory for hit in hits], now))[:limit]
         # A memory saved while this search ran is not owed to it.
         lacking = scope.unembedded[allowed[scope.unembedded]]
         if unembedded <= _HELP_WITH:

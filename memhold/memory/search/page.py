@@ -98,8 +98,8 @@ def _worth_showing(ranked: Ranked, query: Query, totals: np.ndarray, evidence: n
     complete = ranked.coverage > 0.999
     if query.is_lookup and complete.any():
         if query.identifiers or all(word[0].isupper() for word in query.words):
-            near[:] = False  # one name is as near in meaning to another as can be
-        return np.asarray(complete | near | (evidence == 1) | (ranked.coverage >= 0.4) & (not query.identifiers))
+            return np.asarray(complete | (evidence == 1))  # any name is near any other in meaning
+        return np.asarray(complete | (evidence == 1) | near | (ranked.coverage >= 0.4))
     exact = sum(ranked.points.get(name, 0) for name in ("title", "identifier"))
     related = (evidence >= _NOISE) | (ranked.coverage > 0) | ranked.in_period
     related |= (ranked.points["context"] > 0) & (evidence.max() >= STRONG)
@@ -148,15 +148,13 @@ def _repeats(memory: Memory, original: Memory, query: Query) -> bool:
     return own - other <= analyzer.STOP_WORDS - set(query.terms)
 
 
-def settle(hits: list[Hit], query: Query, standing: Mapping[int, float], favour: str | None) -> list[Hit]:
+def settle(hits: list[Hit], query: Query, standing: Mapping[int, float]) -> list[Hit]:
     """Adds the signals that need the memory itself, and sorts."""
     phrase = query.text.strip(" \"'`?")
     verbatim = re.compile(rf"(?<!\w){re.escape(phrase)}(?!\w)", re.IGNORECASE) if query.is_lookup and phrase else None
     for hit in hits:
         memory = hit.memory
         hit.points["standing"] = WEIGHTS["standing"] * standing[memory.id]
-        if favour and (memory.namespace == favour or memory.namespace.startswith(f"{favour}/")):
-            hit.points["favoured"] = WEIGHTS["favoured"]
         if verbatim and (verbatim.search(memory.content, *hit.span) or verbatim.search(memory.title)):
             hit.points["verbatim"] = WEIGHTS["verbatim"]
     return sorted(hits, key=lambda hit: (-hit.score, -hit.memory.occurred_at, -hit.memory.id))

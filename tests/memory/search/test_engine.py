@@ -1,0 +1,210 @@
+"""The model's absence and change, the queue, the cached index, and rebuilding."""
+
+import shutil
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from memhold.auth.principals import for_operator
+from memhold.memory.search import indexing
+from memhold.memory.search.scope import Scope
+from memhold.memory.writer import writing
+from memhold.storage.accounts import tenants
+from memhold.storage.records import Selection
+from memhold.storage.vault import listing, memories, search
+from tests.support.servers import MODEL_DIR, ThreadServer, wait_until
+
+
+def principal_of(team):
+    with team.server.runtime.services.store.accounts.read() as tx:
+        return for_operator(tenants.get(tx, team.id))
+
+
+def copy_model(server, folder):
+    """The default model as a folder, which counts as another model."""
+    assert server.runtime.services.search.embedder.ready_model() or server.runtime.services.search.await_idle()
+    source = next(MODEL_DIR.glob("models--Xenova--all-MiniLM-L6-v2/snapshots/*"))
+    shutil.copytree(source, folder.with_suffix(".draft")).rename(folder)
+
+
+def test_a_search_right_after_a_save_finds_it_by_meaning(ada):
+    van = ada.save("the van is green")
+    found = ada.ok("memory_search", query="vehicle colour")
+    assert [hit["id"] for hit in found["results"]] == [van]
+    assert "degraded" not in found
+
+
+def test_without_the_model_keywords_go_on_and_vectors_catch_up(server, tmp_path):
+    with ThreadServer(tmp_path, model=str(tmp_path / "model")) as outage:
+        agent = outage.team().agent("bot")
+        van = agent.save("the van is green")
+        reply = agent.call("memory_search", query="green vans")
+        assert ([hit["id"] for hit in reply.data["results"]], reply.data["match"]) == ([van], "strong")
+        assert "MEMHOLD_MODEL" in reply.data["degraded"]
+        assert "Degraded: Keywords only" in reply.text
+        assert agent.ok("memory_status")["pending_embeddings"] == 1
+
+        copy_model(server, tmp_path / "model")
+        agent.settle()
+        assert agent.search("vehicle colour") == [van]
+        assert agent.ok("memory_status")["verdict"] == "ok"
+
+
+def test_vectors_of_another_model_are_stated_and_replaced(server, team, ada, ben):
+    ids = [ada.save(f"van {k} is green") for k in range(100)]
+    ben.save("a green bicycle")
+    ada.settle()
+    ben.settle()
+    services = server.runtime.services
+    assert services.search.await_idle()
+    with services.store.vault(team.id).write() as tx:
+        own = tx.column("SELECT id FROM passages WHERE memory_id <= ?", ids[-1])
+        search.set_vectors(tx, "1:a-model-of-another-size", [(number, bytes(16), b"") for number in own])
+    services.search.drop(team.id)
+
+    assert "degraded" not in ben.ok("memory_search", query="green")
+    found = ada.ok("memory_search", query="van 7")
+    assert found["results"][0]["id"] == ids[7]
+    assert "await vectors from the current model" in found["degraded"]
+    wait_until(lambda: "degraded" not in ada.ok("memory_search", query="vehicle colour"))
+    assert ada.search("vehicle colour")
+
+
+def test_a_restart_embeds_nothing_again_and_ranks_alike(own_server, notes):
+    team = own_server.team()
+    agent = team.agent("bot")
+    for memory in notes.memories[:10]:
+        agent.save(**memory, session="s")
+        agent.search("database")
+    agent.ok("memory_update", id=2, content="The database is frozen")
+    agent.ok("memory_forget", id=4)
+    agent.ok("memory_forget", id=5, erase=True)
+    before = agent.ok("memory_search", query="is the database frozen on Friday", explain=True)
+    own_server.stop()
+    own_server.start()
+    assert agent.ok("memory_status")["pending_embeddings"] == 0
+    wait_until(lambda: not own_server.runtime.services.search.fault)
+    assert agent.ok("memory_search", query="is the database frozen on Friday", explain=True) == before
+
+
+def test_erasing_leaves_no_term_or_vector_in_the_files(own_server):
+    team = own_server.team()
+    agent = team.agent("bot")
+    agent.save("something that stays")
+    gone = agent.save("Ines works at fjordlyqx")
+    assert agent.search("fjordlyqx") == [gone]
+    with own_server.runtime.services.store.vault(team.id).read() as tx:
+        vector = tx.value("SELECT vector FROM passages WHERE memory_id = ?", gone)
+    agent.ok("memory_forget", id=gone, erase=True)
+    own_server.stop()
+    stored = b"".join(path.read_bytes() for path in (own_server.data / "vaults").iterdir())
+    assert b"stays" in stored
+    assert b"jordlyqx" not in stored
+    assert vector not in stored
+
+
+def test_new_tags_are_searched_without_embedding_again(server, team, ada):
+    van = ada.save("the van is green")
+    ada.settle()
+    ada.ok("memory_update", id=van, tags=["fleetcar"])
+    assert ada.ok("memory_status")["pending_embeddings"] == 0
+    assert ada.search("fleetcar") == [van]
+
+
+def test_rebuild_repairs_the_index_where_the_caller_has_admin(server, team, ada, ben):
+    own, shared = ada.save("the van is green"), ada.save("the van is shared", namespace="shared")
+    ben.save("the van is ben's")
+    with server.runtime.services.store.vault(team.id).write() as tx:
+        tx.execute("DELETE FROM passages WHERE memory_id = ?", own)
+    server.runtime.services.search.drop(team.id)
+    assert ada.search("van") == [shared]
+    done = ada.ok("memory_rebuild")
+    assert (done["rebuilt"], done["namespaces"]) == (1, ["users/ada"])
+    assert set(ada.search("van")) == {own, shared}
+    assert "admin" in ada.refused("memory_rebuild", namespace="shared")
+    assert "admin" in team.agent("reader", read_only=True).refused("memory_rebuild")
+
+
+def test_similar_and_vectors_see_only_live_memories_of_the_namespaces(server, team, ada, ben):
+    port = ada.save("staging DB port is 5432", namespace="shared")
+    host = ada.save("the staging host is small", namespace="shared")
+    ada.ok("memory_forget", id=ada.save("staging DB port is 1", namespace="shared"))
+    ben.save("staging DB port is 6432")
+    ada.settle()
+    engine = server.runtime.services.search
+    assert engine.similar(team.id, ["shared"], "staging DB port is 6432") == [port, host]
+    ids, vectors = engine.vectors(team.id, ["shared"])
+    assert ids.tolist() == [port, host]
+    assert np.linalg.norm(vectors, axis=1) == pytest.approx(1, abs=1e-5)
+
+
+def test_the_cache_is_bounded_across_tenants(own_server):
+    engine = own_server.runtime.services.search
+    engine.cache_bytes = 60_000
+    agents = [own_server.team().agent("bot") for _ in range(5)]
+    ids = [agent.save("the van is green") for agent in agents]
+    assert [agent.search("van") for agent in agents * 2] == [[found] for found in ids * 2]
+    assert 0 < engine.cached_bytes <= 60_000
+
+
+def test_a_planted_fact_is_found_among_thousands(server, team, ada, notes):
+    """The filler reuses the notes' vectors, since embedding it would take a minute."""
+    services, principal = server.runtime.services, principal_of(team)
+    model = wait_until(services.search.embedder.ready_model)
+    packed = [model.embed(memory["content"]).packed() for memory in notes.memories]
+    with writing(services, principal) as writer:
+        for k in range(3000):
+            filler = writer.draft(namespace="shared", content=f"{notes.memories[k % 60]['content']} ({k})")
+            search.replace(writer.tx, memories.insert(writer.tx, filler).id, indexing.passages_of(filler))
+        rows = writer.tx.rows("SELECT id, memory_id FROM passages")
+        search.set_vectors(writer.tx, model.label, [(number, *packed[(owner - 1) % 60]) for number, owner in rows])
+    planted = {
+        "who looks after the office dog": ada.save("Mina walks our puppy Biscuit at lunchtime"),
+        "how do I get into the server room": ada.save("The door code for the machine room is kept by reception"),
+        "ZX-9041": ada.save("Part ZX-9041 is on order"),
+    }
+    for query, wanted in planted.items():
+        assert wanted in ada.search(query)[:5], query
+
+
+@pytest.fixture(scope="module")
+def varied(server):
+    team = server.team()
+    agent = team.agent("bot")
+    for k in range(24):
+        agent.save(
+            f"fact {k}",
+            namespace=("shared", "projects/a")[k % 2],
+            content_type=("note", "decision", "handoff")[k % 3],
+            occurred_at=f"202{k % 5}-01-01",
+            tags=["even"] * (k % 4 == 0),
+            supersedes=[k - 1] * (k % 5 == 4),
+            **({"expires_at": "1h"} if k % 7 == 0 else {}),
+        )
+    agent.ok("memory_forget", id=2)
+    return team
+
+
+_YEARS = st.none() | st.sampled_from([1577836800.0, 1640995200.0, 1700000000.0, 4e9])
+
+
+@settings(max_examples=150)
+@given(
+    st.builds(
+        Selection,
+        namespaces=st.sampled_from([("shared",), ("shared", "projects/a"), ("none",)]),
+        now=st.sampled_from([1e9, 4e9]),
+        content_types=st.sampled_from([(), ("note",), ("decision", "research")]),
+        tags=st.sampled_from([(), (), ("EVEN",)]),
+        after=_YEARS,
+        before=_YEARS,
+        as_of=_YEARS,
+        include_superseded=st.booleans(),
+    )
+)
+def test_the_index_filters_as_a_listing_does(server, varied, selection):
+    with server.runtime.services.search.reading(varied.id) as (tx, index):
+        found = index.memory_id[Scope.of(index, selection.namespaces).selected(tx, selection)]
+        assert sorted(found.tolist()) == sorted(memory.id for memory in listing.newest(tx, selection, 100))
