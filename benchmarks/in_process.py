@@ -61,7 +61,8 @@ class Bench:
         if not listed.exists():
             with writing(self.services, principal) as writer:
                 saved = [
-                    save.store(writer, fields.read_times(memory, writer.now), "shared") for memory in vault.memories
+                    save.store(writer, fields.read_times(memory, writer.now), memory.get("namespace", "shared"))
+                    for memory in vault.memories
                 ]
             listed.write_text(json.dumps([result["id"] for result in saved]))
         self.services.search.embedder.wake(principal.tenant.id)
