@@ -1,0 +1,1 @@
+"""Reads a note into claims with word lists and rules. Pure, and mostly English."""

@@ -1,0 +1,1 @@
+"""Compares two claims, with one rule for each kind of contradiction."""
