@@ -10,6 +10,7 @@ from memhold.auth.access import Level
 from memhold.auth.names import Namespace
 from memhold.auth.principals import Principal
 from memhold.memory import fields as field_rules
+from memhold.memory.conflicts.hints import with_hints
 from memhold.memory.fields import Tags, Title
 from memhold.memory.proposing import propose
 from memhold.memory.services import Services
@@ -41,7 +42,8 @@ def save(services: Services, principal: Principal, request: SaveRequest) -> Resu
     fields, warnings = _fields(services, principal, request)
     with writing(services, principal) as writer:
         result = store(writer, fields, request.namespace, request.supersedes)
-    return result | {"conflicts": [], "warnings": warnings + result["warnings"]}
+    result["warnings"] = warnings + result["warnings"]
+    return with_hints(services, principal, result, fields.get("title", ""), fields["content"])
 
 
 def _fields(services: Services, principal: Principal, request: SaveRequest) -> tuple[dict[str, Any], list[str]]:

@@ -20,7 +20,7 @@ def _render(page: Reply) -> str:
 
 @click.group("review")
 def command() -> None:
-    """Changes that wait for an admin of their namespace."""
+    """Decide on proposed changes, and dismiss conflicts."""
 
 
 @command.command("list")
@@ -64,3 +64,12 @@ def reject(session: Session, id: str) -> None:
 def offer(session: Session, id: str, namespace: str) -> None:
     """Propose a copy of a private memory for a shared NAMESPACE."""
     session.tool("memory_review", action="offer", id=id, namespace=namespace)
+
+
+@command.command()
+@click.argument("ids", nargs=-1, required=True)
+@click.option("--undo", is_flag=True, help="Take an earlier dismissal back.")
+@remote
+def dismiss(session: Session, ids: tuple[str, ...], undo: bool) -> None:
+    """Say that these memories neither conflict nor repeat each other."""
+    session.tool("memory_review", action="dismiss", ids=ids, undo=undo)

@@ -19,8 +19,8 @@ _SENTENCE_PAIRS = 3
 _LEAST_LIKENESS = 0.21  # among the many sentences of longer notes, some share a word by chance
 
 _SENTENCE_END = re.compile(r"(?<=[.!?;])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)\s+|[\n。]\s*| [—–-] ")
-_WORD_OPENING = re.compile(r"\b[^\W\d]{2,4}")
-_EMPTY_OPENINGS = frozenset(word for word in PARTS if len(word) <= 4)
+_WORD_OPENING = re.compile(r"\b(?:[^\W\d]{3}(?=s\b)|[^\W\d]{2,4})")  # a poor man's stem
+_EMPTY_OPENINGS = frozenset(_WORD_OPENING.findall(" ".join(word for word in PARTS if len(word) <= 4)))
 # Lines of a program state no facts.
 _CODE = re.compile(
     r'''^(?:return|def|class|import|from|raise|yield|assert|elif|for|if|const|let|var)\s|^:|"""|^[^`]*\w[(\[][^)]'''

@@ -5,11 +5,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from memhold.arguments import Arguments, Id, Result, lower_case
+from memhold.arguments import Arguments, Id, Ids, Result, lower_case
 from memhold.auth.access import Level
 from memhold.auth.names import Pattern
 from memhold.auth.principals import Principal
 from memhold.memory import review
+from memhold.memory.conflicts import dismiss
 from memhold.memory.services import Services
 from memhold.server.tools.tool import Tool
 from memhold.text.quoting import NOTICE, frame, quote
@@ -20,15 +21,18 @@ _ACTIONS: dict[str, tuple[type[Arguments], Callable[[Services, Principal, Any], 
     "approve": (review.Approval, review.approve),
     "reject": (review.ProposalId, review.reject),
     "offer": (review.Offer, review.offer),
+    "dismiss": (dismiss.DismissRequest, dismiss.dismiss),
 }
 
 
 class ReviewRequest(Arguments):
-    action: Annotated[Literal["list", "approve", "reject", "offer"], BeforeValidator(lower_case)] = "list"
+    action: Annotated[Literal["list", "approve", "reject", "offer", "dismiss"], BeforeValidator(lower_case)] = "list"
     id: Id | None = None
     namespace: Pattern | None = None
     force: Annotated[bool, Field(description="Approve though its target changed")] = False
     after_id: Id | None = None
+    ids: Annotated[Ids, Field(description="To dismiss: memories that are all true")] = ()
+    undo: Annotated[bool, Field(description="Take a dismissal back")] = False
 
 
 def _run(services: Services, principal: Principal, request: ReviewRequest) -> Result:
@@ -51,6 +55,10 @@ def _render(result: Result) -> str:
         more = [f"For more, pass after_id={result['next_after_id']}"] if result["next_after_id"] else []
         entries = [NOTICE, *map(_proposal, result["proposals"]), *more]
         return "\n".join(entries) if result["proposals"] else "No proposals are waiting."
+    if "ids" in result:
+        ids = ", ".join(f"#{memory_id}" for memory_id in result["ids"])
+        outcome = "are no longer" if result["status"] == "dismissed" else "may again be"
+        return f"{result['status'].capitalize()}: {ids} {outcome} flagged as conflicting or as duplicates."
     if result["status"] == "approved":
         return f"Approved proposal #{result['id']}: memory #{result['memory']} is at revision {result['revision']}."
     if result["status"] == "proposed":
@@ -61,8 +69,8 @@ def _render(result: Result) -> str:
 TOOLS = [
     Tool(
         name="memory_review",
-        title="Review proposals",
-        description="List, approve or reject proposed changes; or offer your private memory to a shared namespace.",
+        title="Review proposals and conflicts",
+        description="List, approve or reject proposals; offer your private memory for sharing; dismiss a conflict.",
         arguments=ReviewRequest,
         run=_run,
         render=_render,

@@ -3,6 +3,7 @@
 from memhold.arguments import Result
 from memhold.auth.access import Level
 from memhold.memory import forget, links, profile, save, update
+from memhold.server.tools.conflict_text import render_hints
 from memhold.server.tools.tool import Tool
 
 _WAITS = "It stays unseen until an admin of the namespace approves it."
@@ -14,6 +15,10 @@ def _superseded(result: Result) -> str:
 
 
 def render_saved(result: Result) -> str:
+    return _saved(result) + render_hints(result)
+
+
+def _saved(result: Result) -> str:
     # Scripts read the id from the start of this text.
     start, place = f"Saved memory #{result['id']} ", f"in {result['namespace']}"
     if result["status"] == "proposed":
@@ -29,7 +34,7 @@ def _updated(result: Result) -> str:
         return f"Proposed a change to {memory}, as proposal #{result['proposal']}. {_WAITS}"
     if result["status"] == "unchanged":
         return f"Nothing differed: {memory} stays at revision {result['revision']}."
-    return f"Updated {memory} to revision {result['revision']}.{_superseded(result)}"
+    return f"Updated {memory} to revision {result['revision']}.{_superseded(result)}{render_hints(result)}"
 
 
 def _forgotten(result: Result) -> str:

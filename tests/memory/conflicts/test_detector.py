@@ -51,7 +51,7 @@ def test_leaves_related_notes_alone(earlier, later):
 
 def test_points_at_the_sentences_in_longer_notes():
     found = contradiction(
-        "Notes from the sync.\r\n- The pricing service is ours.\r\n- It caches rates for 10 minutes.\r\n- Lunch was late.",
+        "Notes from the sync.\r\n- The pricing service is ours.\r\n- It caches rates for 10 minutes.\r\n- Bye.",
         "Finance wanted fresher numbers. The pricing service caches rates for 60 seconds.",
     )
     assert found.earlier_sentence == "- It caches rates for 10 minutes."

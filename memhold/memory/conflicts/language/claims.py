@@ -135,7 +135,7 @@ def _put_post_first(claim: Claim) -> None:
 
 
 def _is_setting(tokens: list[Token], split: int) -> bool:
-    """ "Log level: debug" is a setting; "Mel: thanks, Jo" is talk."""
+    """Tells a setting ("log level: debug") from talk ("Mel: thanks, Jo")."""
     if any(token.part is Part.VALUE for token in tokens[split : split + 3]):
         return True
     speaker = split == 1 and tokens[0].text.istitle() and not tokens[0].traits
@@ -328,14 +328,19 @@ class _Reader:
             self._open(Role.OBJECT, word)
         elif word == "to" and claim.verb and claim.verb.traits & {"permitting"} and is_verb(following):
             self._open(Role.OBJECT)
-        elif (
-            (word == "for" and following.category not in _TIMES)
-            or (word == "as" and claim.verb and claim.verb.key in _CHOOSING)
-            or (word == "to" and claim.verb and is_verb(following) and not following.name and not claim.changed)
-        ):
+        elif self._opens_purpose(word, following):
             self._open(Role.SCOPE, word)
         else:
             self._open(Role.SCOPE if self.role in (Role.SCOPE, Role.REJECTED) else Role.OBJECT, word)
+
+    def _opens_purpose(self, word: str, following: Token) -> bool:
+        """Whether a job follows: "for billing", "as the cache", "to build the docs"."""
+        verb = self.claim.verb
+        if word == "to":
+            return verb is not None and is_verb(following) and not following.name and not self.claim.changed
+        if word == "as":
+            return verb is not None and verb.key in _CHOOSING
+        return word == "for" and following.category not in _TIMES
 
     def _settle_replacement(self) -> None:
         """Marks the old thing in "replaced A with B", "A was replaced by B" and "B replaces A"."""

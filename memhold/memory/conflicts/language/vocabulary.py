@@ -160,7 +160,7 @@ VERBS_OR_NOUNS = words(
     scale timeout strip mount bind offer cover play hash sort index export import monitor contact answer reply"""
 )
 IRREGULAR_PAST = words(
-    "went took made gave sent wrote chose began ran met found lost saw said told left bought built held paid won ate grew"
+    "went took made gave sent wrote chose began ran met found lost saw said told left bought built held paid ate grew"
 )
 
 # Nouns that name the property and not the thing: "the launch date is" says no more than "the launch is".

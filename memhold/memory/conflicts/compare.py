@@ -1,0 +1,82 @@
+"""Compares stored memories with those most like them, and keeps what it finds."""
+
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from memhold.errors import Unavailable
+from memhold.memory.conflicts.detector import READ_CHARACTERS, Contradiction, Note, contradiction
+from memhold.memory.services import Services
+from memhold.storage.interface import Tx
+from memhold.storage.vault import pairs
+from memhold.storage.vault.pairs import Brief, Ids, Pair
+
+CANDIDATES = 10
+_FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y)\b")
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    earlier: Brief
+    later: Brief
+    contradiction: Contradiction
+
+    @property
+    def ids(self) -> Ids:
+        return min(self.earlier.id, self.later.id), max(self.earlier.id, self.later.id)
+
+    @property
+    def pair(self) -> Pair:
+        return Pair.of(self.earlier, self.later, "conflict", self.contradiction.reason)
+
+
+def briefs(tx: Tx, ids: Iterable[int], now: float) -> dict[int, Brief]:
+    return pairs.briefs(tx, list(ids), READ_CHARACTERS, now)
+
+
+def neighbours(services: Services, tenant_id: str, namespaces: Sequence[str], title: str, content: str) -> list[int]:
+    """Call it outside any transaction. One more than CANDIDATES, since a memory is most like itself."""
+    return services.search.similar(tenant_id, namespaces, f"{title}\n{content[:READ_CHARACTERS]}", CANDIDATES + 1)
+
+
+def comparable(namespace: str, readable: Sequence[str]) -> tuple[str, ...]:
+    """The namespaces whose facts can be at odds with those of `namespace`. Two projects may each have their own."""
+    own = _project(namespace)
+    return tuple(name for name in readable if own is None or _project(name) in (None, own))
+
+
+def _project(namespace: str) -> str | None:
+    top, _, rest = namespace.partition("/")
+    return rest.partition("/")[0] if top == "projects" else None
+
+
+def findings(subject: Brief, others: Iterable[Brief]) -> list[Finding]:
+    """Dismissed pairs are among them: see `undismissed`."""
+    note = Note(subject.opening, subject.title)
+    found = []
+    for other in others:
+        if other.id == subject.id:
+            continue
+        sides = [(other, Note(other.opening, other.title)), (subject, note)]
+        (earlier, first), (later, second) = sorted(sides, key=lambda side: (side[0].occurred_at, side[0].id))
+        if (clash := contradiction(first, second)) and not _two_speakers(earlier, later, clash):
+            found.append(Finding(earlier, later, clash))
+    return found
+
+
+def _two_speakers(earlier: Brief, later: Brief, clash: Contradiction) -> bool:
+    """Ada's "I like olives" and Ben's "I dislike olives" are both true."""
+    sentences = (clash.earlier_sentence, clash.later_sentence)
+    return earlier.speaker != later.speaker and all(map(_FIRST_PERSON.search, sentences))
+
+
+def undismissed(tx: Tx, found: Iterable[Finding]) -> list[Finding]:
+    return [finding for finding in found if not pairs.is_dismissed(tx, finding.ids)]
+
+
+def keep(services: Services, tenant_id: str, found: Sequence[Finding]) -> None:
+    """Lazily, and not at all on a full disk: the caller has its answer, and a check finds them again."""
+    if found:
+        with suppress(Unavailable), services.store.vault(tenant_id).write(lazy=True) as tx:
+            pairs.record(tx, [finding.pair for finding in found])

@@ -1,0 +1,75 @@
+"""How a conflict appears in results, with the calls that would settle it."""
+
+from memhold.arguments import Result
+from memhold.auth.access import Level
+from memhold.auth.principals import Principal
+from memhold.memory import views
+from memhold.memory.conflicts.compare import Finding
+from memhold.storage.interface import Tx
+from memhold.storage.vault import memories
+from memhold.text.quoting import shorten
+
+_VALUE_LENGTH = 80
+
+
+def as_hint(tx: Tx, principal: Principal, finding: Finding, subject_id: int, now: float) -> Result:
+    """The memory that the subject is at odds with. Its snippet is the sentence in question."""
+    other = "earlier" if finding.later.id == subject_id else "later"
+    return _side(tx, finding, other, now) | _verdict(principal, finding)
+
+
+def as_pair(tx: Tx, principal: Principal, finding: Finding, now: float) -> Result:
+    sides = {side: _side(tx, finding, side, now) for side in ("earlier", "later")}
+    ids = [finding.earlier.id, finding.later.id]
+    return {"id": finding.earlier.id, "ids": ids, **sides, **_verdict(principal, finding)}
+
+
+def for_proposal(hint: Result) -> Result:
+    """A proposed memory is not stored yet, so no call can name it."""
+    call, command = _saving_anew("TEXT", hint["id"]) if hint["settle"] else (None, None)
+    return hint | {"settle": call, "settle_command": command, "dismiss": None}
+
+
+def _side(tx: Tx, finding: Finding, side: str, now: float) -> Result:
+    clash = finding.contradiction
+    brief, sentence = (
+        (finding.earlier, clash.earlier_sentence) if side == "earlier" else (finding.later, clash.later_sentence)
+    )
+    memory = memories.get_many(tx, [brief.id])[brief.id]
+    return views.summary(memory, now, shorten(sentence, views.SNIPPET_LENGTH))
+
+
+def _verdict(principal: Principal, finding: Finding) -> Result:
+    clash = finding.contradiction
+    call, command = _settling(principal, finding)
+    return {
+        "reason": clash.reason,
+        "was": shorten(clash.was, _VALUE_LENGTH) or None,
+        "now": shorten(clash.now, _VALUE_LENGTH) or None,
+        "settle": call,
+        "settle_command": command,
+        "dismiss": f'memory_review(action="dismiss", ids=[{finding.earlier.id}, {finding.later.id}])',
+    }
+
+
+def _settling(principal: Principal, finding: Finding) -> tuple[str | None, str | None]:
+    """The tool call and the command to use if the later memory is right. None if this caller may not propose it."""
+    earlier, later = finding.earlier, finding.later
+    if not principal.can(earlier.namespace, Level.PROPOSE):
+        return None, None
+    argument, option = f"supersedes=[{earlier.id}]", f"--supersedes {earlier.id}"
+    if earlier.namespace == later.namespace:
+        return f"memory_update(id={later.id}, {argument})", f"memhold update {later.id} {option}"
+    # What supersedes a memory lives beside it, so the later one would have to move; but never out of others' sight.
+    may_move = all(principal.can(side.namespace, Level.WRITE) for side in (earlier, later))
+    if may_move and principal.access.is_private(later.namespace) and not principal.access.is_private(earlier.namespace):
+        return (
+            f'memory_update(id={later.id}, namespace="{earlier.namespace}", {argument})',
+            f"memhold update {later.id} --namespace {earlier.namespace} {option}",
+        )
+    return _saving_anew(f"TEXT_OF_{later.id}", earlier.id)
+
+
+def _saving_anew(placeholder: str, earlier_id: int) -> tuple[str, str]:
+    call = f"memory_save(content={placeholder}, supersedes=[{earlier_id}])"
+    return call, f"memhold save {placeholder} --supersedes {earlier_id}"

@@ -1,0 +1,84 @@
+"""The conflicts of one memory: for the reply to a save or an edit, and as marks on search results."""
+
+from collections.abc import Collection
+
+from memhold.arguments import Result
+from memhold.auth.access import Level
+from memhold.auth.principals import Principal
+from memhold.errors import Unavailable
+from memhold.memory.conflicts import compare, describe
+from memhold.memory.conflicts.compare import Finding
+from memhold.memory.conflicts.detector import READ_CHARACTERS
+from memhold.memory.services import Services
+from memhold.memory.visibility import reachable
+from memhold.storage.interface import Tx
+from memhold.storage.vault import pairs
+from memhold.storage.vault.pairs import Brief
+
+HINTS_SHOWN = 5
+
+
+def with_hints(services: Services, principal: Principal, result: Result, title: str = "", content: str = "") -> Result:
+    """Adds `conflicts` to the result of a committed save or edit. A proposed memory is not stored, so give its text."""
+    now, proposed = services.clock(), result["status"] == "proposed"
+    try:
+        with services.vault(principal).read() as tx:
+            readable = reachable(tx, principal)
+            subject = compare.briefs(tx, [result["id"]], now).get(result["id"])
+        if proposed:
+            speaker = principal.author.user_id or principal.author.agent_id
+            draft = Brief(result["id"], result["namespace"], title, content[:READ_CHARACTERS], 0, now, speaker, b"")
+            subject = draft if content else None
+        hints = examine(services, principal, subject, readable, HINTS_SHOWN, stored=not proposed) if subject else []
+    except Unavailable as error:
+        # The change is on disk, and the reply must say so.
+        warning = f"It was not checked for conflicts: {error.message} Try memory_check_contradictions later."
+        return result | {"conflicts": [], "warnings": [*result.get("warnings", ()), warning]}
+    return result | {"conflicts": hints}
+
+
+def examine(
+    services: Services, principal: Principal, subject: Brief, readable: tuple[str, ...], limit: int, *, stored: bool
+) -> list[Result]:
+    now = services.clock()
+    nearby = nearby_ids(services, principal, subject, readable)
+    with services.vault(principal).read() as tx:
+        found = open_findings(tx, principal, subject, nearby, now)
+        if stored and found and compare.briefs(tx, [subject.id], now).get(subject.id) != subject:
+            return []  # changed or erased meanwhile
+        shown = found if stored else [finding for finding in found if finding.later is subject]
+        hints = [describe.as_hint(tx, principal, finding, subject.id, now) for finding in shown[:limit]]
+    if not stored:
+        return [describe.for_proposal(hint) for hint in hints]
+    keep_for(services, principal, found)
+    return hints
+
+
+def nearby_ids(services: Services, principal: Principal, subject: Brief, readable: tuple[str, ...]) -> list[int]:
+    namespaces = compare.comparable(subject.namespace, readable)
+    return compare.neighbours(services, principal.tenant.id, namespaces, subject.title, subject.opening)
+
+
+def open_findings(tx: Tx, principal: Principal, subject: Brief, nearby: list[int], now: float) -> list[Finding]:
+    """Among the memories most like the subject, and those that it was found at odds with before."""
+    known = marks(tx, principal, [subject.id], now).get(subject.id, [])
+    ids = list(dict.fromkeys([*nearby, *known]))
+    loaded = compare.briefs(tx, ids, now)
+    # Rights are checked on what was loaded, since a memory may have moved after it was found.
+    others = [loaded[n] for n in ids if n in loaded and principal.can(loaded[n].namespace, Level.READ)]
+    return compare.undismissed(tx, compare.findings(subject, others))
+
+
+def keep_for(services: Services, principal: Principal, found: list[Finding]) -> None:
+    """A caller who can only read both memories leaves no mark on them."""
+    ours = [f for f in found if any(principal.can(side.namespace, Level.PROPOSE) for side in (f.earlier, f.later))]
+    compare.keep(services, principal.tenant.id, ours)
+
+
+def marks(tx: Tx, principal: Principal, ids: Collection[int], now: float) -> dict[int, list[int]]:
+    """For each of these memories with open conflicts, the ids of the newest others that the caller may read."""
+    found: dict[int, list[int]] = {}
+    for memory_id, other_id, namespace in pairs.touching(tx, "conflict", ids, now):
+        if principal.can(namespace, Level.READ):
+            found.setdefault(memory_id, []).append(other_id)
+    return {memory_id: others[-compare.CANDIDATES :] for memory_id, others in found.items()}

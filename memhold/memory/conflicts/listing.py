@@ -1,0 +1,41 @@
+"""The open conflicts that saves, checks and upkeep have found. It compares no new pairs, so it is quick."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from memhold.arguments import Arguments, Number, Result
+from memhold.auth.names import Pattern
+from memhold.auth.principals import Principal
+from memhold.memory.conflicts import compare, describe
+from memhold.memory.services import Services
+from memhold.memory.visibility import reachable
+from memhold.storage.vault import pairs
+
+
+class ConflictsRequest(Arguments):
+    namespace: Pattern | None = None
+    limit: Annotated[Number, Field(ge=1, le=100)] = 20
+    cursor: Annotated[str, Field(pattern=r"^[0-9]{1,16}-[0-9]{1,16}$")] | None = None
+
+
+def open_conflicts(services: Services, principal: Principal, request: ConflictsRequest) -> Result:
+    """Newest first: those with a memory in the namespace, where the caller may read both."""
+    now = services.clock()
+    low, _, high = (request.cursor or "").partition("-")
+    below = (int(low), int(high)) if request.cursor else None
+    with services.vault(principal).read() as tx:
+        within, readable = reachable(tx, principal, request.namespace), reachable(tx, principal)
+        found = pairs.standing(tx, "conflict", within, readable, now, request.limit + 1, below)
+        page = found[: request.limit]
+        loaded = compare.briefs(tx, {memory_id for ids in page for memory_id in ids}, now)
+        # A pair holds no text, so what differs is worked out again.
+        described = [
+            describe.as_pair(tx, principal, finding, now)
+            for one, other in page
+            if one in loaded and other in loaded
+            for finding in compare.findings(loaded[one], [loaded[other]])
+        ]
+        total = pairs.count(tx, "conflict", within, readable, now)
+    next_cursor = "-".join(map(str, page[-1])) if len(found) > len(page) else None
+    return {"conflicts": described, "total": total, "next_cursor": next_cursor}

@@ -1,0 +1,55 @@
+"""Saying that a memory helped, is wrong or is outdated."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator
+
+from memhold.arguments import Arguments, Id, Result, lower_case
+from memhold.auth.principals import Principal
+from memhold.clock import DAY
+from memhold.errors import Forbidden
+from memhold.memory import fading
+from memhold.memory.services import Services
+from memhold.memory.visibility import find
+from memhold.memory.writer import writing
+from memhold.storage.interface import Tx
+from memhold.storage.vault import ages, feedback
+
+VERDICTS = ("helpful", "wrong", "outdated")
+
+
+class FeedbackRequest(Arguments):
+    id: Id
+    verdict: Annotated[Literal["helpful", "wrong", "outdated", "withdraw"], BeforeValidator(lower_case)]
+
+
+def may_give(principal: Principal) -> bool:
+    """Whoever may read a memory may judge it, except through a credential that is meant to change nothing."""
+    return not principal.access.read_only
+
+
+def voices(tx: Tx, memory_id: int) -> dict[str, int]:
+    """How many hold each verdict."""
+    return dict.fromkeys(VERDICTS, 0) | feedback.tally(tx, memory_id)
+
+
+def give(services: Services, principal: Principal, request: FeedbackRequest) -> Result:
+    """An agent has one voice on a memory: a second verdict replaces its first."""
+    if not may_give(principal):
+        raise Forbidden("This credential is read-only, so it may not give feedback. Use one without that limit.")
+    voice = principal.author.agent_id or principal.author.user_id or principal.author.name
+    with writing(services, principal) as writer:
+        memory = find(writer.tx, principal, request.id)
+        if request.verdict == "withdraw":
+            feedback.withdraw(writer.tx, memory.id, voice)
+        else:
+            feedback.put(writer.tx, memory.id, voice, request.verdict, memory.revision)
+        writer.record("feedback", memory, verdict=request.verdict)
+        tally = voices(writer.tx, memory.id)
+        life = fading.half_life(ages.of(writer.tx, [memory.id])[memory.id])
+    return {
+        "id": memory.id,
+        "verdict": request.verdict,
+        **tally,
+        "half_life_days": life and round(life / DAY, 1),
+    }

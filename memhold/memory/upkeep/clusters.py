@@ -1,0 +1,66 @@
+"""Clusters of memories that say the same thing. They are handed to the caller to merge; nothing is merged here."""
+
+from collections.abc import Iterable, Sequence
+from typing import Annotated
+
+from pydantic import Field
+
+from memhold.arguments import Arguments, Number, Result
+from memhold.auth.names import Pattern
+from memhold.auth.principals import Principal
+from memhold.memory import views
+from memhold.memory.conflicts.dismiss import MOST_IDS
+from memhold.memory.services import Services
+from memhold.memory.upkeep import scan
+from memhold.memory.visibility import reachable
+from memhold.storage.interface import Tx
+from memhold.storage.vault import memories, pairs
+
+_PAIRS_READ = 5000
+_SCAN_SECONDS = 0.25
+
+
+class ClustersRequest(Arguments):
+    namespace: Pattern | None = None
+    limit: Annotated[Number, Field(ge=1, le=100)] = 20
+
+
+def duplicate_clusters(services: Services, principal: Principal, request: ClustersRequest) -> Result:
+    """It scans the latest changes for a moment first; `unchecked` counts the memories that it did not get to."""
+    with services.vault(principal).read() as tx:
+        within = reachable(tx, principal, request.namespace)
+    unchecked = scan.catch_up(services, principal.tenant.id, within, _SCAN_SECONDS)
+    with services.vault(principal).read() as tx:
+        return recorded(tx, within, services.clock(), request.limit) | {"unchecked": unchecked}
+
+
+def recorded(tx: Tx, namespaces: Sequence[str], now: float, limit: int) -> Result:
+    """Largest first. With `more`, there are older clusters that `total` leaves out."""
+    found = pairs.standing(tx, "duplicate", namespaces, namespaces, now, _PAIRS_READ)
+    groups = sorted(_connected(found), key=lambda ids: (-len(ids), -ids[-1]))
+    clusters = [_cluster(tx, ids, now) for ids in groups[:limit]]
+    return {"clusters": clusters, "total": len(groups), "more": len(found) == _PAIRS_READ}
+
+
+def _connected(links: Iterable[tuple[int, int]]) -> list[list[int]]:
+    groups: dict[int, list[int]] = {}
+    for ends in links:
+        smaller, larger = sorted((groups.setdefault(end, [end]) for end in ends), key=len)
+        if smaller is not larger:
+            larger += smaller
+            groups.update(dict.fromkeys(smaller, larger))
+    return [sorted(group) for member, group in groups.items() if member == group[0]]
+
+
+def _cluster(tx: Tx, ids: list[int], now: float) -> Result:
+    """The one to keep comes first: a pinned one, or else the latest."""
+    members = list(memories.get_many(tx, ids[-MOST_IDS:]).values())
+    members.sort(key=lambda memory: (memory.pinned, memory.occurred_at, memory.id), reverse=True)
+    kept, *rest = (memory.id for memory in members)
+    return {
+        "ids": [kept, *rest],
+        "size": len(ids),
+        "namespace": members[0].namespace,
+        "memories": [views.summary(memory, now) for memory in members],
+        "merge": f"memory_update(id={kept}, supersedes={rest})",
+    }

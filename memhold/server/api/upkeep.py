@@ -1,0 +1,14 @@
+"""Conflicts, near-duplicates, fading and the report. Checking, sweeping and feedback are tools."""
+
+from memhold.memory import sweep
+from memhold.memory.conflicts import dismiss, listing
+from memhold.memory.upkeep import clusters, report
+from memhold.server.api.endpoint import Endpoint
+
+ENDPOINTS = [
+    Endpoint("GET", "/conflicts", "List open conflicts.", listing.ConflictsRequest, listing.open_conflicts),
+    Endpoint("POST", "/conflicts/dismiss", "Dismiss a conflict or a cluster.", dismiss.DismissRequest, dismiss.dismiss),
+    Endpoint("GET", "/duplicates", "List near-duplicates.", clusters.ClustersRequest, clusters.duplicate_clusters),
+    Endpoint("GET", "/fading", "List what has faded or soon will.", sweep.FadingRequest, sweep.about_to_fade),
+    Endpoint("GET", "/report", "Report what needs attention.", report.ReportRequest, report.report),
+]

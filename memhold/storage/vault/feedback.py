@@ -1,0 +1,40 @@
+"""What agents have said of memories: one verdict for each voice."""
+
+from collections.abc import Sequence
+
+from memhold.storage.interface import Tx, marks
+from memhold.storage.vault.memories import LIVE
+
+# For a row `f` of feedback on a row `m` of memories. A complaint lapses once the text that it was about is changed.
+COMPLAINT = (
+    "f.verdict <> 'helpful' AND (f.revision = m.revision OR EXISTS "
+    "(SELECT 1 FROM revisions r WHERE r.id = m.id AND r.revision = f.revision AND r.content = m.content))"
+)
+
+
+def put(tx: Tx, memory_id: int, voice: str, verdict: str, revision: int) -> None:
+    tx.upsert("feedback", {"memory_id": memory_id, "voice": voice}, {"verdict": verdict, "revision": revision})
+
+
+def withdraw(tx: Tx, memory_id: int, voice: str) -> None:
+    tx.execute("DELETE FROM feedback WHERE memory_id = ? AND voice = ?", memory_id, voice)
+
+
+def tally(tx: Tx, memory_id: int) -> dict[str, int]:
+    """How many voices hold each verdict."""
+    sql = (
+        "SELECT f.verdict, count(*) FROM feedback f JOIN memories m ON m.id = f.memory_id "
+        f"WHERE m.id = ? AND (f.verdict = 'helpful' OR {COMPLAINT}) GROUP BY f.verdict"
+    )
+    return dict(tx.rows(sql, memory_id))
+
+
+def disputed(tx: Tx, namespaces: Sequence[str], now: float) -> list[int]:
+    """The live memories called wrong or outdated, most complaints first."""
+    return tx.column(
+        "SELECT m.id FROM feedback f CROSS JOIN memories m WHERE m.id = f.memory_id "
+        f"AND namespace || '' IN ({marks(namespaces)}) AND {LIVE} AND {COMPLAINT} "
+        "GROUP BY m.id ORDER BY count(*) DESC, m.id DESC",
+        *namespaces,
+        now,
+    )

@@ -1,0 +1,125 @@
+"""Pairs of memories that conflict or repeat each other, and the little of a memory that comparing needs."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, Literal, NamedTuple
+
+from memhold.storage.interface import Tx, marks
+from memhold.storage.vault.entities import KEY_PREFIX
+from memhold.storage.vault.memories import LIVE
+
+Kind = Literal["conflict", "duplicate", "dismissed"]
+Ids = tuple[int, int]  # the lower first
+
+
+class Brief(NamedTuple):
+    id: int
+    namespace: str
+    title: str
+    opening: str
+    size: int
+    occurred_at: float
+    speaker: str | None  # who "I" is
+    digest: bytes
+
+
+class Pair(NamedTuple):
+    low_id: int
+    high_id: int
+    kind: Kind
+    reason: str
+    low_digest: bytes
+    high_digest: bytes
+
+    @staticmethod
+    def of(one: Brief, other: Brief, kind: Kind, reason: str = "") -> "Pair":
+        low, high = (one, other) if one.id < other.id else (other, one)
+        return Pair(low.id, high.id, kind, reason, low.digest, high.digest)
+
+
+def briefs(tx: Tx, ids: Collection[int], characters: int, now: float) -> dict[int, Brief]:
+    """Those that are live. Entity cards are left out: they are all built alike, and state no facts."""
+    rows = tx.rows(
+        f"SELECT id, namespace, title, substr(content, 1, {characters:d}), octet_length(content), occurred_at, "
+        f"coalesce(author_user_id, author_agent_id), digest FROM memories WHERE id IN ({marks(ids)}) AND {LIVE} "
+        "AND (key IS NULL OR key NOT LIKE ?)",
+        *ids,
+        now,
+        f"{KEY_PREFIX}%",
+    )
+    return {row[0]: Brief(*row) for row in rows}
+
+
+def live_ids(tx: Tx, namespaces: Sequence[str], now: float, below: int | None, limit: int) -> list[int]:
+    """Highest first."""
+    sql = f"SELECT id FROM memories WHERE id < ? AND namespace || '' IN ({marks(namespaces)}) AND {LIVE}"
+    return tx.column(f"{sql} ORDER BY id DESC LIMIT ?", below or 2**62, *namespaces, now, limit)
+
+
+def record(tx: Tx, found: Iterable[Pair]) -> None:
+    """Leaves a dismissal as it is, and skips a pair of which one memory has been erased meanwhile."""
+    for pair in found:
+        both_exist = tx.value("SELECT count(*) FROM memories WHERE id IN (?, ?)", *pair[:2]) == 2
+        if both_exist and not is_dismissed(tx, pair[:2]):
+            values = pair._asdict()
+            tx.upsert("pairs", {name: values.pop(name) for name in ("low_id", "high_id")}, values)
+
+
+def dismiss(tx: Tx, ids: Ids) -> None:
+    values = {"kind": "dismissed", "reason": "", "low_digest": b"", "high_digest": b""}
+    tx.upsert("pairs", {"low_id": ids[0], "high_id": ids[1]}, values)
+
+
+def remove(tx: Tx, ids: Ids) -> None:
+    tx.execute("DELETE FROM pairs WHERE low_id = ? AND high_id = ?", *ids)
+
+
+def is_dismissed(tx: Tx, ids: Ids) -> bool:
+    return tx.row("SELECT 1 FROM pairs WHERE low_id = ? AND high_id = ? AND kind = 'dismissed'", *ids) is not None
+
+
+def touching(tx: Tx, kind: Kind, ids: Collection[int], now: float) -> list[tuple[int, int, str]]:
+    """For each standing pair with a memory in `ids`: that memory's id, and the other's id and namespace."""
+    halves = [
+        f"SELECT {near}.id, {far}.id, {far}.namespace {_STANDING} AND p.kind || '' = ? AND p.{column} IN ({marks(ids)})"
+        for near, far, column in (("a", "b", "low_id"), ("b", "a", "high_id"))
+    ]
+    return sorted(tx.rows(" UNION ALL ".join(halves), *(2 * [now, now, kind, *ids])))
+
+
+def standing(
+    tx: Tx, kind: Kind, within: Sequence[str], readable: Sequence[str], now: float, limit: int, below: Ids | None = None
+) -> list[Ids]:
+    """Pairs with a memory in `within` and both in `readable`, newest first."""
+    sql, parameters = _among(kind, within, readable, now)
+    if below:
+        sql += " AND (p.high_id, p.low_id) < (?, ?)"
+        parameters += reversed(below)
+    order = "ORDER BY p.high_id DESC, p.low_id DESC"
+    return tx.rows(f"SELECT p.low_id, p.high_id {sql} {order} LIMIT ?", *parameters, limit)
+
+
+def count(tx: Tx, kind: Kind, within: Sequence[str], readable: Sequence[str], now: float) -> int:
+    sql, parameters = _among(kind, within, readable, now)
+    return int(tx.value(f"SELECT count(*) {sql}", *parameters))
+
+
+def _holds(end: str, digest: str) -> str:
+    return (
+        f"{end}.digest = p.{digest} AND {end}.state = 'live' AND {end}.superseded_by IS NULL "
+        f"AND ({end}.expires_at IS NULL OR {end}.expires_at > ?)"
+    )
+
+
+# A pair stands while both memories are live and as they were when compared.
+_STANDING = (
+    "FROM pairs p CROSS JOIN memories a CROSS JOIN memories b WHERE a.id = p.low_id AND b.id = p.high_id "
+    f"AND {_holds('a', 'low_digest')} AND {_holds('b', 'high_digest')}"
+)
+
+
+def _among(kind: Kind, within: Sequence[str], readable: Sequence[str], now: float) -> tuple[str, list[Any]]:
+    def placed(joint: str, names: Sequence[str]) -> str:
+        return f"(a.namespace || '' IN ({marks(names)}) {joint} b.namespace || '' IN ({marks(names)}))"
+
+    sql = f"{_STANDING} AND p.kind = ? AND {placed('AND', readable)} AND {placed('OR', within)}"
+    return sql, [now, now, kind, *readable, *readable, *within, *within]
