@@ -1,10 +1,39 @@
 """Opens the store that the settings ask for."""
 
-from memhold.clock import Clock
-from memhold.server.settings import Settings
+from memhold.clock import DAY, Clock
+from memhold.server.settings import Settings, backup_key_bytes
 from memhold.storage.interface import Store
+from memhold.storage.replica.bucket import Bucket
+from memhold.storage.replica.objects import Objects
+from memhold.storage.replica.store import ReplicatedStore
 from memhold.storage.sqlite.store import SqliteStore
 
 
 def open_store(settings: Settings, clock: Clock) -> Store:
-    return SqliteStore(settings.data)
+    if bucket := open_bucket(settings):
+        return ReplicatedStore(settings.data, bucket, retention=settings.backup_retention_days * DAY, clock=clock)
+    return SqliteStore(settings.data, clock=clock)
+
+
+def open_bucket(settings: Settings) -> Bucket | None:
+    """Makes no request."""
+    if not settings.s3_bucket or not settings.backup_key:
+        return None
+    previous = [backup_key_bytes(key) for key in settings.backup_previous_keys]
+    return Bucket(open_objects(settings.s3_bucket, settings), backup_key_bytes(settings.backup_key), previous)
+
+
+def open_objects(bucket: str, settings: Settings) -> Objects:
+    from memhold.storage.replica.s3 import S3Address, S3Objects  # boto3 is slow to import
+
+    secret, token = settings.aws_secret_access_key, settings.aws_session_token
+    address = S3Address(
+        bucket,
+        settings.s3_prefix,
+        settings.aws_endpoint_url,
+        settings.aws_region,
+        settings.aws_access_key_id,
+        secret.get_secret_value() if secret else None,
+        token.get_secret_value() if token else None,
+    )
+    return S3Objects(address)

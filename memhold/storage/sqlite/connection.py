@@ -30,7 +30,7 @@ _CAUSES: dict[type[apsw.Error], str] = {
     apsw.IOError: "the server's disk reported an error, or is full",
     apsw.BusyError: "the database is busy",
 }
-FAULTS = (*_CAUSES, apsw.CorruptError, apsw.NotADBError)
+FAULTS: tuple[type[apsw.Error], ...] = (*_CAUSES, apsw.CorruptError, apsw.NotADBError)
 
 
 def explain(error: apsw.Error) -> StorageFault:

@@ -3,20 +3,22 @@
 import os
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import apsw
 
-from memhold.storage.interface import Tx
+from memhold.clock import Clock, system_clock
 from memhold.storage.schema import Kind
+from memhold.storage.sqlite import outbox, tables
 from memhold.storage.sqlite.connection import FAULTS, Damaged, SqliteTx, StorageFault, connect, explain
 from memhold.storage.sqlite.migrations import migrate
 
 WRITE_WAIT_SECONDS = 30
 LAZY_WAIT_SECONDS = 0.5
 IDLE_READERS = 2
+SUFFIXES = ("", "-wal", "-shm")
 
 
 def sync_folder(folder: Path) -> None:
@@ -27,46 +29,97 @@ def sync_folder(folder: Path) -> None:
         os.close(descriptor)
 
 
-def create(path: Path, kind: Kind) -> None:
-    """The file appears whole or not at all."""
-    draft = path.with_suffix(".new")
+@contextmanager
+def disk_faults() -> Iterator[None]:
     try:
-        delete(draft)
-        draft.touch(mode=0o600)
-        with closing(connect(draft)) as connection:
-            migrate(connection, kind)
-        draft.rename(path)
-        sync_folder(path.parent)
+        yield
     except FAULTS as error:
         raise explain(error) from error
     except OSError as error:
         raise StorageFault(f"The server cannot write to its data folder: {error.strerror}.") from error
 
 
+def create(path: Path, kind: Kind) -> None:
+    """The file appears whole or not at all."""
+    draft = path.with_suffix(".new")
+    with disk_faults():
+        delete(draft)
+        draft.touch(mode=0o600)
+        with closing(connect(draft)) as connection:
+            migrate(connection, kind)
+            with connection:
+                outbox.start_anew(SqliteTx(connection))
+        put_in_place(draft, path)
+
+
+def put_in_place(draft: Path, path: Path) -> None:
+    """Both files must be closed. Another database's log must never be found beside the new file."""
+    with draft.open("rb") as written:
+        os.fsync(written.fileno())
+    for suffix in SUFFIXES[1:]:
+        path.with_name(path.name + suffix).unlink(missing_ok=True)
+    draft.rename(path)
+    sync_folder(path.parent)
+
+
 def delete(path: Path) -> None:
-    for suffix in ("", "-wal", "-shm"):
+    for suffix in SUFFIXES:
         path.with_name(path.name + suffix).unlink(missing_ok=True)
 
 
+def copy(source: apsw.Connection, path: Path) -> None:
+    """Writes what `source` sees to a new file, without the outbox, which may hold text since deleted."""
+    path.touch(mode=0o600, exist_ok=False)
+    with closing(connect(path)) as target:
+        target.pragma("synchronous", "off")
+        with target.backup("main", source, "main") as backup:
+            backup.step()
+        target.execute("DELETE FROM replica_outbox")
+
+
+@contextmanager
+def peek(path: Path) -> Iterator[SqliteTx]:
+    """One view of a file, which is not migrated."""
+    with disk_faults(), closing(connect(path)) as connection:
+        if connection.pragma("user_version") == 0:
+            raise Damaged(f"{path.name} is empty or not memhold's. Restore it from a backup.")
+        connection.execute("BEGIN")
+        yield SqliteTx(connection)
+
+
+def is_whole(path: Path) -> bool:
+    try:
+        with closing(connect(path)) as connection:
+            return bool(connection.pragma("user_version") and connection.pragma("integrity_check", 1) == "ok")
+    except (apsw.CorruptError, apsw.NotADBError, apsw.SQLError):
+        return False
+
+
 class SqliteFile:
-    def __init__(self, path: Path, kind: Kind) -> None:
+    """With `on_commit`, every write is also kept in the outbox, and each one that is not lazy is announced."""
+
+    def __init__(
+        self, path: Path, kind: Kind, clock: Clock = system_clock, on_commit: Callable[[], None] | None = None
+    ) -> None:
         self.path = path
+        self.clock = clock
+        self._on_commit = on_commit
         self._write_lock = threading.Lock()
         self._readers: list[apsw.Connection] = []
-        try:
+        with disk_faults():
             self._writer = connect(path)
             try:
                 if self._writer.pragma("user_version") == 0:
                     raise Damaged(f"The {kind} file is empty or not memhold's. Restore it from a backup.")
                 migrate(self._writer, kind)
+                self._tables = tables.replicated(self._writer)
+                self._note_unrecorded_changes()
             except BaseException:
                 self._writer.close()
                 raise
-        except FAULTS as error:
-            raise explain(error) from error
 
     @contextmanager
-    def read(self) -> Iterator[Tx]:
+    def read(self) -> Iterator[SqliteTx]:
         try:
             connection = self._take_reader()
             try:
@@ -78,22 +131,38 @@ class SqliteFile:
             raise explain(error) from error
 
     @contextmanager
-    def write(self, *, lazy: bool = False) -> Iterator[Tx]:
-        with self._turn(LAZY_WAIT_SECONDS if lazy else WRITE_WAIT_SECONDS) as connection:
-            tx = SqliteTx(connection)
-            try:
-                if lazy:
-                    connection.execute("PRAGMA synchronous = NORMAL")
-                connection.execute("BEGIN IMMEDIATE")
+    def write(self, *, lazy: bool = False) -> Iterator[SqliteTx]:
+        changes = b""
+        with self._turn(LAZY_WAIT_SECONDS if lazy else WRITE_WAIT_SECONDS), self._transaction(sync=not lazy) as tx:
+            if self._on_commit is None:
                 yield tx
-                connection.execute("COMMIT")
-            finally:
-                if connection.in_transaction:
-                    connection.execute("ROLLBACK")
-                if lazy:
-                    connection.execute("PRAGMA synchronous = FULL")
+            else:
+                with outbox.recording(self._writer, self._tables) as session:
+                    yield tx
+                    changes = session.patchset()
+                if changes:
+                    outbox.append(tx, self.clock(), "lazy" if lazy else "change", changes)
+        if changes and not lazy and self._on_commit:
+            self._on_commit()
         for callback in tx.callbacks:
             callback()
+
+    @contextmanager
+    def bookkeeping(self, *, sync: bool = True) -> Iterator[SqliteTx]:
+        """A write that is not recorded, for the outbox and its state alone."""
+        with self._turn(WRITE_WAIT_SECONDS), self._transaction(sync=sync) as tx:
+            yield tx
+
+    @contextmanager
+    def pinned(self, *, always_cut: bool = False) -> Iterator[tuple[SqliteTx, outbox.Commit | None]]:
+        """A view, and the commit that it ends with. That is None if the view is exactly what was last uploaded."""
+        with ExitStack() as stack:
+            with self._turn(WRITE_WAIT_SECONDS):
+                with self._transaction(sync=True) as tx:
+                    cut = outbox.append(tx, self.clock(), "cut") if always_cut or not outbox.is_empty(tx) else None
+                view = stack.enter_context(self.read())
+                outbox.state(view)  # a view is fixed by its first read
+            yield view, cut
 
     def scrub(self) -> None:
         """Deleted rows are zeroed in place, but older copies of their pages stay in the WAL until it is cut."""
@@ -120,6 +189,31 @@ class SqliteFile:
             raise explain(error) from error
         finally:
             self._write_lock.release()
+
+    @contextmanager
+    def _transaction(self, *, sync: bool) -> Iterator[SqliteTx]:
+        connection = self._writer
+        try:
+            if not sync:
+                connection.execute("PRAGMA synchronous = NORMAL")
+            connection.execute("BEGIN IMMEDIATE")
+            yield SqliteTx(connection)
+            connection.execute("COMMIT")
+        finally:
+            if connection.in_transaction:
+                connection.execute("ROLLBACK")
+            if not sync:
+                connection.execute("PRAGMA synchronous = FULL")
+
+    def _note_unrecorded_changes(self) -> None:
+        """A migration is in no outbox, and nor is anything written while no bucket is set."""
+        view = SqliteTx(self._writer)
+        state, shape = outbox.state(view), tables.shape(self._writer)
+        in_step = state.head is not None and not outbox.has_break(view)
+        if state.shape != shape or (self._on_commit is None and in_step):
+            with self.bookkeeping() as tx:
+                outbox.append(tx, self.clock(), "break")
+                outbox.set_state(tx, shape=shape)
 
     def _take_reader(self) -> apsw.Connection:
         try:

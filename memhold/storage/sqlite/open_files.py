@@ -3,77 +3,118 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 
+from memhold.storage.sqlite.connection import StorageFault
 from memhold.storage.sqlite.file import SqliteFile
+
+WAIT_SECONDS = 60
 
 
 @dataclass
 class _Slot:
     file: SqliteFile | None = None
-    users: int = 0
+    users: list[int] = field(default_factory=list)  # thread ids
     opening: threading.Lock = field(default_factory=threading.Lock)
+    retired: bool = False
 
 
 class OpenFiles:
-    def __init__(self, open_file: Callable[[str], SqliteFile], capacity: int) -> None:
+    def __init__(self, open_file: Callable[[str], SqliteFile], capacity: int, keep: str) -> None:
+        """`keep` is never closed to make room."""
         self._open_file = open_file
         self._capacity = capacity
+        self._keep = keep
         self._slots: OrderedDict[str, _Slot] = OrderedDict()
         self._held: set[str] = set()
+        self._ended = False
         self._changed = threading.Condition()
 
     @contextmanager
     def lease(self, name: str) -> Iterator[SqliteFile]:
         """The file stays open for the block. Opening one, however slow, holds up no other."""
-        with self._changed:
-            self._changed.wait_for(lambda: name not in self._held)
-            slot = self._slots.get(name) or self._slots.setdefault(name, _Slot())
-            self._slots.move_to_end(name)
-            slot.users += 1
+        thread = threading.get_ident()
+        slot = self._join(name, thread)
         try:
             with slot.opening:
                 file = slot.file = slot.file or self._open_file(name)
             yield file
         finally:
             with self._changed:
-                slot.users -= 1
-                self._changed.notify_all()
+                slot.users.remove(thread)
+                if name in self._held:
+                    self._changed.notify_all()
             self._evict()
 
     @contextmanager
     def closed(self, name: str) -> Iterator[None]:
-        """Waits for a moment when nobody uses the file, closes it, and keeps everyone out for the block."""
+        """Keeps newcomers out, waits for the file's users to finish, and has it closed for the block."""
         with self._changed:
-            self._changed.wait_for(lambda: name not in self._held and not self._slots.get(name, _Slot()).users)
-            slot = self._hold(name)
-        with self._closing(name, slot):
+            self._wait(lambda: name not in self._held)
+            self._held.add(name)
+        with self._closing(name):
             yield
 
+    @contextmanager
+    def unless_open(self, name: str) -> Iterator[bool]:
+        """Like `closed`, if the file is closed already. Otherwise it yields False and disturbs nobody."""
+        with self._changed:
+            free = name not in self._held and name not in self._slots and not self._ended
+            if free:
+                self._held.add(name)
+        with self._closing(name) if free else nullcontext():
+            yield free
+
+    def retire(self, name: str) -> None:
+        """The file is closed and opened again before its next use."""
+        with self._changed:
+            if slot := self._slots.get(name):
+                slot.retired = True
+
     def close(self) -> None:
-        for name in list(self._slots):
+        self._ended = True
+        for name in sorted(self._slots, key=lambda name: name == self._keep):
             with self.closed(name):
+                pass
+
+    def _join(self, name: str, thread: int) -> _Slot:
+        while True:
+            with self._changed:
+                slot = self._slots.get(name)
+                # A thread that is already inside must never wait for itself to leave.
+                if slot is None or thread not in slot.users:
+                    self._wait(lambda: name not in self._held)
+                    if self._ended:
+                        raise StorageFault("Nothing was changed: the server is stopping. Try again.")
+                    slot = self._slots.get(name) or self._slots.setdefault(name, _Slot())
+                if not slot.retired or thread in slot.users:
+                    self._slots.move_to_end(name)
+                    slot.users.append(thread)
+                    return slot
+                self._held.add(name)
+            with self._closing(name):
                 pass
 
     def _evict(self) -> None:
         with self._changed:
             if len(self._slots) <= self._capacity:
                 return
-            name = next((name for name, slot in self._slots.items() if not slot.users), None)
+            idle = (name for name, slot in self._slots.items() if not slot.users and name not in self._held)
+            name = next((name for name in idle if name != self._keep), None)
             if name is None:
                 return
-            slot = self._hold(name)
-        with self._closing(name, slot):
+            self._held.add(name)
+        with self._closing(name):
             pass
 
-    def _hold(self, name: str) -> _Slot | None:
-        self._held.add(name)
-        return self._slots.pop(name, None)
-
     @contextmanager
-    def _closing(self, name: str, slot: _Slot | None) -> Iterator[None]:
+    def _closing(self, name: str) -> Iterator[None]:
+        """The caller has added `name` to the held ones."""
         try:
+            with self._changed:
+                self._wait(lambda: name not in self._slots or not self._slots[name].users)
+                slot = self._slots.pop(name, None)
             if slot and slot.file:
                 slot.file.close()
             yield
@@ -81,3 +122,7 @@ class OpenFiles:
             with self._changed:
                 self._held.discard(name)
                 self._changed.notify_all()
+
+    def _wait(self, ready: Callable[[], bool]) -> None:
+        if not self._changed.wait_for(ready, WAIT_SECONDS):
+            raise StorageFault("Nothing was changed: the database is busy with a long read or a restore. Try again.")

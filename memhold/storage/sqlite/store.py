@@ -1,39 +1,46 @@
-"""The data folder: `accounts.sqlite`, and `vaults/TENANT_ID.sqlite` for each tenant."""
+"""The store over a data folder. storage/replica/store.py extends it with a copy in a bucket."""
 
+import logging
+import threading
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
+import apsw
+
+from memhold.clock import Clock, system_clock
+from memhold.errors import CannotStart
 from memhold.storage.accounts import erasures
 from memhold.storage.interface import CopyState, Database, Tx
-from memhold.storage.sqlite import file
-from memhold.storage.sqlite.connection import StorageFault, check_version
+from memhold.storage.sqlite import file, outbox
+from memhold.storage.sqlite.connection import Damaged, StorageFault, check_version
 from memhold.storage.sqlite.file import SqliteFile
+from memhold.storage.sqlite.folder import ACCOUNTS, DataFolder, kind_of
 from memhold.storage.sqlite.open_files import OpenFiles
 from memhold.storage.vault import memories
 
-ACCOUNTS = "accounts"
+log = logging.getLogger(__name__)
+
 OPEN_FILES = 64
 
 
 class SqliteStore:
     """The caller holds the folder's lock (see `folder_lock`), and opens the store after any fork."""
 
-    def __init__(self, folder: Path, open_files: int = OPEN_FILES) -> None:
+    def __init__(self, folder: Path, open_files: int = OPEN_FILES, clock: Clock = system_clock) -> None:
         check_version()
-        self.folder = folder
-        self.files = OpenFiles(self._open, open_files)
+        self.folder = DataFolder(folder)
+        self.clock = clock
+        self.files = OpenFiles(self._open, open_files, keep=ACCOUNTS)
         self.generations: Counter[str] = Counter()
         self.accounts: Database = _Handle(self, ACCOUNTS)
-        (folder / "vaults").mkdir(mode=0o700, parents=True, exist_ok=True)
-        if not self.path(ACCOUNTS).exists():
-            file.create(self.path(ACCOUNTS), "accounts")
-        with self.accounts.read():
-            pass
+        self._aside_lock = threading.Lock()
+        self.folder.prepare()
+        self._start()
 
     def path(self, name: str) -> Path:
-        return self.folder / ("accounts.sqlite" if name == ACCOUNTS else f"vaults/{name}.sqlite")
+        return self.folder.path(name)
 
     def vault(self, tenant_id: str) -> Database:
         return _Handle(self, tenant_id)
@@ -42,11 +49,12 @@ class SqliteStore:
         file.create(self.path(tenant_id), "vault")
 
     def delete_vault(self, tenant_id: str) -> None:
-        with self.files.closed(tenant_id):
-            file.delete(self.path(tenant_id))
+        with self.files.closed(tenant_id), file.disk_faults():
+            for path in (self.path(tenant_id), *self.folder.aside(tenant_id)):
+                file.delete(path)
 
     def fault(self) -> str | None:
-        probe = self.folder / "write-probe"
+        probe = self.folder.root / "write-probe"
         try:
             probe.write_bytes(bytes(65536))
             probe.unlink(missing_ok=True)
@@ -57,28 +65,81 @@ class SqliteStore:
     def close(self) -> None:
         self.files.close()
 
-    def _open(self, name: str) -> SqliteFile:
-        if name == ACCOUNTS:
-            return SqliteFile(self.path(name), "accounts")
-        if not self.path(name).exists():
-            raise StorageFault("This team's vault is missing from the data folder. Ask the operator to restore it.")
-        vault = SqliteFile(self.path(name), "vault")
-        try:
-            self._apply_erasures(name, vault)
-        except BaseException:
-            vault.close()
-            raise
-        return vault
-
-    def _apply_erasures(self, tenant_id: str, vault: SqliteFile) -> None:
-        """The file may be older than an erasure: restored, copied back by hand, or cut off by a crash."""
+    def erased_ids(self, tenant_id: str) -> list[int]:
         with self.accounts.read() as tx:
-            erased = erasures.of_tenant(tx, tenant_id)
-        if erased:
-            with vault.write() as tx:
-                found = memories.erase_again(tx, erased)
-            if found:
-                vault.scrub()
+            return erasures.of_tenant(tx, tenant_id)
+
+    def check_writable(self) -> None:
+        """Raises if this server may take no writes."""
+
+    def note_damage(self, name: str) -> None:
+        """A read or write of this database met a damaged page."""
+
+    def await_copy(self, name: str) -> str | None:
+        return None
+
+    def copy_state(self, name: str) -> CopyState | None:
+        return None
+
+    def scrub(self, name: str) -> None:
+        with self.files.lease(name) as opened:
+            self._scrub(name, opened)
+
+    def create_accounts(self) -> None:
+        if self.folder.vaults():
+            raise CannotStart(
+                f"{self.folder.root} holds vaults but no accounts.sqlite. Restore it: see `memhold backup restore`."
+            )
+        file.create(self.path(ACCOUNTS), "accounts")
+
+    def _start(self) -> None:
+        if not self.path(ACCOUNTS).exists():
+            self.create_accounts()
+        with self.accounts.read():
+            pass
+
+    def _open_file(self, name: str) -> SqliteFile:
+        if not self.path(name).exists():
+            raise StorageFault(
+                f"The {kind_of(name)} file is missing from the data folder. Ask the operator to restore it."
+            )
+        return SqliteFile(self.path(name), kind_of(name), self.clock)
+
+    def _open(self, name: str) -> SqliteFile:
+        """A vault may be older than an erasure: restored, copied back by hand, or cut off by a crash."""
+        opened = self._open_file(name)
+        try:
+            if name != ACCOUNTS and (erased := self.erased_ids(name)):
+                with opened.write() as tx:
+                    found = memories.erase_again(tx, erased)
+                if found:
+                    self._scrub(name, opened)
+        except BaseException:
+            opened.close()
+            raise
+        return opened
+
+    def _scrub(self, name: str, opened: SqliteFile) -> None:
+        with opened.bookkeeping() as tx:
+            outbox.forget_changes(tx, self.clock())
+        opened.scrub()
+        self.scrub_set_aside(name)
+
+    def scrub_set_aside(self, name: str) -> None:
+        """An erasure outranks a file kept for the operator: one that is too damaged to edit is deleted."""
+        if name == ACCOUNTS or not self.folder.aside(name) or not (erased := self.erased_ids(name)):
+            return
+        with self._aside_lock:
+            for path in self.folder.aside(name):
+                try:
+                    if not file.is_whole(path):
+                        raise Damaged("damaged")
+                    with closing(SqliteFile(path, "vault", self.clock)) as aside, aside.bookkeeping() as tx:
+                        memories.erase_again(tx, erased)
+                        outbox.forget_changes(tx, self.clock())
+                except (Damaged, apsw.Error):
+                    log.warning("Deleted %s, which was damaged and may have held an erased memory.", path)
+                    file.delete(path)
 
 
 class _Handle:
@@ -92,20 +153,29 @@ class _Handle:
 
     @contextmanager
     def read(self) -> Iterator[Tx]:
-        with self._store.files.lease(self._name) as opened, opened.read() as tx:
-            yield tx
+        try:
+            with self._store.files.lease(self._name) as opened, opened.read() as tx:
+                yield tx
+        except Damaged:
+            self._store.note_damage(self._name)
+            raise
 
     @contextmanager
     def write(self, *, lazy: bool = False) -> Iterator[Tx]:
-        with self._store.files.lease(self._name) as opened, opened.write(lazy=lazy) as tx:
-            yield tx
+        if not lazy:
+            self._store.check_writable()
+        try:
+            with self._store.files.lease(self._name) as opened, opened.write(lazy=lazy) as tx:
+                yield tx
+        except Damaged:
+            self._store.note_damage(self._name)
+            raise
 
     def await_copy(self) -> str | None:
-        return None
+        return self._store.await_copy(self._name)
 
     def copy_state(self) -> CopyState | None:
-        return None
+        return self._store.copy_state(self._name)
 
     def scrub(self) -> None:
-        with self._store.files.lease(self._name) as opened:
-            opened.scrub()
+        self._store.scrub(self._name)

@@ -1,0 +1,81 @@
+"""Takes one vault back to an earlier moment. The history is only added to, so a rewind can itself be rewound."""
+
+import time
+from contextlib import ExitStack, closing
+from dataclasses import asdict, dataclass
+
+from memhold.errors import Invalid
+from memhold.storage.replica import replay
+from memhold.storage.replica.entries import Entry
+from memhold.storage.replica.errors import BadObject
+from memhold.storage.replica.store import ReplicatedStore
+from memhold.storage.sqlite import file, outbox, restored
+from memhold.storage.sqlite.connection import SqliteTx
+from memhold.storage.sqlite.file import SqliteFile
+from memhold.storage.vault import memories, namespaces
+
+
+@dataclass(frozen=True)
+class Rewound:
+    undo_at: float | None  # None if the state before could not be read
+    memories: int
+    renamed: dict[str, str]
+
+
+def rewind(store: ReplicatedStore, tenant_id: str, moment: float) -> Rewound:
+    """The vault stays in use while its past is fetched, and is closed only for the exchange."""
+    if moment > store.clock() + 5:
+        raise Invalid("That time is in the future. A time without an offset is read as UTC.")
+    history, path = store.bucket.history(tenant_id), store.path(tenant_id)
+    with store.history_lock(tenant_id), store.folder.scratch() as draft_path, ExitStack() as stack:
+        readable = _ship_if_readable(store, tenant_id)
+        replay.rebuild(history, history.chain_at(moment), draft_path, until=moment)
+        stack.enter_context(store.upload_lock(tenant_id))
+        stack.enter_context(store.files.closed(tenant_id))
+        with closing(SqliteFile(draft_path, "vault", store.clock)) as draft, draft.bookkeeping() as tx:
+            outbox.clear(tx, outbox.last_number(tx))
+            undo_at = _follow_present(store, tenant_id, tx) if readable else None
+            if not readable:
+                _follow_bucket(store, tenant_id, tx)
+            memories.erase_again(tx, store.erased_ids(tenant_id))
+            with store.accounts.read() as accounts:
+                renamed = restored.separate_former_holders(tx, accounts, tenant_id, moment)
+            count = namespaces.usage(tx)[0]
+            outbox.append(tx, store.clock(), "break")
+        if not readable and path.exists():
+            store.folder.set_aside(tenant_id, "damaged", store.clock())
+        file.put_in_place(draft_path, path)
+        store.note_replaced(tenant_id)
+    return Rewound(undo_at, count, renamed)
+
+
+def _ship_if_readable(store: ReplicatedStore, tenant_id: str) -> bool:
+    """A vault whose file is gone and whose latest copy is damaged can still go back to before the damage."""
+    store.hold_lease()
+    try:
+        store.upload(tenant_id).state()
+    except BadObject:
+        return False
+    store.ship(tenant_id)
+    return True
+
+
+def _follow_present(store: ReplicatedStore, tenant_id: str, tx: SqliteTx) -> float:
+    with closing(SqliteFile(store.path(tenant_id), "vault", store.clock, on_commit=lambda: None)) as present:
+        store.upload(tenant_id, present).drain()
+        with present.read() as later:
+            state = outbox.state(later)
+            restored.carry_forward(tx, later)
+    outbox.set_state(tx, **asdict(state))
+    head = Entry.parse(state.head)
+    undo_at = max(store.clock(), head.at if head else 0)
+    time.sleep(0.002)  # so that nothing after the exchange bears the same millisecond
+    return undo_at
+
+
+def _follow_bucket(store: ReplicatedStore, tenant_id: str, tx: SqliteTx) -> None:
+    history = store.bucket.history(tenant_id)
+    known = [*history.recent()[-1:], *filter(None, [store.bucket.recorded_head(tenant_id)])]
+    head = max(known, key=lambda entry: entry.place)
+    outbox.set_state(tx, head=head.key, number=max(head.number, store.bucket.highest_sent.get(tenant_id, 0)))
+    restored.skip_lost_ids(tx, history.highest_id())

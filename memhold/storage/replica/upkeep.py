@@ -1,0 +1,171 @@
+"""Background work that keeps restores quick and the bucket bounded: snapshots and pruning."""
+
+import logging
+import threading
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from memhold.clock import DAY
+from memhold.errors import MemholdError
+from memhold.storage.accounts import tenants
+from memhold.storage.replica.entries import Entry
+from memhold.storage.sqlite import file, outbox
+
+if TYPE_CHECKING:
+    from memhold.storage.replica.store import ReplicatedStore
+
+log = logging.getLogger(__name__)
+
+# A snapshot follows this many segments, or more for a large file, so that each segment pays for about 20 kB of it.
+FEWEST_SEGMENTS = 1000
+_FILE_BYTES_PER_SEGMENT = 20_000
+_FEWEST_BYTES = 8 << 20
+_ROUND_SECONDS = 600
+_HEADS_SECONDS = 3600
+
+
+class Upkeep:
+    """Decides from what the store remembers, so a round with nothing due opens no file and makes no request."""
+
+    def __init__(self, store: "ReplicatedStore", retention: float) -> None:
+        self.retention = retention
+        self.surveyed = threading.Event()
+        self._store = store
+        # Deleted text leaves the bucket only after a later snapshot has aged, so one must follow any change.
+        self._snapshot_age = min(DAY, retention / 4)
+        self._round_seconds = max(min(_ROUND_SECONDS, self._snapshot_age), 1)
+        self._wanted = threading.Event()
+        self._stopped = False
+        self._rest_until: dict[str, float] = {}
+
+    def start(self) -> None:
+        threading.Thread(target=self._run, name="upkeep", daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopped = True
+        self._wanted.set()
+
+    def nudge(self) -> None:
+        self._wanted.set()
+
+    def consider(self, name: str) -> None:
+        if self._snapshot_due(name) and self._rest_until.get(name, 0) < time.monotonic():
+            self.nudge()
+
+    def round(self) -> None:
+        store = self._store
+        bucket_time = None
+        for name, state in list(store.states.items()):
+            if self._stopped or store.bucket.fenced or not store.bucket.epoch:
+                return
+            if self._rest_until.get(name, 0) > time.monotonic():
+                continue
+            try:
+                if store.needs_comparing(name, state):
+                    store.shipper.wake(name)
+                    continue
+                if self._snapshot_due(name):
+                    self.snapshot(name)
+                if state.prunable_since is not None and store.clock() - state.prunable_since > self.retention:
+                    bucket_time = bucket_time or store.bucket.time()
+                    self.prune(name, bucket_time - self.retention)
+                    self._rest_until[name] = time.monotonic() + self._round_seconds / 2
+            except MemholdError as error:
+                self._rest_until[name] = time.monotonic() + self._round_seconds / 2
+                if not self._stopped:
+                    log.warning("A snapshot or pruning of %s failed, and will be tried again: %s", name, error.message)
+
+    def snapshot(self, name: str) -> None:
+        store = self._store
+        with store.history_lock(name):
+            store.ship(name)
+            upload = store.upload(name)
+            if upload.state().segments:
+                upload.snapshot_beside(lambda: store.ship(name))
+            store.states[name] = upload.state()
+
+    def prune(self, name: str, before: float) -> None:
+        """Keeps the last snapshot that the store dates before `before`, which the moments after it need."""
+        store, history = self._store, self._store.bucket.history(name)
+        with store.history_lock(name):
+            store.bucket.check_lease()
+            listed = [
+                (entry, item.modified) for item in history.listing("snapshots/") if (entry := Entry.parse(item.key))
+            ]
+            keep = max((index for index, (_, modified) in enumerate(listed) if modified <= before), default=0)
+            if listed and (keep or history.floor()):
+                if keep:
+                    # What is about to be the only base must be readable before the others go.
+                    for _ in history.snapshot_bytes(listed[keep][0]):
+                        pass
+                history.prune(listed[keep][0])
+            self.note_pruned(name, listed[keep + 1][1] if keep + 1 < len(listed) else None)
+
+    def note_pruned(self, name: str, next_since: float | None) -> None:
+        with self._store.files.lease(name) as opened, opened.bookkeeping(sync=False) as tx:
+            outbox.set_state(tx, prunable_since=next_since)
+            self._store.states[name] = outbox.state(tx)
+
+    def _snapshot_due(self, name: str) -> bool:
+        state = self._store.states.get(name)
+        if state is None or state.changed_at is None or not state.segments:
+            return False
+        if abs(self._store.clock() - state.changed_at) > self._snapshot_age:
+            return True
+        if state.segments < FEWEST_SEGMENTS and state.segment_bytes < _FEWEST_BYTES:
+            return False
+        size = 0
+        with suppress(OSError):
+            size = self._store.path(name).stat().st_size
+        many = state.segments >= max(FEWEST_SEGMENTS, size // _FILE_BYTES_PER_SEGMENT)
+        return many or state.segment_bytes >= max(_FEWEST_BYTES, size // 3)
+
+    def _run(self) -> None:
+        try:
+            self._survey()
+        finally:
+            self.surveyed.set()
+        began = heads_saved = time.monotonic()
+        while not self._stopped:
+            self._wanted.clear()
+            try:
+                self.round()
+                if time.monotonic() - began >= _ROUND_SECONDS:
+                    self._fetch_unused()
+                if time.monotonic() - heads_saved >= _HEADS_SECONDS and self._store.bucket.epoch:
+                    heads_saved = time.monotonic()
+                    self._store.bucket.save_heads()
+            except MemholdError as error:
+                log.warning("Upkeep of the copies failed, and will be tried again: %s", error.message)
+            except Exception:
+                log.exception("Upkeep of the copies failed, and will be tried again.")
+            if not self._stopped:
+                self._wanted.wait(self._round_seconds)
+
+    def _survey(self) -> None:
+        """Finds what the last run left unsent. It reads each file's state and nothing else."""
+        store = self._store
+        for name in store.folder.vaults(".deleted"):
+            with suppress(MemholdError):
+                store.delete_vault(name)
+        for name in store.folder.vaults():
+            if name in store.states:
+                continue
+            try:
+                with store.files.unless_open(name) as closed:
+                    if closed and store.path(name).exists():
+                        with file.peek(store.path(name)) as tx:
+                            store.note_state(name, tx)
+            except MemholdError:
+                store.shipper.wake(name)  # which mends the file, or shows the fault in its status
+
+    def _fetch_unused(self) -> None:
+        """After a lost disk, a vault that nobody opens would never be pruned, or checked."""
+        store = self._store
+        with store.accounts.read() as tx:
+            absent = [tenant.id for tenant in tenants.every(tx) if tenant.id not in store.states]
+        for name in absent:
+            if not self._stopped and not store.copy_state(name).problem:
+                store.shipper.wake(name)
+                store.shipper.wait(name, _ROUND_SECONDS)  # one at a time, which leaves the other threads for commits

@@ -1,0 +1,63 @@
+"""What an earlier state of a vault needs before it may take the place of a later one."""
+
+import secrets
+from collections.abc import Collection
+
+from memhold.storage.accounts import agents, users
+from memhold.storage.interface import Tx
+from memhold.storage.sqlite import tables
+from memhold.storage.sqlite.connection import SqliteTx
+from memhold.storage.vault import counters, memories, namespaces
+
+# A lost server may have handed out ids that no copy records. It would take this many unsent saves to reach the next.
+ID_GAP = 1_000_000
+
+
+def skip_lost_ids(tx: Tx, highest_known: int = 0) -> None:
+    counters.raise_to(tx, "id", max(highest_known, counters.current(tx, "id")) + ID_GAP)
+
+
+def carry_forward(tx: Tx, later: Tx) -> None:
+    """What no restore may take back: ids, erasures and the audit log."""
+    for name, value in later.rows("SELECT name, value FROM counters"):
+        counters.raise_to(tx, name, value)
+    memories.erase_again(tx, later.column("SELECT memory_id FROM erasures"))
+    last = tx.row("SELECT number, hash FROM audit_head")
+    shared = last[0] if last and later.value("SELECT hash FROM audit WHERE number = ?", last[0]) == last[1] else 0
+    tx.execute("DELETE FROM audit WHERE number > ?", shared)
+    while rows := later.rows("SELECT * FROM audit WHERE number > ? ORDER BY number LIMIT 5000", shared):
+        tx.execute_many(f"INSERT INTO audit VALUES ({','.join('?' * len(rows[0]))})", rows)
+        shared = rows[-1][0]
+    for number, digest in later.rows("SELECT number, hash FROM audit_head"):
+        tx.upsert("audit_head", {"id": 1}, {"number": number, "hash": digest})
+
+
+def separate_former_holders(tx: SqliteTx, accounts: Tx, tenant_id: str, moment: float) -> dict[str, str]:
+    """Renames each private namespace whose name changed hands after `moment`. Returns the old and new names.
+
+    A name is given out only while its namespace is empty, so what it held before then was somebody else's.
+    """
+    present = agents.of_tenant(accounts, tenant_id)
+    roots = [f"users/{user.name}" for user in users.of_tenant(accounts, tenant_id) if user.created_at > moment]
+    roots += [f"agents/{agent.name}" for agent in present if agent.created_at > moment]
+    removed_bots = set(agents.bot_names(accounts, tenant_id)) - {agent.name for agent in present}
+    roots += [f"agents/{name}" for name in sorted(removed_bots) if _written_by_a_person(tx, f"agents/{name}")]
+    renamed = {root: f"{root}.former-{secrets.token_hex(3)}" for root in roots if namespaces.holds_anything(tx, root)}
+    if renamed:
+        # The audit log's hashes cover its namespaces, and it holds no text.
+        columns = [(table, "namespace") for table in tables.with_column(tx.connection, "namespace") if table != "audit"]
+        for root, new_root in renamed.items():
+            _rename(tx, [*columns, ("namespaces", "name")], root, new_root)
+    return renamed
+
+
+def _written_by_a_person(tx: Tx, root: str) -> bool:
+    """A removed bot leaves no date. If a person's agent wrote here, the name may have been private first."""
+    sql = "SELECT 1 FROM memories WHERE (namespace = ? OR namespace GLOB ?) AND author_user_id IS NOT NULL LIMIT 1"
+    return tx.row(sql, root, f"{root}/*") is not None
+
+
+def _rename(tx: Tx, columns: Collection[tuple[str, str]], root: str, new_root: str) -> None:
+    for table, column in columns:
+        sql = f"UPDATE {table} SET {column} = ? || substr({column}, ?) WHERE {column} = ? OR {column} GLOB ?"
+        tx.execute(sql, new_root, len(root) + 1, root, f"{root}/*")
