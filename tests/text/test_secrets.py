@@ -102,11 +102,24 @@ def test_kinds_come_once_each_in_order_and_name_the_provider():
     assert redact(f"<private>a</private> token={GITHUB} {GITHUB}").kinds == ("private", "github-token")
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (f"\x1b[31m\x1b[K{GITHUB[:4]}\x1b[m\x1b[K{GITHUB[4:]} ok", "\x1b[31m\x1b[K[redacted: github-token] ok"),
+        ("\x1b[34mpassword\x1b[0m=hunter22 ok", "\x1b[34mpassword\x1b[0m=[redacted: password] ok"),
+        (f"in\x1b[1m{GITHUB}\x1b[0m", "in\x1b[1m[redacted: github-token]\x1b[0m"),
+        ("\x1b[32mPASSED\x1b[0m test_token", "\x1b[32mPASSED\x1b[0m test_token"),
+    ],
+)
+def test_a_terminals_colours_hide_no_secret(text, expected):
+    assert redact(text).text == expected
+
+
 FRAGMENTS = [*AWKWARD, GITHUB, "</private>", "hunter22", "ACME-12", " ", "\n", '"', "`", "@host", "[redacted: jwt]"]
 
 
 @settings(max_examples=300, derandomize=True, deadline=None, database=None)
-@given(st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=3), max_size=12), st.booleans())
+@given(st.lists(st.sampled_from([*FRAGMENTS, "\x1b[1m"]) | st.text(max_size=3), max_size=12), st.booleans())
 def test_redacting_twice_changes_nothing(fragments, with_patterns):
     extra = [r"ACME-\S+", "red"] if with_patterns else []
     once = redact("".join(fragments), extra).text

@@ -4,17 +4,20 @@ Every detector first looks for a literal cue, and compiles its expressions only 
 microseconds, and importing this package costs almost nothing.
 """
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from memhold.text.secrets import assignments, blocks, custom, providers
 from memhold.text.secrets.custom import check_pattern
-from memhold.text.secrets.spans import Span
+from memhold.text.secrets.spans import Span, compiled
 
 __all__ = ["Redaction", "check_pattern", "redact"]
 
 # A replacement can lay bare a secret that was glued to the one replaced, so the result is scanned again.
 _MOST_PASSES = 4
+_COLOUR = r"\x1b\[[0-9;:]{0,40}[mK]"
 
 
 class Redaction(NamedTuple):
@@ -32,17 +35,29 @@ def redact(text: str, extra: Sequence[str] = ()) -> Redaction:
     kinds: dict[str, None] = {}
     patterns = custom.Patterns(extra)
     for _ in range(_MOST_PASSES):
-        lowered = text.lower()
-        spans = [
-            *blocks.find(text, lowered),
-            *providers.find(text),
-            *assignments.find(text, lowered),
-            *patterns.find(text),
-        ]
+        spans = _find(text, patterns)
+        if "\x1b" in text:
+            spans += _behind_colours(text, patterns)
         if not spans:
             break
         text = _replace(text, spans, kinds)
     return Redaction(text, tuple(kinds))
+
+
+def _find(text: str, patterns: custom.Patterns) -> list[Span]:
+    lowered = text.lower()
+    return [*blocks.find(text, lowered), *providers.find(text), *assignments.find(text, lowered), *patterns.find(text)]
+
+
+def _behind_colours(text: str, patterns: custom.Patterns) -> list[Span]:
+    """A terminal's colour codes can split a secret or part it from its name, so the text is read without them too."""
+    pieces = compiled(f"({_COLOUR})").split(text)
+    ends = list(accumulate(map(len, pieces[::2])))
+    skipped = [0, *accumulate(map(len, pieces[1::2]))]
+    return [
+        Span(start + skipped[bisect_right(ends, start)], end + skipped[bisect_left(ends, end)], kind)
+        for start, end, kind in _find("".join(pieces[::2]), patterns)
+    ]
 
 
 def _replace(text: str, spans: list[Span], kinds: dict[str, None]) -> str:
