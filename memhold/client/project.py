@@ -61,6 +61,18 @@ def current_branch(root: Path) -> str | None:
     return head.removeprefix("ref: refs/heads/") if head.startswith("ref: refs/heads/") else None
 
 
+def keep_out_of_git(file: Path) -> None:
+    """Lists the file in its checkout's own ignore list, which is not committed."""
+    if root := checkout_root(file.parent):
+        relative = (file.parent.resolve() / file.name).relative_to(root).as_posix()
+        pattern = "/" + re.sub(r"([\\*?\[])", r"\\\1", relative)
+        exclude = _common_dir(root) / "info/exclude"
+        if pattern not in _read(exclude).splitlines():
+            exclude.parent.mkdir(exist_ok=True)
+            with exclude.open("a", encoding="utf-8") as lines:
+                lines.write(f"\n{pattern}\n")
+
+
 def _read_project_file(file: Path, default_name: str, root: Path) -> Project:
     import tomllib
 

@@ -6,21 +6,17 @@ from typing import Any
 
 from memhold.client.hooks.conversation import Conversation, digest
 from memhold.client.hooks.echoes import Echoes, content_words
-from memhold.client.hooks.extraction import Capture, forbids, from_assistant, from_user
-from memhold.client.hooks.prose import sentences, shorten, without_markup
+from memhold.client.hooks.extraction import Capture, forbids, from_assistant, from_user, is_personal
+from memhold.client.hooks.prose import clean, sentences
 from memhold.client.hooks.transcript import Message
 from memhold.client.project import Project, current_branch
+from memhold.text.quoting import shorten
 from memhold.text.secrets import redact
 
 _TYPES = {"fix": "observation", "correction": "observation"}
 _MAX_REQUESTS = 4
 _MAX_FILES = 15
 _NEXT_STEPS = ("next", "remaining", "still ", "todo", "to do", "left to")
-
-
-def clean(text: str) -> str:
-    """Redacts the message before it is split into sentences: half a secret would no longer be recognised."""
-    return redact(without_markup(text)).text.strip()
 
 
 def captures_in(messages: list[Message], conversation: Conversation) -> Iterator[tuple[Capture, Message]]:
@@ -50,6 +46,8 @@ def captures_in(messages: list[Message], conversation: Conversation) -> Iterator
 
 def capture_save(capture: Capture, session: str, project: Project | None, at: str) -> dict[str, Any]:
     """The arguments for `memory_save`."""
+    if project and is_personal(capture) and capture.kind not in project.shared:
+        project = None
     warns = capture.kind == "correction" and forbids(capture.text)
     return {
         "content": capture.text,

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from memhold.client.hooks.disk import NewerFormat, locked, read_record, write_record
 from memhold.client.hooks.echoes import Echoes
+from memhold.client.private_files import NewerFormat, locked, read_record, write_record
 from memhold.errors import Invalid
 
 _KEEP_SECONDS = 90 * 86400
@@ -28,7 +28,7 @@ class Conversation:
         self.recalled: list[list[int]] = []
         self.captured: list[list[int]] = []
         self.ahead: list[str] = []  # digests of messages taken from a payload before the transcript had them
-        self.prompt = ""  # the prompt of the turn under way
+        self.prompts: list[str] = []  # those of the turn under way
         self.last_reply = ""
         self.requests: list[str] = []  # the first one and the latest few
         self.files: list[str] = []

@@ -53,14 +53,16 @@ chosen = Cue(
     r"\bwe(?:'re| are) (?:switching|moving|migrating|replacing|deprecating|dropping(?=.* support))\b",
     r"^(?:going|go) with\b|\bi(?:'ve| have)? decided (?:on|to|that)\b",
 )
-reasoned = Cue(r"\b(?:because|since|instead of|rather than|so that|for (?:all|every)|everywhere|across|by default)\b")
+reasoned = Cue(r"\b(?:because|since|instead of|rather than|so that)\b")
+everywhere = Cue(r"\b(?:for (?:all|every)|everywhere|across|by default)\b")
 purpose = Cue(r"\b(?:for|as|over|support)\b|\bfrom .+ to\b")
 # Things that one chooses to do. "We never receive the webhook" is a bug report.
+# The verbs of the second group also describe a feature when "the" follows: "always keep the camera level".
 _CONDUCT = (
-    r"(?:use|run|write|commit|push|force|merge|rebase|squash|deploy|release|ship|add|ask|prefer|mock|test|check|edit"
-    r"|modify|touch|change|delete|remove|drop|store|log|put|keep|name|pin|import|call|hard-?code|include|validate|wrap"
-    r"|create|make|update|format|sign|tag|bump|install|expose|qualify|quote|escape|document|explain|answer|reply"
-    r"|respond|review|follow|avoid|leave|set|pass|prefix|sort|skip|disable|branch|open|tell|start|back up)\b"
+    r"(?:(?:use|run|write|commit|push|force|merge|rebase|squash|deploy|release|ship|ask|prefer|mock|test|edit|modify"
+    r"|touch|pin|import|hard-?code|bump|install|qualify|document|review|follow|avoid|branch|back up|tell me)\b"
+    r"|(?:add|check|change|delete|remove|drop|store|log|put|keep|name|call|include|validate|wrap|create|update|format"
+    r"|sign|tag|expose|quote|escape|answer|reply|respond|leave|set|pass|prefix|skip|disable)\b(?! the\b))"
     r"(?! (?:into|out of)\b)"
 )
 team_rule = Cue(
@@ -75,7 +77,7 @@ habit = Cue(
     r"^(?:(?:in|for|when|before|after) [^,]{3,60}, |in this \w+ )?(?:please |you (?:should|must) )?"
     rf"(?:always|never|don'?t ever|do not ever) {_CONDUCT}",
     r"\bi (?:always |generally |usually |strongly |really )?prefer\b(?! the\b(?!.* over ))|\bmy preference is\b",
-    r"\bi(?:'d| would) (?:rather|prefer(?: that| if)?) you\b|\bi (?:always|never) want\b",
+    r"\bi(?:'d| would) (?:rather|prefer(?: that| if)?) you\b(?! \w+ (?:the|a)\b)|\bi (?:always|never) want\b",
     r"\bi (?:don'?t like|hate) (?:it )?when you\b|^stop (?!run)\w+ing\b(?=.*\b(?:every\w*|all|each|keep)\b)",
     r"^in this (?:repo|repository|project|codebase),? (?:we |please )?(?:use|prefer|don't|do not|avoid)\b",
     rf"^(?:no|don'?t|{_CONDUCT}) (?=.*(?: ever|, always)[.!]*$)",
@@ -90,6 +92,7 @@ lasting = Cue(
     rf"\b(?:in|for) (?:this|our) (?:repo|repository|project|codebase|team|monorepo)\b|^(?:never|always) {_CONDUCT}",
     r"\b(?:is|are|lives?|runs?|uses|listens|expects|takes|requires)\b.{2,80}(?:, not |\bnot (?:in|on|at) |deprecated)",
 )
+local = Cue(r"\b(?:repo|repository|project|codebase|service|here|we|our)\b")
 prohibition = Cue(r"\b(?:don't|do not|never|must not|mustn't|avoid|stop)\b")
 acceptance = Cue(
     r"^(?:(?:yes|yep|yeah|ok|okay|agreed|sounds good|makes sense|great|perfect|good|sure)\b[ ,.!-]*)*"
@@ -108,16 +111,20 @@ model_decision = Cue(r"^(?:decision ?:|we(?:'ve| have)? (?:decided|agreed|settle
 cause = Cue(
     r"\broot cause(?: was| is|:| of)|^(?:cause|problem):|\b(?:was|were|is) caused by\b|^found (?:it|the \w+)[:,] \w",
     r"\bthe (?:\w+ )?(?:bug|issue|problem|error|failure|culprit|crash|cause) (?:was|turned out|is that)\b",
-    r"\b(?:fail(?:ed|ing)|crash(?:ed|ing)|broke|hung|happened|timed out|timing out) because\b",
+    r"\b(?:fail(?:ed|ing)|crash(?:ed|ing)|broke|hung|happen(?:ed|s)|timed out|timing out) because\b",
     r"^the .{2,40} (?:came|was coming) from\b|^(?:i )?fixed .{8,} by \w+ing\b",
 )
 remedy = Cue(
-    r"\b(?:fixed|fixes it|resolved|solved)\b|^(?:the )?(?:fix|solution)(?::| was| is)",
+    r"\b(?:fixed|fixes it|(?:resolved|solved) it|was resolved)\b|^(?:the )?(?:fix|solution)(?::| was| is)",
     r"\bi(?:'ve| have)? (?:changed|replaced|added|moved|switched|removed|set|updated|pinned|wrapped|made|raised)\b",
     r"(?:^|; )(?:adding|setting|moving|switching|pinning|removing|replacing)\b.*\b(?:brought|made|stopped|cut)\b",
 )
 unfinished = Cue(r"\b(?:would|let me|i'll|not (?:yet )?fixed|still fail\w*)\b|n't (?:been )?(?:fix|able|confirm)")
+unconfirmed = Cue(
+    r"\b(?:please|can you|could you) (?:try|check|test|verify|confirm|re\w+)\b|\btry (?:it )?(?:again|now)\b",
+    r"\bshould (?:now )?(?:fix|work|resolve|be fixed)|let me know (?:if|whether) (?:it|that|this) (?:works|fix|help)",
+)
 slip = Cue(
-    r"\b(?:typos?|lint\w*|formatting|unused|missing (?:import|comma|semicolon))\b",
+    r"\b(?:typos?|lint\w*|warnings|fixtures?|still had|formatting|unused|missing (?:import|comma|semicolon))\b",
     r"\b(?:my (?:\w+ )?(?:edit|change|mistake)|i (?:just|forgot|missed|introduced)|because i)\b",
 )

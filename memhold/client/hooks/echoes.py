@@ -49,12 +49,19 @@ class Echoes:
         self.texts = texts
 
     def add(self, text: str) -> None:
-        for line in text.splitlines():
+        for line in text.replace("&lt;", "<").replace("&gt;", ">").splitlines():
+            if line.startswith(("<memory ", "</memory>")):
+                line = line.partition(' title="')[2].partition('"')[0]
             for part in {line, *_BREAK.split(line)}:
                 words = _hashes(content_words(part))
                 if len(words) > 1 and words not in self.texts:
                     self.texts.append(words)
         del self.texts[:-_MAX_TEXTS]
+
+    def holds(self, text: str) -> bool:
+        """True if each of its lines is known word for word."""
+        lines = [_hashes(content_words(line)) for line in text.splitlines() if line.strip()]
+        return bool(lines) and all(line in self.texts for line in lines)
 
     def repeats(self, statement: str) -> bool:
         """True if it says the same as a known text. A changed value or a reversal is news, however alike the rest."""

@@ -43,22 +43,27 @@ def from_user(text: str, previous_reply: str = "") -> Iterator[Capture]:
 def from_assistant(text: str) -> Iterator[Capture]:
     """Only finished work counts: a cause together with its remedy, or a choice together with what it beat."""
     said = [sentence for sentence in sentences(text) if len(sentence) <= _MAX_SENTENCE]
-    fixed = False
+    wants_fix = True
     for index, sentence in enumerate(said):
         plain = unquoted(sentence).lower()
         if cues.model_decision(plain) or (cues.model_choice(plain) and _names_something(sentence)):
             if _is_firm(plain) and len(content_words(sentence)) >= 3:
                 yield Capture("decision", _tidy(sentence.partition(", so I")[0]), by_model=True)
-        elif not fixed and cues.cause(plain) and _is_firm(plain) and not cues.slip(plain):
+        elif wants_fix and cues.cause(plain) and _is_firm(plain) and not cues.slip(plain):
             remedy = next((later for later in said[index : index + 4] if _is_remedy(later)), None)
             account = sentence if remedy == sentence else f"{sentence} {remedy}"
-            if remedy and len(content_words(account)) >= 7:
-                fixed = True
+            if remedy and len(content_words(account)) >= 7 and not cues.unconfirmed(text.lower()):
+                wants_fix = False
                 yield Capture("fix", _tidy(account), by_model=True)
 
 
 def forbids(text: str) -> bool:
     return bool(cues.prohibition(text.lower()))
+
+
+def is_personal(capture: Capture) -> bool:
+    """True for a preference that follows its author from one project to the next."""
+    return capture.kind == "preference" and not cues.local(capture.text.lower())
 
 
 def _kind(sentence: str, *, objecting: bool, pasted: bool) -> str | None:
@@ -84,8 +89,10 @@ def _stated_kind(plain: str) -> str | None:
 def _implied_kind(sentence: str, plain: str, *, objecting: bool) -> str | None:
     if cue := cues.chosen(plain):
         what = plain[cue.end() :]
-        has_role = _names_something(sentence[cue.end() :]) and cues.purpose(what)
-        return "decision" if (has_role or cues.reasoned(plain)) and not _points(what) else None
+        # "Let's use" mostly steers the next step. A decision has two of a name, a purpose and a reason.
+        signs = (_names_something(sentence[cue.end() :]), cues.purpose(what), cues.reasoned(what))
+        lasts = sum(map(bool, signs)) >= 2 or cues.everywhere(what)
+        return "decision" if lasts and not _points(what) else None
     if objecting and cues.lasting(plain) and not _points(plain):
         return "correction"
     if cues.team_rule(plain):
@@ -131,7 +138,8 @@ def _explains(sentence: str) -> bool:
 
 def _names_something(text: str) -> bool:
     """A product, as in "Let's use Vitest", as opposed to a detail of the work at hand."""
-    return any(word[0].isupper() and not word.startswith("I'") and word not in ("I", "We") for word in text.split()[:9])
+    words = [word for word in text.split()[:9] if word.partition("'")[0] not in ("I", "We")]
+    return any(word[0].isupper() or word[0] == "`" for word in words)
 
 
 def _after(cue: cues.Cue, sentence: str) -> str:

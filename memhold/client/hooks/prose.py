@@ -2,11 +2,15 @@
 
 import re
 
+from memhold.text.quoting import shorten
+from memhold.text.secrets import redact
+
 _MAX_CHARS = 20_000
 _FENCED = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|```.*?```", re.DOTALL | re.MULTILINE)
 # Editors wrap what they add in tags such as <system-reminder> and <ide_selection>; people may write <private>.
 _TAGGED = re.compile(
-    r"<(private|memhold[\w-]*|system-reminder)\b[^<>]*>.*?(?:</\1>|\Z)|<([a-z]+[-_][\w-]+)\b[^<>]*>.*?</\2>",
+    r"<(private|memory|memhold[\w-]*|system-reminder)\b[^<>]*>.*?(?:</\1>|\Z)"
+    r"|<([a-z]+[-_][\w-]+)\b[^<>]*>.*?</\2>",
     re.DOTALL | re.IGNORECASE,
 )
 _NOT_PROSE = re.compile(r"[>|$#]|//|/\*|\[[\w :.-]+\]|\d{4}-\d\d-\d\d[ T]\d|(?:ERROR|WARN|WARNING|INFO|DEBUG|HINT)\b")
@@ -15,14 +19,19 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!
 _QUOTED = re.compile(r'"[^"]*"|`[^`]*`|(?<!\w)\'[^\']{8,}\'(?!\w)')
 
 
-def without_markup(text: str) -> str:
+def clean(text: str) -> str:
+    """Redacts a message before it is split into sentences: half a secret would no longer be recognised."""
+    return redact(_without_markup(text)).text.strip()
+
+
+def _without_markup(text: str) -> str:
     """Drops whole blocks that the editor added or that the author marked private."""
     text = shorten(text, _MAX_CHARS)
     return _TAGGED.sub("\n", text) if "<" in text else text
 
 
 def sentences(text: str) -> list[str]:
-    text = _FENCED.sub("\n", without_markup(text))
+    text = _FENCED.sub("\n", text)
     text = text.replace("’", "'").replace("“", '"').replace("”", '"').replace("**", "")
     found: list[str] = []
     label = ""
@@ -39,10 +48,6 @@ def sentences(text: str) -> list[str]:
 def unquoted(sentence: str) -> str:
     """The sentence with quotations and inline code blanked, so that a cue inside them does not count."""
     return _QUOTED.sub(lambda match: "X" * len(match[0]), sentence)
-
-
-def shorten(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1].rsplit(" ", 1)[0].rstrip(",;: ") + "…"
 
 
 def _unwrapped(text: str) -> list[str]:

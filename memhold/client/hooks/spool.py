@@ -7,10 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from memhold.client.hooks.conversation import digest
-from memhold.client.hooks.disk import NewerFormat, locked, make_private_folder, read_record, write_record
-from memhold.errors import Forbidden, Invalid, MemholdError, NotFound, QuotaExceeded, TooLarge
+from memhold.client.private_files import NewerFormat, locked, make_private_folder, read_record, write_record
+from memhold.errors import Conflict, Forbidden, Invalid, MemholdError, TooLarge
 
 Send = Callable[[dict[str, Any]], object]
+
+# These are about the save itself. Any other refusal, such as a suspended team or an expired key, may pass.
+_FINAL = (Invalid.code, TooLarge.code, Conflict.code)
 
 
 class Spool:
@@ -26,7 +29,7 @@ class Spool:
         name = digest(save.get("key") or f"{save.get('namespace')} {save['content']}")
         outdated = list(self.folder.glob(f"[0-9]*-{name}.json"))
         self._last = max(time.time_ns(), self._last + 1)  # Windows's clock is too coarse to keep the order
-        write_record(self.folder / f"{self._last}-{os.getpid()}-{name}.json", {"save": save}, durable=True)
+        write_record(self.folder / f"{self._last}-{os.getpid()}-{name}.json", {"save": save})
         for path in outdated:
             path.unlink(missing_ok=True)
 
@@ -56,9 +59,9 @@ class Spool:
                 _send_or_keep_private(record.get("save", {}), send)
         except NewerFormat:
             return
-        except QuotaExceeded:
-            raise
-        except (Invalid, Forbidden, TooLarge) as refusal:
+        except MemholdError as refusal:
+            if refusal.code not in _FINAL:
+                raise
             self._set_aside(path, refusal)
         else:
             path.unlink(missing_ok=True)
@@ -73,7 +76,7 @@ class Spool:
 def _send_or_keep_private(save: dict[str, Any], send: Send) -> None:
     try:
         send(save)
-    except (Forbidden, NotFound) as refusal:
-        if "namespace" not in save or isinstance(refusal, QuotaExceeded):
+    except MemholdError as refusal:
+        if "namespace" not in save or refusal.code != Forbidden.code:
             raise
         send({name: value for name, value in save.items() if name != "namespace"})

@@ -56,14 +56,16 @@ def _parse(line: bytes) -> dict[str, Any] | None:
 
 def _messages(entry: dict[str, Any], memory_calls: set[str]) -> Iterator[Message]:
     if entry.get("type") == "attachment":
-        yield from (Message("recalled", text) for text in _strings(entry.get("attachment")) if _is_framed(text))
+        texts = _strings(entry.get("attachment"), _MEMORY_FIELDS)
+        yield from (Message("recalled", text) for text in texts if _is_framed(text))
         return
     message = entry.get("message", entry)
     # A subagent's prompts, the editor's own notes and a summary after compaction were not said by the user.
     unsaid = ("isSidechain", "isMeta", "isCompactSummary", "isApiErrorMessage")
     if not isinstance(message, dict) or any(entry.get(flag) for flag in unsaid):
         return
-    role = message.get("role", entry.get("type"))
+    # The entry's own type decides: other entries hold copies of the messages that were sent to the model.
+    role = entry.get("type", message.get("role"))
     if role not in ("user", "assistant"):
         return
     content = message.get("content")
@@ -76,7 +78,7 @@ def _messages(entry: dict[str, Any], memory_calls: set[str]) -> Iterator[Message
             yield from _tool_traffic(block, memory_calls)
     if text := "\n\n".join(said).strip():
         if _is_framed(text):
-            yield Message("recalled", text[text.index("<memhold") : text.rfind("</memhold")])
+            yield Message("recalled", text[text.index("<memory ") : text.rfind("</memory>")])
         at = entry.get("timestamp")
         yield Message(role, text, at if isinstance(at, str) else None)
 
@@ -104,7 +106,7 @@ def _tool_traffic(block: dict[str, Any], memory_calls: set[str]) -> Iterator[Mes
 
 
 def _is_framed(text: str) -> bool:
-    return "<memhold" in text and "</memhold" in text
+    return "<memory id=" in text and "</memory>" in text
 
 
 def _strings(value: object, fields: frozenset[str] | None = None) -> Iterator[str]:

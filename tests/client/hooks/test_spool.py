@@ -2,8 +2,8 @@ import time
 
 import pytest
 
-from memhold.client.hooks.disk import locked
 from memhold.client.hooks.spool import Spool
+from memhold.client.private_files import locked
 from memhold.errors import Forbidden, Invalid, QuotaExceeded, RateLimited, Unauthenticated, Unavailable
 
 
@@ -27,7 +27,7 @@ def test_saves_go_in_order_and_only_the_latest_of_one_key(tmp_path):
     assert deliver(spool) == []
 
 
-@pytest.mark.parametrize("error", [Unavailable, RateLimited, Unauthenticated, QuotaExceeded])
+@pytest.mark.parametrize("error", [Unavailable, RateLimited, Unauthenticated, QuotaExceeded, Forbidden])
 def test_a_failure_that_may_pass_keeps_the_save(tmp_path, error):
     spool = Spool(tmp_path)
     spool.add({"content": "a", "namespace": "projects/x"})

@@ -21,6 +21,7 @@ def test_only_what_was_said_counts_as_said(tmp_path):
         + line("user", [{"type": "tool_result", "tool_use_id": "1", "content": "We decided to use X"}])
         + line("user", "a subagent's task", isSidechain=True)
         + line("user", "a summary", isCompactSummary=True)
+        + line("user", "a copy of the request", type="api-request-blob")
         + 'not json\n[1]\n{"type": "user", "message": 7}\n'
     )
     assert read(path)[0] == [

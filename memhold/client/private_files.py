@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from memhold.errors import Invalid, Unavailable
+from memhold.local_files import write_private
 
 _VERSION = 1
 
@@ -25,16 +26,10 @@ def make_private_folder(folder: Path) -> None:
         (folder / ".gitignore").write_text("*\n", encoding="ascii")
 
 
-def write_record(path: Path, fields: dict[str, Any], *, durable: bool = False) -> None:
+def write_record(path: Path, fields: dict[str, Any]) -> None:
     """Replaces the file in one step. Only its owner can read it."""
     make_private_folder(path.parent)
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w", encoding="ascii") as file:
-        file.write(json.dumps({"version": _VERSION, **fields}))
-        if durable:
-            file.flush()
-            os.fsync(file.fileno())
-    draft.replace(path)
+    write_private(path, json.dumps({"version": _VERSION, **fields}))
 
 
 def read_record(path: Path) -> dict[str, Any] | None:
@@ -53,8 +48,8 @@ def read_record(path: Path) -> dict[str, Any] | None:
 
 
 @contextmanager
-def locked(path: Path, until: float) -> Iterator[None]:
-    """Waits until the monotonic time `until`. The system frees the lock if its holder is killed."""
+def locked(path: Path, until: float) -> Iterator[int]:
+    """Waits until the monotonic time `until`, and yields the descriptor. The lock ends when its last holder does."""
     make_private_folder(path.parent)
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     try:
@@ -62,7 +57,7 @@ def locked(path: Path, until: float) -> Iterator[None]:
             if time.monotonic() >= until:
                 raise Unavailable(f"Another memhold process holds {path}. Try again.")
             time.sleep(0.02)
-        yield
+        yield descriptor
     finally:
         os.close(descriptor)
 

@@ -1,0 +1,160 @@
+"""What each hook does."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from memhold.client.hooks.conversation import Conversation, drop_old_conversations, open_conversation
+from memhold.client.hooks.echoes import Echoes, content_words
+from memhold.client.hooks.prose import clean
+from memhold.client.hooks.spool import Spool
+from memhold.client.identity import Identity
+from memhold.client.project import find_project
+from memhold.errors import Forbidden, MemholdError
+from memhold.text.quoting import NOTICE, quote, shorten
+from memhold.text.secrets import redact
+
+# At four characters a token this stays under the 10,000 characters that Claude Code passes on whole.
+PRIMER_TOKENS = 2000
+MATCHES_PER_PROMPT = 3
+_QUERY_CHARS = 600
+_MAX_PROMPTS = 5
+_CATCH_UP_SECONDS = 0.7
+_EVENT_NAMES = {"session-start": "SessionStart", "user-prompt-submit": "UserPromptSubmit"}
+
+
+class Hook:
+    """One call. `deadline` is a monotonic time, and `emit` prints the reply to the editor."""
+
+    def __init__(
+        self,
+        event: str,
+        payload: dict[str, Any],
+        identity: Identity,
+        deadline: float,
+        emit: Callable[[dict[str, object]], None],
+    ) -> None:
+        self._event = event
+        self._payload = payload
+        self._identity = identity
+        self._deadline = deadline
+        self._emit = emit
+        self._session = self._text("session_id")[:200] or Path(self._text("transcript_path")).stem[:200]
+        self._project = find_project(Path(self._text("cwd") or "."))
+        self._spool = Spool(identity.folder)
+
+    def run(self) -> None:
+        if self._event == "session-start":
+            self._start()
+        elif self._event == "user-prompt-submit":
+            self._prompt()
+        else:
+            self._capture()
+            self._deliver(self._deadline)
+
+    def _start(self) -> None:
+        with self._conversation() as conversation:
+            if self._text("source") == "fork" and not conversation.offsets:
+                conversation.since = _now()
+                conversation.save()
+            # First, so that the primer holds what was captured during an outage.
+            self._catch_up()
+            primer = self._primer()
+            if primer["text"].startswith("<"):  # an empty primer has no frame
+                self._inject(conversation, primer["text"], primer["ids"])
+        drop_old_conversations(self._identity.folder)
+
+    def _primer(self) -> dict[str, Any]:
+        mode = "resume" if self._text("source") in ("resume", "compact") else "brief"
+        namespace = self._project.namespace if self._project else None
+        try:
+            return self._call("memory_context", mode=mode, namespace=namespace, token_budget=PRIMER_TOKENS)
+        except MemholdError as refusal:
+            if refusal.code != Forbidden.code or namespace is None:
+                raise
+            return self._call("memory_context", mode=mode, token_budget=PRIMER_TOKENS)
+
+    def _prompt(self) -> None:
+        prompt = clean(self._text("prompt"))
+        with self._conversation() as conversation:
+            if self._captures:
+                conversation.prompts = [*conversation.prompts, prompt][-_MAX_PROMPTS:]
+                conversation.save()
+            if len(content_words(prompt)) >= 2 and (hits := self._matches(prompt, conversation)):
+                quoted = [quote(hit, hit["snippet"]) for hit in hits]
+                text = "\n".join(["<memhold-recall>", NOTICE, *quoted, "</memhold-recall>"])
+                self._inject(conversation, text, [hit["id"] for hit in hits])
+        self._catch_up()
+
+    def _matches(self, prompt: str, conversation: Conversation) -> list[dict[str, Any]]:
+        favour = self._project.namespace if self._project else None
+        found = self._call("memory_search", query=shorten(prompt, _QUERY_CHARS), favour=favour)["results"]
+        recalled = Echoes(conversation.recalled)
+        return [
+            hit
+            for hit in found
+            if hit["match"] == "strong"
+            and hit["id"] not in conversation.shown
+            and hit.get("session") != self._session
+            # A captured handoff retells prompts, so it resembles any prompt on its subject. The primer carries it.
+            and not (hit["content_type"] == "handoff" and "captured" in hit["tags"])
+            and not recalled.holds(hit["snippet"])
+        ][:MATCHES_PER_PROMPT]
+
+    def _inject(self, conversation: Conversation, text: str, ids: list[int]) -> None:
+        name = self._text("hook_event_name") or _EVENT_NAMES[self._event]
+        self._emit({"hookSpecificOutput": {"hookEventName": name, "additionalContext": text}})
+        conversation.note_recalled(text, ids)
+        conversation.save()
+
+    def _capture(self) -> None:
+        from memhold.client.hooks.capture import capture_save, captures_in, handoff_save
+        from memhold.client.hooks.turns import new_messages
+
+        if not self._captures or not self._session:
+            return
+        reply = self._text("last_assistant_message") or self._text("prompt_response")
+        session = redact(self._session).text
+        with self._conversation() as conversation:
+            # The position moves only once the captures are in the spool, so a hook that is cut short loses nothing.
+            for messages in new_messages(conversation, self._text("transcript_path"), self._text("prompt"), reply):
+                for capture, message in captures_in(messages, conversation):
+                    self._spool.add(capture_save(capture, session, self._project, message.at or _now()))
+                if handoff := handoff_save(conversation, session, self._project, _now()):
+                    self._spool.add(handoff)
+                conversation.save()
+
+    def _catch_up(self) -> None:
+        """A backlog must not cost the user their context. The next stop reports why it does not go."""
+        with suppress(MemholdError):
+            self._deliver(min(self._deadline, time.monotonic() + _CATCH_UP_SECONDS))
+
+    def _deliver(self, until: float) -> None:
+        self._spool.deliver(lambda save: self._call("memory_save", **save), until)
+
+    def _call(self, tool: str, /, **arguments: Any) -> dict[str, Any]:
+        seconds_left = max(0.05, self._deadline - time.monotonic())
+        return self._identity.reach(lambda client: client.tool(tool, **arguments).result, seconds_left)
+
+    @contextmanager
+    def _conversation(self) -> Iterator[Conversation]:
+        if not self._session:
+            yield Conversation()
+            return
+        with open_conversation(self._identity.folder, self._session, self._deadline) as conversation:
+            yield conversation
+
+    @property
+    def _captures(self) -> bool:
+        return self._project is None or self._project.capture
+
+    def _text(self, name: str) -> str:
+        value = self._payload.get(name)
+        return value if isinstance(value, str) else ""
+
+
+def _now() -> str:
+    now = time.time()
+    return f"{time.strftime('%Y-%m-%dT%H:%M:%S', time.gmtime(now))}.{int(now % 1 * 1000):03}Z"

@@ -1,0 +1,66 @@
+"""`memhold hook EVENT [--identity FILE]`. Whatever goes wrong, it ends in time and with status 0."""
+
+import json
+import os
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+# Seconds. Claude Code allows a session's end 1.5 unless told otherwise.
+TIME_LIMITS = {"session-start": 4.0, "user-prompt-submit": 2.5, "stop": 4.0, "session-end": 1.1}
+_TO_WIND_UP = 0.2
+
+
+def main(argv: list[str]) -> None:
+    event = argv[0] if argv else ""
+    if event not in TIME_LIMITS:
+        _complain(f"EVENT is one of {', '.join(TIME_LIMITS)}.")
+        return
+    limit = _time_limit(event)
+    # Socket timeouts cover neither name lookups, nor a reply that trickles in, nor an input that never ends.
+    watchdog = threading.Timer(limit, os._exit, [0])
+    watchdog.daemon = True
+    watchdog.start()
+    try:
+        _run(event, argv[1:], time.monotonic() + limit - _TO_WIND_UP)
+    except (Exception, KeyboardInterrupt) as error:
+        _complain(str(error) or type(error).__name__)
+    finally:
+        watchdog.cancel()
+
+
+def _run(event: str, flags: list[str], deadline: float) -> None:
+    from memhold.client.hooks import events
+    from memhold.client.identity import find_identity
+
+    raw = sys.stdin.buffer.read()
+    payload = json.loads(raw.decode("utf-16" if raw[:2] == b"\xff\xfe" else "utf-8-sig", errors="replace"))
+    if not isinstance(payload, dict):
+        raise ValueError("Standard input must hold the editor's JSON object.")
+    file = _flag(flags, "--identity")
+    identity = find_identity(Path(file) if file else None, _flag(flags, "--url"), _flag(flags, "--token"))
+    events.Hook(event, payload, identity, deadline, _print).run()
+
+
+def _time_limit(event: str) -> float:
+    with suppress(ValueError):
+        if 0 < (seconds := float(os.environ.get("MEMHOLD_HOOK_TIMEOUT", ""))) < 3600:
+            return seconds
+    return TIME_LIMITS[event]
+
+
+def _flag(flags: list[str], name: str) -> str | None:
+    return flags[flags.index(name) + 1] if name in flags[:-1] else None
+
+
+def _print(output: dict[str, object]) -> None:
+    # Unbuffered, or a closed pipe would fail again as Python exits, and change the status.
+    with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
+        stream.write(json.dumps(output).encode() + b"\n")
+
+
+def _complain(message: str) -> None:
+    with suppress(OSError):
+        os.write(2, f"memhold hook: {message}\n".encode(errors="replace"))

@@ -1,0 +1,44 @@
+"""Finds the messages that a conversation has gained since the last hook, from its transcript and the payload."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from memhold.client.hooks.conversation import Conversation, digest
+from memhold.client.hooks.prose import clean
+from memhold.client.hooks.transcript import Message, read_batches
+
+_MAX_AHEAD = 50
+
+
+def new_messages(conversation: Conversation, transcript: str, prompt: str, reply: str) -> Iterator[list[Message]]:
+    """Each batch moves the conversation's position, so save the conversation after dealing with one.
+
+    A transcript can lag behind the payload, and only Claude Code's format is read. So whatever part of the turn the
+    transcript lacked comes last, from the payload, and is passed over if the transcript shows it later.
+    """
+    read: set[str] = set()
+    for batch in read_batches(Path(transcript).expanduser(), conversation.offsets.get(transcript, 0)):
+        fresh = []
+        for message in batch.messages:
+            if message.role in ("user", "assistant"):
+                mark = _mark(message)
+                if mark in conversation.ahead:
+                    conversation.ahead.remove(mark)
+                    continue
+                if message.at and message.at < conversation.since:
+                    continue
+                read.add(mark)
+            fresh.append(message)
+        conversation.offsets[transcript] = batch.offset
+        yield fresh
+    turn = [Message("user", text) for text in conversation.prompts or [prompt]]
+    if clean(reply) != conversation.last_reply:
+        turn.append(Message("assistant", reply))
+    missing = [message for message in turn if message.text and _mark(message) not in read]
+    conversation.ahead = [*conversation.ahead, *map(_mark, missing)][-_MAX_AHEAD:]
+    conversation.prompts = []
+    yield missing
+
+
+def _mark(message: Message) -> str:
+    return digest(f"{message.role} {clean(message.text)}")

@@ -1,0 +1,92 @@
+"""Whom a hook or the bridge acts as: the agent that `memhold setup` made for an editor, or the usual credential."""
+
+import hashlib
+import os
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from memhold import local_files
+from memhold.client import config
+from memhold.client.http import Client, Unreachable
+from memhold.client.private_files import read_record, write_record
+from memhold.errors import Invalid, Unauthenticated
+
+T = TypeVar("T")
+
+
+class Identity(NamedTuple):
+    url: str
+    token: str
+    folder: Path
+    """Its spool and its conversations."""
+    local_data: Path | None = None
+    """The data folder, if the server is this machine's own and may be started on demand."""
+    tenant: str | None = None
+    agent: str | None = None
+    key_id: str | None = None
+    """Set only for a key that `memhold setup` made, and may therefore revoke."""
+
+    def client(self, timeout: float) -> Client:
+        # The local server may have moved to another port since set-up.
+        moved = local_files.read(self.local_data / local_files.SERVER_URL) if self.local_data else None
+        return Client(moved or self.url, self.token, timeout)
+
+    def reach(self, call: Callable[[Client], T], timeout: float) -> T:
+        """Starts the local server if it is not running. A refused connection carried nothing, so nothing runs twice."""
+        deadline = time.monotonic() + timeout
+        try:
+            return call(self.client(timeout))
+        except Unreachable as error:
+            if self.local_data is None or not isinstance(error.__cause__, ConnectionRefusedError):
+                raise
+        from memhold.client.local_server import ensure_running
+
+        ensure_running(self.local_data, timeout)
+        return call(self.client(max(0.05, deadline - time.monotonic())))
+
+
+def state_folder() -> Path:
+    """Worked out here because importing platformdirs would take a tenth of a hook's time."""
+    if sys.platform == "win32":
+        return Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData/Local") / "memhold-client"
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "memhold"
+
+
+def identity_file(editor: str) -> Path:
+    return state_folder().absolute() / "editors" / f"{editor}.json"
+
+
+def agent_folder(*owner: str) -> Path:
+    name = hashlib.sha256("\0".join(owner).encode(errors="replace")).hexdigest()[:24]
+    return state_folder().absolute() / "agents" / name
+
+
+def find_identity(file: Path | None, url: str | None = None, token: str | None = None) -> Identity:
+    if file:
+        if identity := read_identity(file):
+            return identity
+        raise Unauthenticated(f"{file} is missing. Run `memhold setup {file.stem}` again.")
+    target = config.find_target(url, token)
+    if target.token is None:
+        raise Unauthenticated(f"No credential for {target.url}. Run `memhold login URL`, or set MEMHOLD_TOKEN.")
+    # A token belongs to one agent on one server, whatever address that server is reached by.
+    return Identity(target.url, target.token, agent_folder(target.token))
+
+
+def read_identity(file: Path) -> Identity | None:
+    fields = read_record(file)
+    if fields is None:
+        return None
+    try:
+        data = fields["local_data"]
+        fields.update(folder=Path(fields["folder"]), local_data=Path(data) if data else None)
+        return Identity(**fields)
+    except (KeyError, TypeError):
+        raise Invalid(f"{file} is damaged. Delete it.") from None
+
+
+def write_identity(file: Path, identity: Identity) -> None:
+    write_record(file, {name: value and str(value) for name, value in identity._asdict().items()})

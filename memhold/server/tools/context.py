@@ -1,0 +1,18 @@
+"""The tool that an agent calls before it starts work."""
+
+from memhold.memory import primer
+from memhold.server.tools.tool import Tool
+
+TOOLS = [
+    Tool(
+        name="memory_context",
+        title="Brief me",
+        description=(
+            "Call this before starting work. Gives pinned memories, preferences, decisions, things to avoid, "
+            "the last handoff and what matches the task."
+        ),
+        arguments=primer.ContextRequest,
+        run=primer.context,
+        render=lambda result: str(result["text"]),
+    )
+]
