@@ -3,12 +3,13 @@
 Nothing is stored: a memory's strength follows from its type, age, uses and feedback whenever it is asked for.
 """
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
-from memhold.clock import DAY
+from memhold.arguments import Result
+from memhold.clock import DAY, iso
 from memhold.memory.types import TRAITS
 from memhold.storage.interface import Tx
+from memhold.storage.records import Memory
 from memhold.storage.vault import ages
 from memhold.storage.vault.ages import Age
 
@@ -16,14 +17,8 @@ _GAIN_PER_USE = 0.1
 _LONGEST = 3.0
 _LOSS_PER_COMPLAINT = 0.25
 _SHORTEST = 0.5
-
-
-@dataclass(frozen=True, slots=True)
-class Prior:
-    """What a search may know of a memory beside its match. Both are bounded, and the search weighs them lightly."""
-
-    standing: float  # from 0 to 1: half its type's confidence, half its strength
-    feedback: float  # between -1 and 1
+_RECENT_DAYS = 180
+_END_OF_TIME = 253_402_300_799  # the last second that ISO 8601 can spell
 
 
 def half_life(age: Age) -> float | None:
@@ -42,13 +37,31 @@ def strength(age: Age, now: float) -> float:
     return 1.0 if life is None else float(0.5 ** (max(0.0, now - age.since) // DAY * DAY / life))
 
 
-def priors(tx: Tx, ids: Collection[int], now: float) -> dict[int, Prior]:
-    found = {}
-    for age in ages.of(tx, ids).values():
-        confidence = 1.0 if age.exempt else TRAITS[age.content_type].confidence
+def standings(tx: Tx, found: Sequence[Memory], now: float) -> dict[int, float]:
+    """What settles near ties in a search: 0 to 1 for type, strength and recency, and less than 1 either way for votes.
+
+    Recency counts beside strength so that, of two decisions, the newer comes first although neither fades.
+    """
+    aged = ages.of(tx, [memory.id for memory in found])
+    standing = {}
+    for memory in found:
+        age = aged[memory.id]
+        confidence = 1.0 if memory.pinned else TRAITS[memory.content_type].confidence
+        recency = 0.5 ** (max(0.0, now - memory.occurred_at) // DAY / _RECENT_DAYS)
         votes = age.helpful - age.complaints
-        found[age.id] = Prior((confidence + strength(age, now)) / 2, votes / (abs(votes) + 1))
-    return found
+        standing[memory.id] = confidence / 2 + (strength(age, now) + recency) / 4 + votes / (abs(votes) + 1)
+    return standing
+
+
+def condition(tx: Tx, memory_id: int, now: float) -> Result:
+    """How far one memory has faded."""
+    age = ages.of(tx, [memory_id])[memory_id]
+    life = half_life(age)
+    return {
+        "strength": round(strength(age, now), 2),
+        "half_life_days": life and round(life / DAY, 1),
+        "fades_at": iso(age.since + life) if life and age.since + life < _END_OF_TIME else None,
+    }
 
 
 def fading_between(

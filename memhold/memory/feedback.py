@@ -6,14 +6,13 @@ from pydantic import BeforeValidator
 
 from memhold.arguments import Arguments, Id, Result, lower_case
 from memhold.auth.principals import Principal
-from memhold.clock import DAY
 from memhold.errors import Forbidden
 from memhold.memory import fading
 from memhold.memory.services import Services
 from memhold.memory.visibility import find
 from memhold.memory.writer import writing
 from memhold.storage.interface import Tx
-from memhold.storage.vault import ages, feedback
+from memhold.storage.vault import feedback
 
 VERDICTS = ("helpful", "wrong", "outdated")
 
@@ -46,10 +45,10 @@ def give(services: Services, principal: Principal, request: FeedbackRequest) -> 
             feedback.put(writer.tx, memory.id, voice, request.verdict, memory.revision)
         writer.record("feedback", memory, verdict=request.verdict)
         tally = voices(writer.tx, memory.id)
-        life = fading.half_life(ages.of(writer.tx, [memory.id])[memory.id])
+        condition = fading.condition(writer.tx, memory.id, writer.now)
     return {
         "id": memory.id,
         "verdict": request.verdict,
         **tally,
-        "half_life_days": life and round(life / DAY, 1),
+        **condition,
     }

@@ -8,9 +8,11 @@ from pydantic import Field
 from memhold.arguments import LARGEST_ID, Arguments, Id, Number, Result
 from memhold.auth.access import Level
 from memhold.auth.principals import Principal
-from memhold.clock import iso
+from memhold.clock import iso, iso_or_none
 from memhold.errors import Unavailable
-from memhold.memory import views
+from memhold.memory import fading, views
+from memhold.memory.conflicts.hints import marks
+from memhold.memory.feedback import voices
 from memhold.memory.links import trail
 from memhold.memory.services import Services
 from memhold.memory.supersession import predecessors, successors
@@ -51,7 +53,10 @@ def look(services: Services, principal: Principal, request: GetRequest) -> Resul
             "current_revision": memory.revision,
             "superseded_by": later[0].id if later else None,
             "supersedes": [other.id for other in earlier if other.superseded_by == memory.id],
-            "chain": [views.heading(other, now) for other in chain],
+            "chain": [views.heading(other, now) | {"valid_until": iso_or_none(other.valid_until)} for other in chain],
+            "conflicts": marks(tx, principal, [memory.id], now).get(memory.id, []),
+            "feedback": voices(tx, memory.id),
+            **fading.condition(tx, memory.id, now),
             "links": trail(tx, principal, memory, 2 if memory.content_type == "decision" else 1, TRAIL_LENGTH, now),
         }
         if request.history:

@@ -14,7 +14,7 @@ from memhold.memory.conflicts.hints import with_hints
 from memhold.memory.fields import Tags, Title
 from memhold.memory.proposing import propose
 from memhold.memory.services import Services
-from memhold.memory.supersession import common_namespace, require_current
+from memhold.memory.supersession import common_namespace, inherited, overtaken, place_in_history, require_current
 from memhold.memory.types import ContentType
 from memhold.memory.visibility import find
 from memhold.memory.writer import Writer, writing
@@ -74,19 +74,45 @@ def store(
     targets = [find(tx, principal, memory_id) for memory_id in dict.fromkeys(supersedes)]
     namespace = common_namespace(targets, namespace) or principal.home
     may_write = principal.require(namespace, Level.PROPOSE, "save") >= Level.WRITE
+    confirms = False
     if key := fields.get("key"):
-        targets += [memory for memory in memories.holding_key(tx, namespace, key) if memory.id not in supersedes]
+        holders = [memory for memory in memories.holding_key(tx, namespace, key) if memory.id not in supersedes]
+        # A reviewer has seen what a proposal replaces, so an approved one is never late.
+        dated = "occurred_at" in fields and may_write and not targets and writer.proposer is None
+        if dated and holders and fields["occurred_at"] < holders[-1].occurred_at:
+            return _store_late(writer, fields, holders[-1], memory_id)
+        # The same value at a later date is kept, since one from between the two may still arrive.
+        confirms = dated and any(fields["occurred_at"] > holder.occurred_at for holder in holders)
+        targets += holders
 
     repeat = memories.live_repeat(tx, namespace, fields.get("title", ""), fields["content"], writer.now)
-    if repeat and _is_repeat(repeat, key, targets, supersedes):
+    if repeat and not confirms and _is_repeat(repeat, key, targets, supersedes):
         return _merge(writer, repeat, fields, may_write)
     require_current(tx, principal, targets)
     if not may_write:
         proposal_id = propose(writer, "save", namespace, fields | {"supersedes": list(supersedes)})
         return {"id": proposal_id, "revision": 0, "namespace": namespace, "status": "proposed", "warnings": []}
-    memory = writer.create(writer.draft(id=memory_id, namespace=namespace, **fields))
-    writer.supersede(targets, memory)
+    memory = writer.create(writer.draft(id=memory_id, namespace=namespace, **(inherited(targets) | fields)))
+    writer.supersede([*targets, *overtaken(tx, targets, memory.occurred_at)], memory)
     return _result(memory, "saved", []) | {"superseded": [target.id for target in targets]}
+
+
+def _store_late(writer: Writer, fields: dict[str, Any], holder: Memory, memory_id: int | None) -> Result:
+    """A value that arrives after a newer one goes into the key's history, and leaves the newer one current."""
+    before, following = place_in_history(writer.tx, holder, fields["occurred_at"])
+    said = (fields["occurred_at"], fields.get("title", ""), fields["content"])
+    for earlier in before:
+        if earlier.state == "live" and (earlier.occurred_at, earlier.title, earlier.content) == said:
+            return _result(earlier, "duplicate", [f"It is history: #{holder.id} holds that key now."])
+    ended = {"superseded_by": following.id, "valid_until": following.occurred_at}
+    fields = {"content_type": holder.content_type} | fields | ended
+    memory = writer.create(writer.draft(id=memory_id, namespace=holder.namespace, **fields))
+    writer.supersede(before, memory)
+    warning = (
+        f"It was filed as history, since #{holder.id} holds that key and occurred later. "
+        f"If #{holder.id} is wrong, save again with supersedes=[{holder.id}]."
+    )
+    return _result(memory, "saved", [warning]) | {"superseded": [earlier.id for earlier in before]}
 
 
 def _is_repeat(existing: Memory, key: str | None, targets: Sequence[Memory], supersedes: Sequence[int]) -> bool:

@@ -1,6 +1,7 @@
 """Which memories a change may retire, and the chain that results."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from memhold.auth.principals import Principal
 from memhold.errors import Conflict, Invalid
@@ -8,6 +9,7 @@ from memhold.memory.visibility import find_many, visible
 from memhold.storage.interface import Tx
 from memhold.storage.records import Memory
 from memhold.storage.vault import memories
+from memhold.storage.vault.entities import KEY_PREFIX
 
 LONGEST_CHAIN = 50
 
@@ -32,6 +34,50 @@ def require_current(tx: Tx, principal: Principal, targets: Sequence[Memory]) -> 
             latest = successors(tx, principal, memory)[-1:]
             remedy = f"Supersede #{latest[0].id} instead." if latest else "Save without `supersedes`."
             raise Conflict(f"Memory #{memory.id} is superseded already. {remedy}")
+
+
+def inherited(targets: Sequence[Memory]) -> dict[str, Any]:
+    """What a correction takes over unless it says otherwise, so that a corrected decision does not fade as a note."""
+    fields: dict[str, Any] = {"pinned": True} if any(memory.pinned for memory in targets) else {}
+    keys = {memory.key for memory in targets if memory.key and memory.superseded_by is None and memory.state == "live"}
+    if len(keys) == 1 and not (key := keys.pop()).startswith(KEY_PREFIX):
+        fields["key"] = key
+    if len({memory.content_type for memory in targets}) == 1:
+        fields["content_type"] = targets[0].content_type
+    return fields
+
+
+def overtaken(tx: Tx, targets: Sequence[Memory], moment: float) -> list[Memory]:
+    """The targets' own predecessors that were still held true at `moment`.
+
+    A correction that is dated back to then supersedes these too, or `as_of` would give two answers.
+    """
+    found: dict[int, Memory] = {}
+    later = [memory for memory in targets if memory.occurred_at > moment]
+    while later:
+        earlier = [memory for memory in _just_before(tx, later.pop()) if memory.id not in found]
+        found |= {memory.id: memory for memory in earlier}
+        later += [memory for memory in earlier if memory.occurred_at > moment]
+    return list(found.values())
+
+
+def place_in_history(tx: Tx, holder: Memory, moment: float) -> tuple[list[Memory], Memory]:
+    """Where a value dated before the key's current `holder` belongs: what it follows, and what follows it."""
+    following, seen = holder, {holder.id}
+    while True:
+        before = [memory for memory in _just_before(tx, following) if memory.key == holder.key]
+        later = [memory for memory in before if memory.occurred_at > moment and memory.id not in seen]
+        # One that was corrected from its very start was never true, and has nothing before it.
+        later = [memory for memory in later if memory.occurred_at <= following.occurred_at]
+        if not later:
+            return [memory for memory in before if memory.occurred_at <= moment], following
+        following = min(later, key=lambda memory: (memory.occurred_at, memory.id))
+        seen.add(following.id)
+
+
+def _just_before(tx: Tx, memory: Memory) -> list[Memory]:
+    """Only in its own namespace: that is where the caller's right to write was checked."""
+    return [earlier for earlier in memories.superseded_by(tx, memory.id) if earlier.namespace == memory.namespace]
 
 
 def successors(tx: Tx, principal: Principal, memory: Memory) -> list[Memory]:

@@ -15,6 +15,8 @@ def _linked(entry: Result) -> str:
 def _memory(result: Result) -> str:
     details = ("revision", "session", "key", "source", "created_at", "expires_at", "superseded_by", "supersedes")
     extra = {name: result[name] for name in details}
+    extra |= {name: result[name] for name in ("conflicts", "fades_at")}
+    extra["feedback"] = [f"{count} {verdict}" for verdict, count in result["feedback"].items() if count]
     if result["revision"] > 1:
         extra |= {name: result[name] for name in ("updated_at", "updated_by")}
     lines = [NOTICE, quote(result, result["content"], **extra)]
@@ -23,7 +25,10 @@ def _memory(result: Result) -> str:
     if "next_offset" in result:
         lines.append(f"There is more: pass offset={result['next_offset']}.")
     if result["chain"]:
-        lines += ["Corrections, oldest first:", *(quote(entry, "") for entry in result["chain"])]
+        lines += [
+            "Corrections, oldest first:",
+            *(quote(entry, "", valid_until=entry["valid_until"]) for entry in result["chain"]),
+        ]
     if result["links"]:
         lines += ["Linked:", *map(_linked, result["links"])]
     if history := result.get("history"):
