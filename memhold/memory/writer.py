@@ -3,7 +3,8 @@
 It checks no rights and screens no text: the use cases do both first.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -14,7 +15,8 @@ from memhold.errors import QuotaExceeded
 from memhold.memory.services import Services
 from memhold.storage.interface import Tx
 from memhold.storage.records import Author, Link, Memory
-from memhold.storage.vault import counters, links, memories, namespaces
+from memhold.storage.vault import counters, links, memories, namespaces, search
+from memhold.storage.vault.search import Passage
 
 # Every search weighs each of a vault's namespaces against the caller's grants.
 MOST_NAMESPACES = 5000
@@ -49,13 +51,30 @@ class Writer:
         }
         return Memory(**(defaults | fields))
 
-    def create(self, memory: Memory, earlier: Iterable[Memory] = ()) -> Memory:
+    def create(self, memory: Memory) -> Memory:
         self.check_quota(1, memories.size_of(memory))
         self._check_room_for(memory.namespace)
-        memory = memories.insert(self.tx, memory, earlier)
+        memory = memories.insert(self.tx, memory)
         self.services.search.index(self.tx, self.principal.tenant.id, [memory])
         self.record(memory.action, memory, revision=memory.revision)
         return memory
+
+    def create_many(
+        self, action: str, new: Sequence[Memory], history: Sequence[Memory], passages: Sequence[tuple[int, Passage]]
+    ) -> None:
+        """As `create`, with one audit entry for each namespace. The caller wakes the embedder when it has done.
+
+        `history` has the memories' earlier revisions, and `passages` their `indexing.passages_of`, each with its id.
+        """
+        self.check_quota(len(new), sum(map(memories.size_of, [*new, *history])))
+        ids: dict[str, list[int]] = defaultdict(list)
+        for memory in new:
+            ids[memory.namespace].append(memory.id)
+        for namespace, there in ids.items():
+            self._check_room_for(namespace)
+            self.audit(f"memory.{action}", f"{min(there)}-{max(there)}", namespace, count=len(there), batch=self.batch)
+        memories.insert_many(self.tx, new, history)
+        search.add(self.tx, passages)
 
     def change(self, old: Memory, action: str, **fields: Any) -> Memory:
         """Makes a revision, unless `fields` change nothing."""
@@ -88,10 +107,22 @@ class Writer:
         for memory in earlier:
             self.change(memory, "supersede", superseded_by=successor.id, valid_until=successor.occurred_at)
 
-    def set_link(self, source: Memory, target: Memory, relation: str, *, present: bool) -> bool:
-        """Returns whether that changed anything."""
+    def name_successor(self, memory: Memory, successor: Memory) -> None:
+        """For one that was imported as superseded, with the revision that says so, before its successor had an id."""
+        memories.set_successor(self.tx, memory.id, successor.id)
+        self.record("supersede", memory, by=successor.id)
+
+    def add_history(self, memory: Memory, earlier: Sequence[Memory]) -> None:
+        """Revisions that were too large to be imported together with their memory."""
+        self.check_quota(0, sum(map(memories.size_of, earlier)))
+        memories.insert_history(self.tx, [memory], earlier)
+        self.record("import", memory, revisions=len(earlier))
+
+    def set_link(self, source: Memory, target: Memory, relation: str, *, present: bool, **made: Any) -> bool:
+        """Returns whether that changed anything. `made` is the `author` and `created_at` that a link arrives with."""
         if present:
-            changed = links.add(self.tx, Link(source.id, target.id, relation, self.author.name, self.now))
+            link = Link(source.id, target.id, relation, self.author.name, self.now)
+            changed = links.add(self.tx, replace(link, **made))
         else:
             changed = links.remove(self.tx, source.id, target.id, relation)
         if changed:

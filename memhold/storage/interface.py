@@ -4,10 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Literal, Protocol
 
 Dialect = Literal["sqlite", "postgres"]
 Row = tuple[Any, ...]
+
+_ROWS_A_STATEMENT = 250
 
 
 def marks(values: Collection[object]) -> str:
@@ -47,6 +50,13 @@ class Tx(ABC):
 
     def insert(self, table: str, values: Mapping[str, Any]) -> None:
         self.execute(f"INSERT INTO {table} ({','.join(values)}) VALUES ({marks(values)})", *values.values())
+
+    def insert_many(self, table: str, columns: str, rows: Sequence[Sequence[Any]]) -> None:
+        """Many rows to a statement, because SQLite writes out the keyword index after each one that touches it."""
+        for start in range(0, len(rows), _ROWS_A_STATEMENT):
+            part = rows[start : start + _ROWS_A_STATEMENT]
+            values = ",".join([f"({marks(part[0])})"] * len(part))
+            self.execute(f"INSERT INTO {table} ({columns}) VALUES {values}", *chain.from_iterable(part))
 
     def update(self, table: str, key: Mapping[str, Any], values: Mapping[str, Any]) -> int:
         assignments = ",".join(f"{name} = ?" for name in values)

@@ -71,7 +71,14 @@ class Notice:
     message: str
 
 
-Entry = Item | Link | Skipped | Failed | Notice
+@dataclass(slots=True, frozen=True)
+class TenantHeader:
+    """What the operator's export says of the tenant as a whole."""
+
+    fields: dict[str, Any]
+
+
+Entry = Item | Link | Skipped | Failed | Notice | TenantHeader
 
 DELETED = "deleted in the source"
 EMPTY = "no text"

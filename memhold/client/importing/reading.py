@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 
+from memhold import __version__
 from memhold.client.importing.entries import Entry, Failed, Item, Notice, Skipped, Unreadable
 from memhold.client.importing.files import File, Options
 from memhold.client.importing.fitting import fit
@@ -86,6 +87,11 @@ class Reading:
     @property
     def bytes_read(self) -> int:
         return self._bytes_done + (self._current.position if self._current else 0)
+
+    @property
+    def stamp(self) -> object:
+        """Equal only if reading again would give the same items."""
+        return __version__, self._options, [(one.name, one.size, one.stamp) for one in self._sources.values()]
 
     @property
     def formats(self) -> list[str]:

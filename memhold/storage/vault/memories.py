@@ -1,8 +1,9 @@
-"""Memories and their revisions. Every change goes through `insert`, `revise`, `set_valid_until` or `erase`."""
+"""Memories and their revisions. Every change to either goes through a function here."""
 
 import hashlib
 import json
-from collections.abc import Collection, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from memhold.storage.interface import Row, Tx, marks
@@ -18,6 +19,8 @@ _NAMES = (
 COLUMNS = ",".join(_NAMES)
 LIVE = "state = 'live' AND superseded_by IS NULL AND (expires_at IS NULL OR expires_at > ?)"
 
+_to_json = json.JSONEncoder(ensure_ascii=False).encode
+
 
 def from_row(row: Row) -> Memory:
     """`row` holds COLUMNS."""
@@ -30,18 +33,22 @@ def from_row(row: Row) -> Memory:
     return Memory(**values)
 
 
+def _row(memory: Memory, seq: int) -> Row:
+    """In the order of COLUMNS."""
+    m, author, editor = memory, memory.author, memory.editor
+    return (
+        *(m.id, m.revision, seq, m.namespace, m.state, m.superseded_by, m.valid_until, m.content_type, int(m.pinned)),
+        *(m.occurred_at, m.expires_at, m.created_at, m.updated_at, author.name, author.agent_id, author.user_id),
+        *(editor.name, editor.agent_id, editor.user_id, m.action, m.batch, m.session, m.key, m.source),
+        *(_to_json(m.tags) if m.tags else "[]", digest_of(m.namespace, m.title, m.content), m.title, m.content),
+    )
+
+
 def _values(memory: Memory) -> dict[str, object]:
-    derived = {
-        "pinned": int(memory.pinned),
-        "tags": json.dumps(memory.tags, ensure_ascii=False),
-        "digest": _digest(memory.namespace, memory.title, memory.content),
-    }
-    for role, who in (("author", memory.author), ("editor", memory.editor)):
-        derived |= {role: who.name, f"{role}_agent_id": who.agent_id, f"{role}_user_id": who.user_id}
-    return {name: derived[name] if name in derived else getattr(memory, name) for name in _NAMES}
+    return dict(zip(_NAMES, _row(memory, memory.seq), strict=True))
 
 
-def _digest(namespace: str, title: str, content: str) -> bytes:
+def digest_of(namespace: str, title: str, content: str) -> bytes:
     return hashlib.sha256(f"{namespace}\0{title}\0{content}".encode()).digest()[:16]
 
 
@@ -61,7 +68,7 @@ def get_many(tx: Tx, ids: Collection[int]) -> dict[int, Memory]:
 
 def live_repeat(tx: Tx, namespace: str, title: str, content: str, now: float) -> Memory | None:
     sql = f"SELECT {COLUMNS} FROM memories WHERE digest = ? AND {LIVE} ORDER BY id"
-    row = tx.row(sql, _digest(namespace, title, content), now)
+    row = tx.row(sql, digest_of(namespace, title, content), now)
     return from_row(row) if row else None
 
 
@@ -107,17 +114,35 @@ def in_namespace(tx: Tx, namespace: str, limit: int, above: int = 0) -> list[Mem
     return [found[memory_id] for memory_id in ids]
 
 
-def insert(tx: Tx, memory: Memory, earlier: Iterable[Memory] = ()) -> Memory:
-    """`earlier` is the history that a memory arrives with from an import."""
-    memory = replace(memory, seq=counters.advance(tx, "seq"))
-    tx.insert("memories", _values(memory))
-    size = size_of(memory)
-    for revision in earlier:
-        tx.insert("revisions", _values(revision))
-        size += size_of(revision)
-    _index_tags(tx, memory)
-    namespaces.tally(tx, memory.namespace, stored=1, live=_counts_as_live(memory), size=size)
-    return memory
+def insert(tx: Tx, memory: Memory) -> Memory:
+    return replace(memory, seq=insert_many(tx, [memory]))
+
+
+def insert_many(tx: Tx, new: Sequence[Memory], history: Sequence[Memory] = ()) -> int:
+    """`history` has the earlier revisions that they arrive with from an import. Returns the last one's `seq`."""
+    last = counters.advance(tx, "seq", len(new))
+    tx.insert_many("memories", COLUMNS, [_row(memory, seq) for seq, memory in enumerate(new, last - len(new) + 1)])
+    _index_tags(tx, *new)
+    by_namespace: dict[str, list[Memory]] = defaultdict(list)
+    for memory in new:
+        by_namespace[memory.namespace].append(memory)
+    for name, there in by_namespace.items():
+        live, size = sum(map(_counts_as_live, there)), sum(map(size_of, there))
+        namespaces.tally(tx, name, stored=len(there), live=live, size=size)
+    if history:
+        insert_history(tx, new, history)
+    return last
+
+
+def insert_history(tx: Tx, current: Sequence[Memory], history: Sequence[Memory]) -> None:
+    """Adds earlier revisions to memories that are stored."""
+    tx.insert_many("revisions", COLUMNS, [_row(revision, revision.seq) for revision in history])
+    namespace_of = {memory.id: memory.namespace for memory in current}
+    sizes: Counter[str] = Counter()
+    for revision in history:
+        sizes[namespace_of[revision.id]] += size_of(revision)
+    for name, size in sizes.items():
+        namespaces.tally(tx, name, stored=0, live=0, size=size)
 
 
 def revise(tx: Tx, old: Memory, new: Memory) -> Memory:
@@ -142,6 +167,11 @@ def revise(tx: Tx, old: Memory, new: Memory) -> Memory:
 def set_valid_until(tx: Tx, memory_id: int, moment: float) -> None:
     """Follows the successor's `occurred_at`, so it makes no revision."""
     tx.update("memories", {"id": memory_id}, {"valid_until": moment, "seq": counters.advance(tx, "seq")})
+
+
+def set_successor(tx: Tx, memory_id: int, successor_id: int) -> None:
+    """For a memory that an import brought in superseded, before its successor had an id. It makes no revision."""
+    tx.update("memories", {"id": memory_id}, {"superseded_by": successor_id, "seq": counters.advance(tx, "seq")})
 
 
 def erase(tx: Tx, memory: Memory) -> None:
@@ -185,7 +215,6 @@ def _history_size(tx: Tx, memory_id: int) -> int:
     return int(tx.value(sql, memory_id) or 0)
 
 
-def _index_tags(tx: Tx, memory: Memory) -> None:
-    if memory.tags:
-        rows = [(memory.id, tag) for tag in {tag.casefold() for tag in memory.tags}]
-        tx.execute_many("INSERT INTO memory_tags (memory_id, tag) VALUES (?, ?)", rows)
+def _index_tags(tx: Tx, *tagged: Memory) -> None:
+    rows = [(memory.id, tag) for memory in tagged for tag in {tag.casefold() for tag in memory.tags}]
+    tx.insert_many("memory_tags", "memory_id, tag", rows)

@@ -70,6 +70,16 @@ def replace(tx: Tx, memory_id: int, passages: Sequence[Passage], *, keep_vectors
     )
 
 
+def add(tx: Tx, passages: Sequence[tuple[int, Passage]]) -> None:
+    """Takes each with the id of its memory, which has none yet."""
+    first = counters.advance(tx, _COUNTER, len(passages)) - len(passages) + 1
+    rows = [
+        (n, memory_id, n, p.start, p.stop, p.length, p.traits, p.digest, p.terms, "")
+        for n, (memory_id, p) in enumerate(passages, first)
+    ]
+    tx.insert_many("passages", "id, memory_id, seq, start, stop, length, traits, digest, terms, model", rows)
+
+
 def waiting(tx: Tx, model: str, limit: int) -> list[int]:
     """Passages that lack this model's vectors: new ones first, then those of another model."""
     sql = "SELECT id FROM passages WHERE model {} ? ORDER BY model, seq LIMIT ?"

@@ -28,8 +28,9 @@ def read(file: File) -> Iterator[Entry]:
     # A transcript that is still being written ends in half a line.
     records = file.json.records()
     for entry in each(records, lambda place, row: _turn(file, place, fields.record(row))):
-        broken = isinstance(entry, Failed) and entry.reason.startswith("not valid JSON")
-        yield Skipped(entry.place, "a broken line in a transcript") if broken else entry
+        if isinstance(entry, Failed) and entry.reason.startswith("not valid JSON"):
+            entry = Skipped(entry.place, "a broken line in a transcript")
+        yield entry
 
 
 def _turn(file: File, place: str, row: dict[str, Any]) -> Iterator[Entry]:

@@ -33,7 +33,9 @@ def recognises(file: File) -> bool:
 def read(file: File) -> Iterator[Entry]:
     found, body = front_matter.split(file.text())
     properties = {re.sub(r"[ -]", "_", name.strip().lower()): value for name, value in found.items()}
-    own = fields.text(properties, "memhold") if isinstance(properties.get("memhold"), str) else ""
+    own = properties["memhold"] if isinstance(properties.get("memhold"), str) else ""
+    if own:  # A relation may differ from another only by `-` and `_`.
+        properties = found
     if own and own != str(MARKDOWN_VERSION):
         raise Unreadable(too_new(own, MARKDOWN_VERSION))
     if (own and "page" in properties) or _is_index(file, body):
@@ -69,7 +71,7 @@ def _note(file: File, properties: dict[str, Any], body: str, own: bool) -> Itera
     item.tags = take_list("tags", "tag") + [tag for tag in _TAG.findall(prose) if not (own or _COLOUR.fullmatch(tag))]
     if own:
         item.namespace, item.key, item.identity = take("namespace"), take("key"), take("id")
-        item.native = {"home": take("home") == "true"}
+        item.native = {"home": take("home") == "true", "superseded": take("superseded") == "true"}
     in_name = re.match(r"\d{4}-\d\d-\d\d(?!\d)", file.stem)
     for field, written in (
         ("occurred_at", take(*_DATES) or (in_name[0] if in_name else "")),
@@ -96,6 +98,8 @@ def _note(file: File, properties: dict[str, Any], body: str, own: bool) -> Itera
 def _links(file: File, source: str, properties: dict[str, Any], prose: str) -> Iterator[Link]:
     found = [(relation, target) for relation, target in _WIKI_LINK.findall(prose)]
     for name, value in properties.items():
+        if "memhold" in properties and not name.startswith(("link_", "superseded_by")):
+            continue
         for entry in value if isinstance(value, list) else [value]:
             # YAML reads an unquoted [[Target]] as a list in a list.
             written = f"[[{entry[0]}]]" if isinstance(entry, list) and len(entry) == 1 else str(entry)
@@ -105,7 +109,7 @@ def _links(file: File, source: str, properties: dict[str, Any], prose: str) -> I
     for relation, target in dict.fromkeys(targets):
         if relation == "superseded_by":
             yield Link(file.name, target, source, "supersedes")
-        elif relation != "entities":
+        else:
             yield Link(file.name, source, target, relation)
 
 

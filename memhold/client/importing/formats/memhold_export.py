@@ -4,13 +4,24 @@ from collections.abc import Iterator
 from typing import Any
 
 from memhold.client.importing import fields
-from memhold.client.importing.entries import DELETED, Entry, Failed, Item, Link, Skipped, Unreadable, each
+from memhold.client.importing.entries import DELETED, Entry, Failed, Item, Link, Skipped, TenantHeader, Unreadable, each
 from memhold.client.importing.files import File
 from memhold.text.export_format import JSONL_VERSION, too_new
 
 NAME = "memhold"
 # The server checks these, and takes them as they are.
-_NATIVE = ("id", "occurred_at", "expires_at", "created_at", "updated_at", "author", "editor", "action", "revisions")
+_NATIVE = (
+    "id",
+    "occurred_at",
+    "expires_at",
+    "created_at",
+    "updated_at",
+    "author",
+    "editor",
+    "action",
+    "revisions",
+    "valid_until",
+)
 
 
 def recognises(file: File) -> bool:
@@ -27,6 +38,8 @@ def read(file: File) -> Iterator[Entry]:
         whole = row.get("kind") == "end"
         if "format" in row:
             homes[:] = fields.names(row.get("home"))
+            if "people" in row:
+                yield TenantHeader({name: row.get(name) for name in ("last_id", "people")})
         elif not whole:
             yield from _memory(file, place, row, homes)
 
@@ -58,7 +71,7 @@ def _memory(file: File, place: str, row: dict[str, Any], homes: list[str]) -> It
         identity=fields.text(row, "id"),
         names=(name,),
         native={field: row[field] for field in _NATIVE if field in row}
-        | {"home": namespace in homes, "superseded": bool(row.get("superseded_by"))},
+        | {"home": namespace in homes, "superseded": bool(row.get("superseded") or row.get("superseded_by"))},
     )
     if newer := fields.text(row, "superseded_by"):
         yield Link(place, f"{file.name}#{newer}", name, "supersedes")

@@ -1,0 +1,49 @@
+import sys
+from pathlib import Path
+
+import click
+
+from memhold.cli.session import Session
+from memhold.cli.transfer import counted, progress_bar, transferring
+from memhold.client.exporting import folder, jsonl, markdown
+from memhold.client.exporting.fetching import Export
+from memhold.client.retrying import Retrying
+from memhold.errors import Invalid
+
+
+@click.command("export")
+@click.argument("path")
+@click.option("--format", "kind", type=click.Choice(["jsonl", "markdown"]), default="jsonl", show_default=True)
+@click.option("-n", "--namespace", "namespaces", multiple=True, help="A name or a pattern; may be repeated.")
+@transferring
+def command(session: Session, path: str, kind: str, namespaces: tuple[str, ...]) -> None:
+    """Export all the memories that you may read.
+
+    jsonl is one file with history and links, which imports again without loss; PATH may be - for standard output.
+    markdown is a folder that opens in Obsidian.
+    """
+    target = Path(path)
+    if path == "-" and (kind == "markdown" or session.as_json):
+        raise Invalid("Standard output takes only the JSON Lines themselves. Give a path.")
+    if path != "-" and target.exists() and target.is_dir() != (kind == "markdown"):
+        raise Invalid(f"{path} is a {'folder' if target.is_dir() else 'file'}: jsonl is a file, and markdown a folder.")
+    export = Export(Retrying(session.client, session.tenant), namespaces)
+    files: dict[str, int] = {}
+    try:
+        with progress_bar(export.total) as show:
+            export.progress = lambda: show(export.count, f"{export.count:,} exported")
+            if kind == "markdown":
+                files = folder.update(target, markdown.pages(export))
+            elif path == "-":
+                jsonl.write(export, sys.stdout.buffer)
+                return
+            else:
+                jsonl.write_file(export, target)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise Invalid(f"Cannot write {path}: {error.strerror}.") from error
+    text = f"Exported {counted(export.count, 'memory', 'memories')} to {path}."
+    if files:
+        text += f" Wrote {counted(files['written'], 'file')} and removed {files['removed']:,}."
+    session.show({"format": kind, "path": path, "exported": export.count, **files}, text)

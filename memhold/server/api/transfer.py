@@ -1,0 +1,22 @@
+"""Import and export. With the operator key, they reach a whole tenant."""
+
+from functools import partial
+
+from memhold.auth.manage.scope import InTenant
+from memhold.memory import exporting
+from memhold.memory.importing import batches, erasing, history, links, runs
+from memhold.server.api.endpoint import Endpoint
+
+_route = partial(Endpoint, operator_too=True)
+
+ENDPOINTS = [
+    _route("GET", "/imports", "List the caller's imports.", InTenant, runs.listing),
+    _route("POST", "/imports/begin", "Begin an import, or resume one.", runs.BeginRequest, runs.begin),
+    _route("POST", "/imports/items", "Import a batch of memories.", batches.BatchRequest, batches.add),
+    _route("POST", "/imports/history", "Import a memory's oldest revisions.", history.HistoryRequest, history.add),
+    _route("POST", "/imports/links", "Import links and supersessions.", links.LinksRequest, links.add),
+    _route("POST", "/imports/finish", "Finish an import.", runs.ImportRequest, runs.finish),
+    _route("POST", "/imports/erase", "Erase the next part of an undone import.", erasing.EraseRequest, erasing.erase),
+    _route("GET", "/export", "Export as JSON Lines.", exporting.ExportRequest, exporting.records),
+    _route("POST", "/export/page", "Export one page of memories.", exporting.PageRequest, exporting.page),
+]

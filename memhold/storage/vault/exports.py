@@ -1,0 +1,42 @@
+"""Reads a vault a page at a time, for an export."""
+
+from collections.abc import Collection, Sequence
+
+from memhold.storage.interface import Tx, marks
+from memhold.storage.records import Link, Memory
+from memhold.storage.vault import memories
+
+
+def _covered(namespaces: Sequence[str], table: str = "memories") -> str:
+    return f"{table}.namespace || '' IN ({marks(namespaces)}) AND {table}.state <> 'forgotten'"
+
+
+def sizes(tx: Tx, namespaces: Sequence[str], after: int, limit: int) -> list[tuple[int, int]]:
+    """The next ids, each with a rough size of the memory and its history."""
+    sql = f"SELECT id, revision * octet_length(content) FROM memories WHERE id > ? AND {_covered(namespaces)}"
+    return [(row[0], row[1]) for row in tx.rows(f"{sql} ORDER BY id LIMIT ?", after, *namespaces, limit)]
+
+
+def count(tx: Tx, namespaces: Sequence[str]) -> int:
+    return int(tx.value(f"SELECT count(*) FROM memories WHERE {_covered(namespaces)}", *namespaces))
+
+
+def covered_among(tx: Tx, namespaces: Sequence[str], ids: Collection[int]) -> set[int]:
+    return set(
+        tx.column(f"SELECT id FROM memories WHERE id IN ({marks(ids)}) AND {_covered(namespaces)}", *ids, *namespaces)
+    )
+
+
+def revisions_of(tx: Tx, ids: Collection[int]) -> list[Memory]:
+    sql = f"SELECT {memories.COLUMNS} FROM revisions WHERE id IN ({marks(ids)}) ORDER BY id, revision"
+    return [memories.from_row(row) for row in tx.rows(sql, *ids)]
+
+
+def links_from(tx: Tx, namespaces: Sequence[str], ids: Collection[int]) -> list[Link]:
+    """Only those whose other end is exported too."""
+    sql = (
+        "SELECT l.source_id, l.target_id, l.relation, l.author, l.created_at FROM links l "
+        f"JOIN memories m ON m.id = l.target_id WHERE l.source_id IN ({marks(ids)}) AND {_covered(namespaces, 'm')} "
+        "ORDER BY 1, 2, 3"
+    )
+    return [Link(*row) for row in tx.rows(sql, *ids, *namespaces)]
