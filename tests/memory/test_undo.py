@@ -1,0 +1,131 @@
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
+
+COMPARED = ("title", "content", "content_type", "namespace", "tags", "pinned", "state", "superseded_by", "key")
+COMPARED += ("occurred_at", "expires_at", "session")
+
+ids = st.integers(1, 7)
+fields = st.fixed_dictionaries(
+    {},
+    optional={
+        "title": st.sampled_from(["", "A title"]),
+        "content_type": st.sampled_from(["note", "decision"]),
+        "namespace": st.sampled_from(["shared", "projects/a"]),
+        "tags": st.sampled_from([[], ["x"], ["x", "y"]]),
+        "key": st.sampled_from(["port", "host"]),
+        "session": st.just("chat"),
+        "occurred_at": st.sampled_from(["2021-01-01", "2023-01-01"]),
+        "expires_at": st.sampled_from(["30d", "never"]),
+        "supersedes": st.lists(ids, max_size=2),
+    },
+)
+contents = st.sampled_from(["alpha", "beta", "gamma", "note 0", "note 1"])
+
+
+def undo(agent, /, **arguments):
+    return agent.api("POST", "/undo", arguments)
+
+
+def picture(agent):
+    """All that is not forgotten, with its links; and what was true at an earlier time."""
+    seen = {"then": agent.timeline(as_of="2022-06-01")}
+    for number in agent.timeline(include_superseded=True, limit=100):
+        memory = agent.ok("memory_get", id=number)
+        links = sorted((link["id"], link["relation"]) for link in memory["links"] if link["via"] == number)
+        seen[number] = [memory[name] for name in COMPARED], links
+    return seen
+
+
+def test_any_sequence_of_changes_can_be_undone_and_so_can_the_undo(server):
+    class Runaway(RuleBasedStateMachine):
+        def __init__(self):
+            super().__init__()
+            team = server.team()
+            self.keeper, self.bot = team.agent("keeper"), team.agent("bot")
+            for n in range(3):
+                self.keeper.save(
+                    f"note {n}", namespace="shared", key="port" if n else None, occurred_at=f"202{n}-01-01"
+                )
+            self.keeper.ok("memory_link", source_id=1, target_id=3)
+            self.keeper.ok("memory_forget", id=self.keeper.save("forgotten before", namespace="shared"))
+            self.before = picture(self.keeper)
+
+        @rule(content=contents, fields=fields)
+        def save(self, content, fields):
+            self.bot.call("memory_save", content=content, **{"namespace": "shared"} | fields)
+
+        @rule(id=ids, content=st.none() | contents, fields=fields)
+        def update(self, id, content, fields):
+            self.bot.call("memory_update", id=id, content=content, **fields)
+
+        @rule(id=ids, revision=st.none() | st.integers(1, 3))
+        def bring_back(self, id, revision):
+            self.bot.call("memory_update", id=id, restore=True, restore_revision=revision)
+
+        @rule(id=ids)
+        def forget(self, id):
+            self.bot.call("memory_forget", id=id)
+
+        @rule(id=ids, pinned=st.booleans())
+        def pin(self, id, pinned):
+            self.bot.call("memory_pin", id=id, pinned=pinned)
+
+        @rule(one=ids, other=ids, remove=st.booleans())
+        def link(self, one, other, remove):
+            self.bot.call("memory_link", source_id=one, target_id=other, remove=remove)
+
+        def teardown(self):
+            after = picture(self.keeper)
+            batch = undo(self.keeper, agent="bot", since="1h", apply=True)["batch"]
+            assert picture(self.keeper) == self.before
+            if batch:
+                undo(self.keeper, batch=batch, apply=True)
+            assert picture(self.keeper) == after
+
+    run_state_machine_as_test(Runaway, settings=settings(max_examples=25, stateful_step_count=20))
+
+
+def test_the_preview_changes_nothing(ada, ben, cli):
+    kept = ada.save("the truth", namespace="shared")
+    ben.ok("memory_update", id=kept, content="nonsense")
+    junk = ben.save("junk", namespace="shared")
+    preview = cli.text(ada, "undo", "--agent", "ben-code", "--since", "1h")
+    assert "put back content" in preview and "would revert 2 memories" in preview
+    assert ada.timeline() == [junk, kept]
+    assert cli.json(ada, "undo", "--agent", "ben-code", "--since", "1h", "--yes")["memories"] == 2
+    assert ada.timeline() == [kept] and ada.ok("memory_get", id=kept)["content"] == "the truth"
+
+
+def test_what_others_did_since_stands(ada, ben):
+    note = ada.save("first", namespace="shared")
+    ben.ok("memory_update", id=note, content="nonsense", tags=["junk"])
+    ada.ok("memory_update", id=note, content="mended by hand")
+    assert "content" in undo(ada, agent="ben-code", since="1h", apply=True)["kept"][0]["reason"]
+    memory = ada.ok("memory_get", id=note)
+    assert (memory["content"], memory["tags"]) == ("mended by hand", [])
+
+
+def test_earlier_changes_stand(own_server):
+    team = own_server.team()
+    bot = team.agent("bot")
+    good = bot.save("good work", namespace="shared")
+    own_server.clock.advance(7200)
+    bot.save("junk", namespace="shared")
+    undo(team.admin(), agent="bot", since="1h", apply=True)
+    assert bot.timeline() == [good]
+
+
+def test_undo_reaches_only_where_the_caller_may_write(team, ada, ben):
+    private, shared = ada.save("private"), ada.save("shared", namespace="shared")
+    team.grant("user:ben", "shared", "read")
+    result = undo(ben, agent="ada-code", since="1h", apply=True)
+    assert (result["memories"], [entry["id"] for entry in result["kept"]]) == (0, [shared])
+    assert ada.timeline() == [shared, private]
+
+
+def test_a_memory_carried_off_to_a_private_namespace_can_be_got_back_by_the_operator(team, ada, ben):
+    taken = ada.save("ours", namespace="shared")
+    ben.ok("memory_update", id=taken, namespace="users/ben")
+    assert team.api("POST", "/undo", agent="ben-code", since="1h", apply=True)["changes"][0]["title"] is None
+    assert ada.timeline() == [taken]
