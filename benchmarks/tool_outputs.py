@@ -12,6 +12,7 @@ from pathlib import Path
 TOPICS = ("invoice", "refund", "ledger", "coupon", "tax_rate", "error_page", "failed_login", "webhook")
 CASES = [f"{topic}_{verb}_{n}" for topic in TOPICS for verb in ("rounds", "parses", "retries") for n in range(12)]
 BROKEN = (CASES[17], CASES[140], CASES[271])
+BROKEN_IN_PYTHON = tuple(f"test_{name}" for name in BROKEN)
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,7 @@ SAMPLES = {
         "$PYTHON -m pytest -v -p no:cacheprovider",
         lambda: {"test_shop.py": each("def test_NAME():\n    assert 2 + 2 == SUM, 'NAME is off'")},
         r"^(?:E  |FAILED ).*",
-        BROKEN,
+        BROKEN_IN_PYTHON,
     ),
     "pytest, failures deep in a library": Sample(
         "sh",
@@ -135,7 +136,7 @@ SAMPLES = {
             + each("    def test_NAME(self): self.assertEqual(2 + 2, SUM)")
         },
         r"^(?:FAIL|AssertionError).*",
-        BROKEN,
+        BROKEN_IN_PYTHON,
     ),
     "node --test": Sample(
         "node",

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from benchmarks.tool_outputs import BROKEN, SAMPLES
+from benchmarks.tool_outputs import SAMPLES
 from tests.support.servers import Agent
 
 
@@ -30,7 +30,7 @@ def test_condensed_output_is_found_by_its_errors_and_failing_tests(cli, ada, tmp
     ada.save("Unrelated: the tests run nightly")
     memory_id = cli.json(ada, "save", "-", "--condense", stdin=output)["id"]
     assert len(ada.ok("memory_get", id=memory_id)["content"]) * 10 < len(output)
-    for query in (*(f"test_{name}" for name in BROKEN), *sample.expected(output)):
+    for query in sample.expected(output):
         assert ada.search(query)[0] == memory_id
 
 
