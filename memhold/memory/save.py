@@ -57,7 +57,10 @@ def _fields(services: Services, principal: Principal, request: SaveRequest) -> t
         whole, condensed = fields["content"], condense(fields["content"])
         field_rules.check_size(condensed.text)
         if condensed.text != whole:
-            fields["content"] = condensed.text
+            # Taking out colour codes and escapes can join the pieces of a secret.
+            shortened, late = field_rules.screen(principal.tenant.policy, {"content": condensed.text})
+            fields |= shortened
+            warnings += [warning for warning in late if warning not in warnings]
             warnings.append(f"Condensed ({condensed.kind}) from {len(whole):,} to {len(condensed.text):,} characters.")
     return fields, warnings
 

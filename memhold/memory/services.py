@@ -11,6 +11,7 @@ class Services(Context):
     """What the use cases on memories work with."""
 
     search: SearchEngine
+    public_url: str = ""
 
     def vault(self, principal: Principal) -> Database:
         return self.store.vault(principal.tenant.id)

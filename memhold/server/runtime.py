@@ -30,7 +30,8 @@ class Runtime:
     def __init__(self, settings: Settings, clock: Clock = system_clock) -> None:
         self.settings = settings
         store = open_store(settings, clock)
-        self.services = Services(store, clock, SearchEngine(store, clock, settings.model, settings.model_dir))
+        search = SearchEngine(store, clock, settings.model, settings.model_dir)
+        self.services = Services(store, clock, search, settings.url)
         self.authenticator = Authenticator(self.services, first_start.operator_key(self.services, settings))
         self._calls = ThreadPoolExecutor(CALL_THREADS, "call")
         self._quick = ThreadPoolExecutor(QUICK_THREADS, "quick")
