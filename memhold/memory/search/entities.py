@@ -11,6 +11,7 @@ from memhold.arguments import Arguments, Number, Result, as_list, lower_case
 from memhold.auth.names import Namespace, Pattern
 from memhold.auth.principals import Principal
 from memhold.memory import save, views
+from memhold.memory.fields import screen
 from memhold.memory.search import aliases, analyzer, keywords, mentions, snippets
 from memhold.memory.search.aliases import Entity
 from memhold.memory.search.scope import Scope
@@ -70,10 +71,12 @@ class EntityCard(Arguments):
 
 def define(services: Services, principal: Principal, request: EntityCard) -> Result:
     """Saves the entity's card, which supersedes the last one for that name in the namespace."""
+    # The key is the name in lower case, in which a secret would no longer be recognised.
+    screened, _ = screen(principal.tenant.policy, {"title": request.name})
     card = save.SaveRequest(
         title=request.name,
         content=aliases.card_content(request.name, request.kind, request.aliases, request.about),
-        key=aliases.key_of(request.name),
+        key=aliases.key_of(screened["title"]),
         namespace=request.namespace,
         content_type="decision",  # a card must not fade
     )
