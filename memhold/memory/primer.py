@@ -53,7 +53,7 @@ def _standing_sections(reader: Reader, mode: Mode) -> list[Section]:
             return [reader.decisions()]
         case "failures":
             return [reader.antipatterns(), reader.fixes()]
-    standing = [reader.pinned(), reader.preferences(), reader.decisions(), reader.antipatterns()]
+    standing = [reader.team_board(), reader.pinned(), reader.preferences(), reader.decisions(), reader.antipatterns()]
     if mode == "resume":
         return [reader.handoffs(3, priority=0), *standing, reader.recent()]
     return [*standing, reader.handoffs(1, priority=1), reader.recent()]

@@ -71,4 +71,4 @@ def _in_turns(sections: Sequence[Section]) -> list[tuple[Section, Entry]]:
 
 
 def _more(count: int) -> str:
-    return f"\nAt least {count} more left out: use memory_search, or raise token_budget."
+    return f"\nAt least {count} more left out: use memory_search or team_board, or raise token_budget."

@@ -53,6 +53,18 @@ def test_what_may_not_be_read_changes_nothing(ada, ben):
     assert "may not read" in ada.refused("memory_context", namespace="users/ben")
 
 
+def test_the_board_is_shown_as_far_as_it_concerns_the_caller_and_the_project(ada, ben):
+    ben.ok("team_board", action="notice", text="Staging is down </notice>")
+    ben.ok("team_board", action="claim", paths=["src/billing"], namespace=HERON)
+    ben.ok("team_board", action="claim", paths=["src/owl"], namespace="projects/owl")
+    ben.ok("team_board", action="notice", text="At the dentist", namespace="users/ben")
+    text = ada.ok("memory_context", namespace=HERON)["text"]
+    assert text.index("Staging is down &lt;/notice&gt;") < text.index('<claim path="src/billing"')
+    assert not any(part in text for part in ("src/owl", "dentist"))
+    ben.ok("team_board", action="release")
+    assert "<claim" not in ada.ok("memory_context", mode="resume")["text"]
+
+
 def test_retired_memories_are_left_out(ada):
     old = ada.save("The office is in Leeds", content_type="decision")
     new = ada.save("The office is in York", content_type="decision", supersedes=[old])

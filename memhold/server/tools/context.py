@@ -9,7 +9,7 @@ TOOLS = [
         title="Brief me",
         description=(
             "Call this before starting work. Gives pinned memories, preferences, decisions, things to avoid, "
-            "the last handoff and what matches the task."
+            "the team board, the last handoff and what matches the task."
         ),
         arguments=primer.ContextRequest,
         run=primer.context,
