@@ -1,6 +1,8 @@
 """Runs the checks in order, stopping where a failure makes the rest meaningless."""
 
+import importlib
 import os
+import pkgutil
 import stat
 from collections.abc import Iterator
 from urllib.parse import urlsplit
@@ -8,9 +10,11 @@ from urllib.parse import urlsplit
 from memhold import local_files
 from memhold.client import config
 from memhold.client.config import Target
+from memhold.client.doctor import topics
 from memhold.client.doctor.check import Check
 from memhold.client.doctor.server import check_server
 from memhold.client.doctor.tools import check_tools
+from memhold.client.doctor.visit import Visit
 from memhold.client.http import Client, Refused, Unreachable
 from memhold.errors import MemholdError
 
@@ -27,24 +31,35 @@ def run_checks(url: str | None, token: str | None) -> Iterator[Check]:
         return
     yield _configuration(target)
     yield _key_files(target)
+    visit = Visit(target, client)
     try:
         yield from check_server(client)
+        visit.reachable = True
         if target.token:
-            yield from _signed_in(client)
+            yield from _signed_in(visit)
     except Unreachable as error:
         yield Check("health", "fail", error.message, "Start the server with `memhold serve`, or correct MEMHOLD_URL.")
+    yield from _topics(visit)
 
 
-def _signed_in(client: Client) -> Iterator[Check]:
+def _topics(visit: Visit) -> Iterator[Check]:
+    for name in sorted(module.name for module in pkgutil.iter_modules(topics.__path__)):
+        try:
+            yield from importlib.import_module(f"{topics.__name__}.{name}").checks(visit)
+        except (MemholdError, OSError) as error:
+            yield Check(name.replace("_", " "), "fail", str(error), "Put that right, and run this again.")
+
+
+def _signed_in(visit: Visit) -> Iterator[Check]:
     try:
-        identity = client.request("GET", "/whoami")
+        visit.caller = visit.client.request("GET", "/whoami")
     except Refused as error:
         yield Check("credential", "fail", error.message, _GET_A_KEY if error.status == 401 else "Ask the operator.")
         return
-    if identity["operator"]:
+    if visit.caller["operator"]:
         yield Check("credential", "pass", "the operator key; tools are checked only with an agent's key")
     else:
-        yield from check_tools(client)
+        yield from check_tools(visit.client)
 
 
 def _configuration(target: Target) -> Check:

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from memhold.client.doctor.topics import editors as editor_checks
 from memhold.client.editors import entries
 from memhold.client.editors.catalog import NAMES, Machine, editors
-from memhold.client.editors.checks import check_editors
 from memhold.client.identity import identity_file, read_identity
 from tests.support.servers import Agent
 
@@ -56,7 +56,7 @@ def active_agents(login):
 
 
 def checks():
-    return {check.name: check for check in check_editors()}
+    return {check.name: check for check in editor_checks.checks(visit=None)}
 
 
 def test_every_client_is_set_up_once_and_removal_restores_its_files(home, cli, login):
@@ -185,3 +185,9 @@ def test_windows_hook_commands_survive_their_shell_and_are_found_again(tmp_path)
     }
     assert any(entries.our_hooks(claude, "Stop"))
     assert any(entries.our_hooks(gemini, "AfterAgent"))
+
+
+def test_the_doctor_command_includes_the_editors(home, cli, login):
+    cli.text(login, "setup", "zed")
+    (check,) = (check for check in cli.json(login, "doctor")["checks"] if check["name"] == "zed")
+    assert (check["status"], "ada-zed" in check["detail"]) == ("pass", True)

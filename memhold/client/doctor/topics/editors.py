@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from memhold.client.doctor.check import Check
+from memhold.client.doctor.visit import Visit
 from memhold.client.editors import entries
 from memhold.client.editors.catalog import Editor, Machine, editors
 from memhold.client.hooks.spool import Spool
@@ -18,7 +19,7 @@ from memhold.errors import MemholdError
 _TIMEOUT = 10
 
 
-def check_editors() -> Iterator[Check]:
+def checks(visit: Visit) -> Iterator[Check]:
     """Says nothing of an editor that was never set up."""
     for editor in editors(Machine.here()).values():
         if identity_file(editor.name).exists() or _names_missing_identity(editor):

@@ -1,0 +1,16 @@
+from dataclasses import dataclass
+from typing import Any
+
+from memhold.client.config import Target
+from memhold.client.http import Client
+
+
+@dataclass
+class Visit:
+    """What the first checks found out, for those in `topics`."""
+
+    target: Target
+    client: Client
+    reachable: bool = False
+    caller: dict[str, Any] | None = None
+    """The answer of /whoami. None without a credential that works."""
