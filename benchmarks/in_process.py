@@ -17,7 +17,7 @@ from memhold.clock import system_clock
 from memhold.memory import fields, save
 from memhold.memory.search.engine import SearchEngine
 from memhold.memory.search.find import SearchRequest, search
-from memhold.memory.search.model import DEFAULT_MODEL
+from memhold.memory.search.model_files import DEFAULT_MODEL
 from memhold.memory.search.weights import WEIGHTS, Weights
 from memhold.memory.services import Services
 from memhold.memory.writer import writing
@@ -60,10 +60,10 @@ class Bench:
         principal, listed = self.tenant(vault.name), self.folder / f"{vault.name}.json"
         if not listed.exists():
             with writing(self.services, principal) as writer:
-                saved = [
-                    save.store(writer, fields.read_times(memory, writer.now), memory.get("namespace", "shared"))
-                    for memory in vault.memories
-                ]
+                saved = []
+                for memory in map(dict, vault.memories):
+                    namespace = memory.pop("namespace", "shared")
+                    saved.append(save.store(writer, fields.read_times(memory, writer.now), namespace))
             listed.write_text(json.dumps([result["id"] for result in saved]))
         self.services.search.embedder.wake(principal.tenant.id)
         if not self.services.search.await_idle(3600):

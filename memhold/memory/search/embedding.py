@@ -8,7 +8,8 @@ from pathlib import Path
 
 from memhold.errors import MemholdError
 from memhold.memory.search import indexing
-from memhold.memory.search.model import Model, label_of
+from memhold.memory.search.model import Model
+from memhold.memory.search.model_files import label_of
 from memhold.storage.interface import Store
 from memhold.storage.vault import memories, search
 

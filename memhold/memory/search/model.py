@@ -1,8 +1,5 @@
 """The embedding model: one vector for a text, and one for each of its words."""
 
-import hashlib
-import json
-import threading
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,18 +9,9 @@ from numpy.typing import NDArray
 
 from memhold.errors import Unavailable
 from memhold.memory.search import analyzer
+from memhold.memory.search.model_files import DEFAULT_MODEL, label_of, open_model
 
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
-# Part of every stored vector's label: raising it makes each vault embed itself again.
-_FORMAT = 1
 _MAX_TOKENS = 256
-_FOLDER_FILES = (
-    "model.onnx",
-    "onnx/model.onnx",
-    "model_optimized.onnx",
-    "model_quantized.onnx",
-    "onnx/model_quantized.onnx",
-)
 _PREFIXES = {"e5-": ("query: ", "passage: "), "nomic-embed": ("search_query: ", "search_document: ")}
 # English vocabularies hold 30 to 50 thousand tokens, multilingual ones well over 100 thousand.
 _MULTILINGUAL_VOCABULARY = 100_000
@@ -42,7 +30,7 @@ _BACKGROUND = (
     "Thanks, I really enjoyed dinner with your family!",
     "Tighten the bolts before you attach the wheel.",
 )
-_registering = threading.Lock()
+_PROBE = ("a green garden gate", "the green garden gate", "bank interest rates rose")
 
 Floats = NDArray[np.float32]
 
@@ -66,26 +54,13 @@ def unit(vectors: NDArray[Any]) -> Floats:
     return np.asarray(vectors / np.maximum(lengths, 1e-9), np.float32)
 
 
-def label_of(name: str) -> str:
-    """What stored vectors record. A folder is known by its weights, so moving it keeps them valid."""
-    weights = _weights_in(Path(name).expanduser())
-    if weights is None:
-        return f"{_FORMAT}:{name.lower()}"
-    with weights.open("rb") as file:
-        return f"{_FORMAT}:sha256:{hashlib.file_digest(file, 'sha256').hexdigest()[:16]}"
-
-
-def _weights_in(folder: Path) -> Path | None:
-    return next((folder / name for name in _FOLDER_FILES if (folder / name).is_file()), None)
-
-
 class Model:
     """Texts are embedded one at a time: an int8 model quantises per batch, so a batch would change their vectors."""
 
     def __init__(self, name: str, cache: Path) -> None:
         """Slow: imports fastembed and may download the model."""
         self.label = label_of(name)
-        self._model = _open(name, cache)
+        self._model = open_model(name, cache)
         self._prefixes = next((pair for mark, pair in _PREFIXES.items() if mark in Path(name).name.lower()), ("", ""))
         self._tokenizer = self._model.tokenizer
         self._has_tokens = _exposes_tokens(self._model)
@@ -94,11 +69,19 @@ class Model:
         self.multilingual = self._tokenizer.get_vocab_size(False) > _MULTILINGUAL_VOCABULARY or "-zh" in name
         self._centre: Floats | None = None
         self._word_centre: Floats | None = None
+        self._check()
         if name.lower() != DEFAULT_MODEL.lower():  # whose vectors already lie around zero
             samples = [self.embed(text) for text in _BACKGROUND]
             self._centre = np.mean([sample.vector for sample in samples], axis=0)
             if self._has_tokens:
                 self._word_centre = np.concatenate([sample.word_vectors for sample in samples]).mean(axis=0)
+
+    def _check(self) -> None:
+        """A folder has no checksum. Vectors from broken weights would replace the good ones in every vault."""
+        with np.errstate(all="ignore"):
+            text, alike, unlike = (self.embed(text).vector for text in _PROBE)
+            if not text @ alike > text @ unlike + 0.01:
+                raise Unavailable("it gives meaningless vectors, so its files are probably damaged")
 
     def knows(self, word: str) -> bool:
         """Whether the word is common enough to be one token, and so is no typo."""
@@ -146,42 +129,3 @@ def _exposes_tokens(model: Any) -> bool:
     """False for static models, and for those that pool inside the graph or treat queries in a way of their own."""
     plain = ("CustomTextEmbedding", "OnnxTextEmbedding", "PooledEmbedding", "PooledNormalizedEmbedding")
     return type(model).__name__ in plain and model.onnx_embed(["test"]).model_output.ndim == 3
-
-
-def _open(name: str, cache: Path) -> Any:
-    from fastembed import TextEmbedding
-
-    # One thread a call: searches and the embedding worker already run side by side.
-    options: dict[str, Any] = {"cache_dir": str(cache), "threads": 1, "cuda": False}
-    folder = Path(name).expanduser()
-    if weights := _weights_in(folder):
-        pooling = _json_in(folder / "1_Pooling/config.json")
-        name = f"folder/{hashlib.sha256(f'{weights}{pooling}'.encode()).hexdigest()[:16]}"
-        dimensions = _json_in(folder / "config.json").get("hidden_size", 384)
-        _register(name, str(weights.relative_to(folder)), dimensions, bool(pooling.get("pooling_mode_cls_token")))
-        options["specific_model_path"] = str(folder)
-    elif name.lower() == DEFAULT_MODEL.lower():
-        _register(DEFAULT_MODEL, "onnx/model_quantized.onnx", 384, first_token=False)
-    elif not _listed(name):
-        raise Unavailable("MEMHOLD_MODEL is neither a model that fastembed lists nor a folder with a model.onnx")
-    return TextEmbedding(name, **options).model
-
-
-def _json_in(path: Path) -> dict[str, Any]:
-    return dict(json.loads(path.read_text(encoding="utf-8"))) if path.is_file() else {}
-
-
-def _listed(name: str) -> bool:
-    from fastembed import TextEmbedding
-
-    return any(model["model"].lower() == name.lower() for model in TextEmbedding.list_supported_models())
-
-
-def _register(name: str, file: str, dimensions: int, first_token: bool) -> None:
-    from fastembed import TextEmbedding
-    from fastembed.common.model_description import ModelSource, PoolingType
-
-    with _registering:
-        if not _listed(name):
-            pooling = PoolingType.CLS if first_token else PoolingType.MEAN
-            TextEmbedding.add_custom_model(name, pooling, True, ModelSource(hf=name), dimensions, file)

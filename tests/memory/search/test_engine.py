@@ -1,5 +1,6 @@
 """The model's absence and change, the queue, the cached index, and rebuilding."""
 
+import json
 import shutil
 
 import numpy as np
@@ -8,13 +9,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memhold.auth.principals import for_operator
+from memhold.errors import Unavailable
 from memhold.memory.search import indexing
+from memhold.memory.search.model import Model
 from memhold.memory.search.scope import Scope
 from memhold.memory.writer import writing
 from memhold.storage.accounts import tenants
 from memhold.storage.records import Selection
 from memhold.storage.vault import listing, memories, search
 from tests.support.servers import MODEL_DIR, ThreadServer, wait_until
+
+DOWNLOAD = "models--Xenova--all-MiniLM-L6-v2"
 
 
 def principal_of(team):
@@ -25,7 +30,7 @@ def principal_of(team):
 def copy_model(server, folder):
     """The default model as a folder, which counts as another model."""
     assert server.runtime.services.search.embedder.ready_model() or server.runtime.services.search.await_idle()
-    source = next(MODEL_DIR.glob("models--Xenova--all-MiniLM-L6-v2/snapshots/*"))
+    source = next(MODEL_DIR.glob(f"{DOWNLOAD}/snapshots/*"))
     shutil.copytree(source, folder.with_suffix(".draft")).rename(folder)
 
 
@@ -50,6 +55,52 @@ def test_without_the_model_keywords_go_on_and_vectors_catch_up(server, tmp_path)
         agent.settle()
         assert agent.search("vehicle colour") == [van]
         assert agent.ok("memory_status")["verdict"] == "ok"
+
+
+def damage(path):
+    """Overwrites part of the weights and keeps the size, so that the file still loads."""
+    whole = path.read_bytes()
+    path.write_bytes(whole[:15_000_000] + bytes(range(256)) * 400 + whole[15_102_400:])
+    return whole
+
+
+def test_a_damaged_download_is_never_used_and_search_recovers_without_a_restart(server, tmp_path, monkeypatch):
+    assert server.runtime.services.search.await_idle()
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    cache = shutil.copytree(MODEL_DIR / DOWNLOAD, tmp_path / "models" / DOWNLOAD, symlinks=True)
+    weights = next(cache.glob("snapshots/*/onnx/*.onnx")).resolve()
+    whole = damage(weights)
+    with ThreadServer(tmp_path, model_dir=tmp_path / "models") as damaged:
+        agent = damaged.team().agent("bot")
+        van = agent.save("the van is green")
+        wait_until(lambda: "damaged" in agent.ok("memory_status")["next_step"])
+        found = agent.ok("memory_search", query="green")
+        assert ([hit["id"] for hit in found["results"]], "damaged" in found["degraded"]) == ([van], True)
+        assert not weights.exists()
+
+        (draft := tmp_path / "download").write_bytes(whole)
+        draft.rename(weights)
+        agent.settle()
+        assert agent.search("vehicle colour") == [van]
+
+
+def test_a_damaged_model_folder_is_named_and_left_alone(server, tmp_path):
+    copy_model(server, tmp_path / "model")
+    weights = tmp_path / "model/onnx/model_quantized.onnx"
+    weights.write_bytes(weights.read_bytes()[:1000])
+    with pytest.raises(Unavailable, match="MEMHOLD_MODEL is damaged"):
+        Model(str(tmp_path / "model"), tmp_path / "cache")
+    assert weights.stat().st_size == 1000
+
+
+def test_a_model_that_loads_but_gives_nonsense_is_refused(server, tmp_path):
+    copy_model(server, tmp_path / "model")
+    path = tmp_path / "model/tokenizer.json"
+    tokenizer = json.loads(path.read_text())
+    tokenizer["model"]["max_input_chars_per_word"] = 0
+    path.write_text(json.dumps(tokenizer))
+    with pytest.raises(Unavailable, match="meaningless"):
+        Model(str(tmp_path / "model"), tmp_path / "cache")
 
 
 def test_vectors_of_another_model_are_stated_and_replaced(server, team, ada, ben):
