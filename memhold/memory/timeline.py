@@ -25,13 +25,14 @@ class TimelineRequest(Filters):
     state: Literal["live", "forgotten", "archived"] = "live"
 
 
-def timeline(services: Services, principal: Principal, request: TimelineRequest) -> Result:
+def timeline(services: Services, principal: Principal, request: TimelineRequest, *, counted: bool = True) -> Result:
+    """Unless `counted`, `total` is None: under a filter, counting reads every match."""
     now, limit = services.clock(), min(request.limit, LONGEST_PAGE)
     with services.vault(principal).read() as tx:
         selection = request.selection(tx, principal, now)
         selection = replace(selection, author=request.author, session=request.session, state=request.state)
         found = listing.newest(tx, selection, limit + 1, _position(request.cursor) if request.cursor else None)
-        total = listing.count(tx, selection)
+        total = listing.count(tx, selection) if counted else None
     page = found[:limit]
     return {
         "results": [views.summary(memory, now) for memory in page],

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from memhold.storage.interface import Row, Tx, marks
 from memhold.storage.records import Author, Memory
-from memhold.storage.vault import counters, namespaces
+from memhold.storage.vault import activity, counters, namespaces
 
 _NAMES = (
     *("id", "revision", "seq", "namespace", "state", "superseded_by", "valid_until", "content_type", "pinned"),
@@ -129,6 +129,7 @@ def insert_many(tx: Tx, new: Sequence[Memory], history: Sequence[Memory] = ()) -
     for name, there in by_namespace.items():
         live, size = sum(map(_counts_as_live, there)), sum(map(size_of, there))
         namespaces.tally(tx, name, stored=len(there), live=live, size=size)
+    activity.tally(tx, added=new)
     if history:
         insert_history(tx, new, history)
     return last
@@ -161,6 +162,7 @@ def revise(tx: Tx, old: Memory, new: Memory) -> Memory:
         size = _history_size(tx, old.id)
         namespaces.tally(tx, old.namespace, stored=-1, live=-_counts_as_live(old), size=-size)
         namespaces.tally(tx, new.namespace, stored=1, live=_counts_as_live(new), size=size + size_of(new))
+    activity.tally(tx, removed=[old], added=[new])
     return new
 
 
@@ -179,6 +181,7 @@ def erase(tx: Tx, memory: Memory) -> None:
     size = _history_size(tx, memory.id) + size_of(memory)
     tx.execute("DELETE FROM memories WHERE id = ?", memory.id)
     namespaces.tally(tx, memory.namespace, stored=-1, live=-_counts_as_live(memory), size=-size)
+    activity.tally(tx, removed=[memory])
     tx.upsert("erasures", {"memory_id": memory.id}, {"seq": counters.advance(tx, "seq")})
 
 
