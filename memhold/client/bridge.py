@@ -13,6 +13,7 @@ from typing import Any, BinaryIO
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
+from memhold.client.hooks import tool_traffic
 from memhold.client.http import Response, Unreachable
 from memhold.client.identity import Identity
 from memhold.client.project import Project, find_project
@@ -74,6 +75,8 @@ class Bridge:
     def _answer(self, request: Message) -> None:
         try:
             reply = self._reply(request)
+            if text := _memories_in(request, reply):
+                tool_traffic.note(self._identity.folder, text)
         except Exception as error:  # the edge: a request without an answer would hang the client
             reply = _failure(request, error.message if isinstance(error, MemholdError) else f"Bridge fault: {error!r}")
         self._write(reply)
@@ -137,6 +140,15 @@ class Bridge:
         with self._writing:
             self._output.write(json.dumps(message, separators=(",", ":")).encode() + b"\n")
             self._output.flush()
+
+
+def _memories_in(request: Message, reply: Message) -> str:
+    """What a tool call saved or brought back."""
+    blocks = _dig(reply, "result", "content")
+    if not isinstance(blocks, list) or _dig(reply, "result", "isError"):
+        return ""
+    recalled = [text for block in blocks if "</memory>" in (text := str(_dig(block, "text")))]
+    return "\n".join([*recalled, str(_dig(request, "params", "arguments", "content") or "")]).strip()
 
 
 def _failure(request: Message, reason: str) -> Message:

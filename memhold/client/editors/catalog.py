@@ -42,6 +42,8 @@ class Hooks:
     ticks_per_second: int = 1
     """The unit of its `timeout` field."""
     powershell: bool = False
+    flat: bool = False
+    """Cursor's shape: the file has a version, and an event lists its commands without groups around them."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,12 @@ def editors(machine: Machine) -> dict[str, Editor]:
     turn = {"session-start": "SessionStart", "user-prompt-submit": "UserPromptSubmit", "stop": "Stop"}
     end = {"session-end": "SessionEnd"}
     gemini_turn = {"session-start": "SessionStart", "user-prompt-submit": "BeforeAgent", "stop": "AfterAgent"}
+    cursor_events = {
+        "session-start": "sessionStart",
+        "user-prompt-submit": "beforeSubmitPrompt",
+        "stop": "afterAgentResponse",  # its own `stop` lacks the reply
+        "session-end": "sessionEnd",
+    }
     known = [
         Editor(
             "claude-code",
@@ -85,7 +93,15 @@ def editors(machine: Machine) -> dict[str, Editor]:
             hooks=Hooks(claude / "settings.json", turn | end),
         ),
         Editor("claude-desktop", "Claude Desktop", desktop / "claude_desktop_config.json", desktop),
-        Editor("cursor", "Cursor", home / ".cursor/mcp.json", home / ".cursor", program="cursor", fields=stdio),
+        Editor(
+            "cursor",
+            "Cursor",
+            home / ".cursor/mcp.json",
+            home / ".cursor",
+            program="cursor",
+            fields=stdio,
+            hooks=Hooks(home / ".cursor/hooks.json", cursor_events, powershell=windows, flat=True),
+        ),
         Editor("vscode", "VS Code", code / "User/mcp.json", code, program="code", section="servers", fields=stdio),
         Editor("windsurf", "Windsurf", windsurf / "mcp_config.json", windsurf, program="windsurf"),
         Editor(

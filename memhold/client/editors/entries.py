@@ -50,6 +50,8 @@ def with_entries(
 
     def add_hooks(document: Document, hooks: Hooks) -> None:
         _expect(document, ["hooks"], dict)
+        if hooks.flat and "version" not in document.value:
+            document.put(["version"], 1)
         for event, name in hooks.events.items():
             _expect(document, ["hooks", name], list)
             command = _shell_command([*program, "hook", event, *flag], machine, hooks)
@@ -57,7 +59,8 @@ def with_entries(
                 document.put((*ours, "command"), command)
                 continue
             timeout = (int(TIME_LIMITS[event]) + _SPARE_SECONDS) * hooks.ticks_per_second
-            group = {"hooks": [{"type": "command", "command": command, "timeout": timeout}]}
+            hook = {"command": command, "timeout": timeout}
+            group = hook if hooks.flat else {"hooks": [{"type": "command", **hook}]}
             document.put(("hooks", name, len(_at(document, ["hooks", name]) or [])), group)
 
     return _edited(editor, add_server, add_hooks if hooks else _remove_hooks)
@@ -89,19 +92,26 @@ def server_entry(editor: Editor) -> dict[str, Any] | None:
 def our_hooks(document: Document, event: str) -> Iterator[tuple[str | int, ...]]:
     groups = _at(document, ("hooks", event))
     for outer, group in enumerate(groups if isinstance(groups, list) else []):
+        if _is_ours(group):
+            yield ("hooks", event, outer)
         hooks = group.get("hooks") if isinstance(group, dict) else None
         for inner, hook in enumerate(hooks if isinstance(hooks, list) else []):
-            if isinstance(hook, dict) and _OUR_HOOK.search(str(hook.get("command"))):
+            if _is_ours(hook):
                 yield ("hooks", event, outer, "hooks", inner)
+
+
+def _is_ours(hook: object) -> bool:
+    return isinstance(hook, dict) and bool(_OUR_HOOK.search(str(hook.get("command"))))
 
 
 def _remove_hooks(document: Document, hooks: Hooks) -> None:
     for name in hooks.events.values():
         while ours := next(our_hooks(document, name), None):
-            group = ours[:-2]
+            group = ours[:3]
             document.delete(group if len(_at(document, ours[:-1])) == 1 else ours)
             document.delete(("hooks", name), only_if_empty=True)
-            document.delete(["hooks"], only_if_empty=True)
+            if not hooks.flat:
+                document.delete(["hooks"], only_if_empty=True)
 
 
 def _edited(

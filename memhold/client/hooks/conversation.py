@@ -22,6 +22,7 @@ class Conversation:
 
     def __init__(self, path: Path | None = None) -> None:
         self._path = path
+        self.started = time.time()
         self.offsets: dict[str, int] = {}  # how far each transcript has been read
         self.since = ""  # messages before this time belong to the conversation that this one was forked from
         self.shown: list[int] = []  # memories that the model has been given

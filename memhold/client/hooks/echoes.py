@@ -52,10 +52,12 @@ class Echoes:
         for line in text.replace("&lt;", "<").replace("&gt;", ">").splitlines():
             if line.startswith(("<memory ", "</memory>")):
                 line = line.partition(' title="')[2].partition('"')[0]
-            for part in {line, *_BREAK.split(line)}:
-                words = _hashes(content_words(part))
-                if len(words) > 1 and words not in self.texts:
-                    self.texts.append(words)
+            self.extend([_hashes(content_words(part)) for part in {line, *_BREAK.split(line)}])
+
+    def extend(self, texts: list[list[int]]) -> None:
+        for words in texts:
+            if len(words) > 1 and words not in self.texts:
+                self.texts.append(words)
         del self.texts[:-_MAX_TEXTS]
 
     def holds(self, text: str) -> bool:

@@ -3,11 +3,11 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import Any
 
 from memhold.client.hooks.conversation import Conversation, drop_old_conversations, open_conversation
 from memhold.client.hooks.echoes import Echoes, content_words
+from memhold.client.hooks.payload import Payload
 from memhold.client.hooks.prose import clean
 from memhold.client.hooks.spool import Spool
 from memhold.client.identity import Identity
@@ -22,7 +22,6 @@ MATCHES_PER_PROMPT = 3
 _QUERY_CHARS = 600
 _MAX_PROMPTS = 5
 _CATCH_UP_SECONDS = 0.7
-_EVENT_NAMES = {"session-start": "SessionStart", "user-prompt-submit": "UserPromptSubmit"}
 
 
 class Hook:
@@ -30,25 +29,23 @@ class Hook:
 
     def __init__(
         self,
-        event: str,
-        payload: dict[str, Any],
+        payload: Payload,
         identity: Identity,
         deadline: float,
         emit: Callable[[dict[str, object]], None],
     ) -> None:
-        self._event = event
         self._payload = payload
         self._identity = identity
         self._deadline = deadline
         self._emit = emit
-        self._session = self._text("session_id")[:200] or Path(self._text("transcript_path")).stem[:200]
-        self._project = find_project(Path(self._text("cwd") or "."))
+        self._session = payload.session
+        self._project = find_project(payload.folder)
         self._spool = Spool(identity.folder)
 
     def run(self) -> None:
-        if self._event == "session-start":
+        if self._payload.event == "session-start":
             self._start()
-        elif self._event == "user-prompt-submit":
+        elif self._payload.event == "user-prompt-submit":
             self._prompt()
         else:
             self._capture()
@@ -56,7 +53,7 @@ class Hook:
 
     def _start(self) -> None:
         with self._conversation() as conversation:
-            if self._text("source") == "fork" and not conversation.offsets:
+            if self._payload.source == "fork" and not conversation.offsets:
                 conversation.since = _now()
                 conversation.save()
             # First, so that the primer holds what was captured during an outage.
@@ -67,7 +64,7 @@ class Hook:
         drop_old_conversations(self._identity.folder)
 
     def _primer(self) -> dict[str, Any]:
-        mode = "resume" if self._text("source") in ("resume", "compact") else "brief"
+        mode = "resume" if self._payload.source in ("resume", "compact") else "brief"
         namespace = self._project.namespace if self._project else None
         try:
             return self._call("memory_context", mode=mode, namespace=namespace, token_budget=PRIMER_TOKENS)
@@ -77,7 +74,7 @@ class Hook:
             return self._call("memory_context", mode=mode, token_budget=PRIMER_TOKENS)
 
     def _prompt(self) -> None:
-        prompt = clean(self._text("prompt"))
+        prompt = clean(self._payload.prompt)
         with self._conversation() as conversation:
             if self._captures:
                 conversation.prompts = [*conversation.prompts, prompt][-_MAX_PROMPTS:]
@@ -104,22 +101,22 @@ class Hook:
         ][:MATCHES_PER_PROMPT]
 
     def _inject(self, conversation: Conversation, text: str, ids: list[int]) -> None:
-        name = self._text("hook_event_name") or _EVENT_NAMES[self._event]
-        self._emit({"hookSpecificOutput": {"hookEventName": name, "additionalContext": text}})
+        self._emit(self._payload.adding(text))
         conversation.note_recalled(text, ids)
         conversation.save()
 
     def _capture(self) -> None:
+        from memhold.client.hooks import tool_traffic
         from memhold.client.hooks.capture import capture_save, captures_in, handoff_save
         from memhold.client.hooks.turns import new_messages
 
         if not self._captures or not self._session:
             return
-        reply = self._text("last_assistant_message") or self._text("prompt_response")
         session = redact(self._session).text
         with self._conversation() as conversation:
+            Echoes(conversation.recalled).extend(tool_traffic.since(self._identity.folder, conversation.started))
             # The position moves only once the captures are in the spool, so a hook that is cut short loses nothing.
-            for messages in new_messages(conversation, self._text("transcript_path"), self._text("prompt"), reply):
+            for messages in new_messages(conversation, self._payload):
                 for capture, message in captures_in(messages, conversation):
                     self._spool.add(capture_save(capture, session, self._project, message.at or _now()))
                 if handoff := handoff_save(conversation, session, self._project, _now()):
@@ -149,10 +146,6 @@ class Hook:
     @property
     def _captures(self) -> bool:
         return self._project is None or self._project.capture
-
-    def _text(self, name: str) -> str:
-        value = self._payload.get(name)
-        return value if isinstance(value, str) else ""
 
 
 def _now() -> str:

@@ -33,15 +33,19 @@ def main(argv: list[str]) -> None:
 
 def _run(event: str, flags: list[str], deadline: float) -> None:
     from memhold.client.hooks import events
+    from memhold.client.hooks.payload import Payload
     from memhold.client.identity import find_identity
 
     raw = sys.stdin.buffer.read()
-    payload = json.loads(raw.decode("utf-16" if raw[:2] == b"\xff\xfe" else "utf-8-sig", errors="replace"))
-    if not isinstance(payload, dict):
+    fields = json.loads(raw.decode("utf-16" if raw[:2] == b"\xff\xfe" else "utf-8-sig", errors="replace"))
+    if not isinstance(fields, dict):
         raise ValueError("Standard input must hold the editor's JSON object.")
-    file = _flag(flags, "--identity")
+    payload, file = Payload(event, fields), _flag(flags, "--identity")
+    # Cursor can also run Claude Code's hooks, which would do everything twice, and as the wrong agent.
+    if payload.from_cursor and file and Path(file).stem == "claude-code":
+        return
     identity = find_identity(Path(file) if file else None, _flag(flags, "--url"), _flag(flags, "--token"))
-    events.Hook(event, payload, identity, deadline, _print).run()
+    events.Hook(payload, identity, deadline, _print).run()
 
 
 def _time_limit(event: str) -> float:

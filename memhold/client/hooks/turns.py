@@ -4,18 +4,20 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from memhold.client.hooks.conversation import Conversation, digest
+from memhold.client.hooks.payload import Payload
 from memhold.client.hooks.prose import clean
 from memhold.client.hooks.transcript import Message, read_batches
 
 _MAX_AHEAD = 50
 
 
-def new_messages(conversation: Conversation, transcript: str, prompt: str, reply: str) -> Iterator[list[Message]]:
+def new_messages(conversation: Conversation, payload: Payload) -> Iterator[list[Message]]:
     """Each batch moves the conversation's position, so save the conversation after dealing with one.
 
     A transcript can lag behind the payload, and only Claude Code's format is read. So whatever part of the turn the
     transcript lacked comes last, from the payload, and is passed over if the transcript shows it later.
     """
+    transcript, reply = payload.transcript, payload.reply
     read: set[str] = set()
     for batch in read_batches(Path(transcript).expanduser(), conversation.offsets.get(transcript, 0)):
         fresh = []
@@ -31,7 +33,7 @@ def new_messages(conversation: Conversation, transcript: str, prompt: str, reply
             fresh.append(message)
         conversation.offsets[transcript] = batch.offset
         yield fresh
-    turn = [Message("user", text) for text in conversation.prompts or [prompt]]
+    turn = [Message("user", text) for text in conversation.prompts or [payload.prompt]]
     if clean(reply) != conversation.last_reply:
         turn.append(Message("assistant", reply))
     missing = [message for message in turn if message.text and _mark(message) not in read]

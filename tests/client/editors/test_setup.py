@@ -16,6 +16,7 @@ EXISTING = {
     ".claude.json": '{\n  "numStartups": 3,\n  "projects": {"/Users/zoë": {}}\n}'.encode(),
     ".claude/settings.json": json.dumps({"hooks": {"Stop": [THEIR_HOOK]}}, indent=4).encode(),
     ".cursor/mcp.json": b'\xef\xbb\xbf{\r\n  "mcpServers": {}\r\n}\r\n',
+    ".cursor/hooks.json": b'{"version": 1, "hooks": {"sessionStart": [{"command": "./audit.sh"}]}}',
     ".codeium/windsurf/mcp_config.json": '{"mcpServers": {"x": {"command": "x"}}}'.encode("utf-16"),
     ".codex/config.toml": b'# mine\nmodel = "m"\n\n[mcp_servers.x] # theirs\ncommand = "x"\n',
     ".gemini/settings.json": b'{\n  // dark\n  "ui": {"theme": "Dracula"}\n}\n',
