@@ -57,6 +57,7 @@ def byline(memory: Reply) -> str:
     marks = [memory["content_type"], memory["namespace"], memory["author"], memory["occurred_at"][:10]]
     marks += [memory["state"]] if memory.get("state", "live") != "live" else []
     marks += ["pinned"] if memory.get("pinned") else []
+    marks += [f"conflicts with {', '.join(map(str, memory['conflicts']))}"] if memory.get("conflicts") else []
     return " · ".join([*marks, *(f"#{tag}" for tag in memory.get("tags", ()))])
 
 

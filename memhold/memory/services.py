@@ -1,8 +1,9 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from memhold.auth.context import Context
 from memhold.auth.principals import Principal
 from memhold.memory.search.engine import SearchEngine
+from memhold.memory.upkeep.searches import SearchTally
 from memhold.storage.interface import Database
 
 
@@ -12,6 +13,7 @@ class Services(Context):
 
     search: SearchEngine
     public_url: str = ""
+    searches: SearchTally = field(default_factory=SearchTally, kw_only=True)
 
     def vault(self, principal: Principal) -> Database:
         return self.store.vault(principal.tenant.id)

@@ -10,10 +10,11 @@ from memhold.auth.access import Level
 from memhold.auth.names import Namespace
 from memhold.auth.principals import Principal
 from memhold.errors import Conflict, Invalid
+from memhold.memory.conflicts.hints import with_hints
 from memhold.memory.fields import Tags, Title, read_times, screen
 from memhold.memory.proposing import propose
 from memhold.memory.services import Services
-from memhold.memory.supersession import common_namespace, require_current
+from memhold.memory.supersession import common_namespace, inherited, overtaken, require_current
 from memhold.memory.types import ContentType
 from memhold.memory.visibility import find, find_revision
 from memhold.memory.writer import Writer, writing
@@ -62,7 +63,10 @@ def update(services: Services, principal: Principal, request: UpdateRequest) -> 
         fields = _brought_back(writer, memory, request) | read_times(given, writer.now)
         fields, warnings = screen(principal.tenant.policy, fields)
         action = "restore" if request.restore or request.restore_revision else "update"
-        return apply(writer, memory, action, fields, request.supersedes) | {"warnings": warnings}
+        result = apply(writer, memory, action, fields, request.supersedes) | {"warnings": warnings}
+    if result["status"] == "updated" and fields.keys() & {"title", "content", "namespace", "state"}:
+        return with_hints(services, principal, result)
+    return result
 
 
 def _brought_back(writer: Writer, memory: Memory, request: UpdateRequest) -> dict[str, Any]:
@@ -104,8 +108,10 @@ def apply(
     if not may_write:
         proposal_id = propose(writer, action, namespace, fields | {"supersedes": list(supersedes)}, memory)
         return _result(memory, "proposed") | {"proposal": proposal_id}
-    changed = writer.change(memory, "move" if moving else action, **fields)
-    writer.supersede(targets, changed)
+    taken = {name: value for name, value in inherited(targets).items() if not getattr(memory, name)}
+    changed = writer.change(memory, "move" if moving else action, **(taken | fields))
+    overlapping = [other for other in overtaken(tx, targets, changed.occurred_at) if other.id != memory.id]
+    writer.supersede([*targets, *overlapping], changed)
     status = "unchanged" if changed is memory and not targets else "updated"
     return _result(changed, status) | {"superseded": [target.id for target in targets]}
 

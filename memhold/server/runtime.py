@@ -12,6 +12,7 @@ from memhold.auth.principals import Actor
 from memhold.clock import Clock, system_clock
 from memhold.memory.search.engine import SearchEngine
 from memhold.memory.services import Services
+from memhold.memory.upkeep.schedule import Schedule
 from memhold.server import first_start
 from memhold.server.settings import Settings
 from memhold.server.stores import open_store
@@ -33,6 +34,7 @@ class Runtime:
         search = SearchEngine(store, clock, settings.model, settings.model_dir)
         self.services = Services(store, clock, search, settings.url)
         self.authenticator = Authenticator(self.services, first_start.operator_key(self.services, settings))
+        self.upkeep = Schedule(self.services)
         self._calls = ThreadPoolExecutor(CALL_THREADS, "call")
         self._quick = ThreadPoolExecutor(QUICK_THREADS, "quick")
 
@@ -46,10 +48,12 @@ class Runtime:
 
     def start(self) -> None:
         self.services.search.start()
+        self.upkeep.start()
 
     def close(self) -> None:
         self._calls.shutdown()
         self._quick.shutdown()
+        self.upkeep.stop()
         self.services.search.stop()
         self.services.store.close()
 

@@ -11,8 +11,10 @@ from pydantic import Field
 from memhold.arguments import Label, Number, Result
 from memhold.auth.names import Namespace
 from memhold.auth.principals import Principal
-from memhold.clock import DAY, iso
+from memhold.clock import iso
 from memhold.errors import Invalid, Unavailable
+from memhold.memory import fading
+from memhold.memory.conflicts.hints import marks
 from memhold.memory.filters import Filters
 from memhold.memory.search import aliases, keywords, page, results
 from memhold.memory.search import query as queries
@@ -24,10 +26,9 @@ from memhold.memory.search.ranking import Ranking
 from memhold.memory.search.scope import Scope
 from memhold.memory.search.weights import FULL_SCORE, WEIGHTS, Weights
 from memhold.memory.services import Services
-from memhold.memory.types import TRAITS
 from memhold.periods import zone
 from memhold.storage.interface import Tx
-from memhold.storage.records import Memory, Selection
+from memhold.storage.records import Selection
 from memhold.storage.vault import memories
 from memhold.storage.vault import search as stored
 
@@ -85,7 +86,8 @@ def search(services: Services, principal: Principal, request: SearchRequest, wei
             hits = page.candidates(tx, index, ranked, query, limit)
         else:
             hits = _without_words(tx, scope, allowed, selection, query, limit)
-        hits = page.settle(hits, query, _standing(tx, [hit.memory for hit in hits], now))[:limit]
+        hits = page.settle(hits, query, fading.standings(tx, [hit.memory for hit in hits], now))[:limit]
+        conflicts = marks(tx, principal, [hit.memory.id for hit in hits], now)
         # A memory saved while this search ran is not owed to it.
         lacking = scope.unembedded[allowed[scope.unembedded]]
         if unembedded <= _HELP_WITH:
@@ -93,7 +95,7 @@ def search(services: Services, principal: Principal, request: SearchRequest, wei
         behind = len(set(index.memory_id[lacking].tolist()))
         searched = int(np.count_nonzero(allowed & (index.start == 0)))
 
-    result = results.of(hits, query, now, request.token_budget, explain=request.explain)
+    result = results.of(hits, conflicts, query, now, request.token_budget, explain=request.explain)
     result["searched"] = searched
     if query.period:
         result["period"] = {
@@ -138,12 +140,3 @@ def _without_words(tx: Tx, scope: Scope, allowed: Mask, selection: Selection, qu
         at = max(0, memory.content.find(query.text) - 100)
         hits.append(Hit(memory, (at, min(len(memory.content), at + 400)), {signal: FULL_SCORE / 2}, evidence=1))
     return hits
-
-
-def _standing(tx: Tx, found: Sequence[Memory], now: float) -> dict[int, float]:
-    """From 0 to 1, for settling near ties: half for confidence, half for recency."""
-    return {
-        memory.id: (1.0 if memory.pinned else TRAITS[memory.content_type].confidence) / 2
-        + 0.5 ** (1 + max(0.0, (now - memory.occurred_at) // DAY) / 180)
-        for memory in found
-    }

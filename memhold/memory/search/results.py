@@ -1,6 +1,6 @@
 """How hits appear in a search's result."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from memhold.arguments import Result
 from memhold.memory import views
@@ -20,8 +20,19 @@ _SHORTEST_SNIPPET = 40
 _FILTERS = ("content_type", "tags", "after", "before", "as_of", "entity")
 
 
-def of(hits: Sequence[Hit], query: Query, now: float, token_budget: int | None, *, explain: bool) -> Result:
+def of(
+    hits: Sequence[Hit],
+    conflicts: Mapping[int, list[int]],
+    query: Query,
+    now: float,
+    token_budget: int | None,
+    *,
+    explain: bool,
+) -> Result:
     entries = [_entry(hit, query, now, explain) for hit in hits]
+    for entry in entries:
+        if entry["id"] in conflicts:
+            entry["conflicts"] = conflicts[entry["id"]]
     kept = entries if token_budget is None else _within(entries, token_budget - _REPLY_TOKENS)
     result: Result = {"results": kept, "match": page.overall(hits)}
     if len(kept) < len(entries):

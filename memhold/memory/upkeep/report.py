@@ -1,6 +1,7 @@
 """What needs attention among the memories that the caller may read."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Annotated
 
 from pydantic import Field
@@ -99,6 +100,8 @@ def _scan(services: Services, principal: Principal, pattern: str | None) -> int:
 
 def _searches(services: Services, principal: Principal) -> Result:
     """The caller's own searches; for a managing person, those of all their agents. Never anyone else's."""
+    with suppress(Unavailable):
+        services.searches.flush(services.store, principal.tenant.id)
     searchers = [principal.agent.id] if principal.agent else []
     if principal.user and principal.access.manages:
         with services.store.accounts.read() as tx:

@@ -2,12 +2,21 @@
 
 from memhold.arguments import Result
 from memhold.auth.access import Level
+from memhold.auth.principals import Principal
 from memhold.memory.search import find, rebuild
 from memhold.memory.search.results import quoted
+from memhold.memory.services import Services
 from memhold.server.tools.tool import Tool
 from memhold.text.quoting import NOTICE, frame
 
 _VERDICTS = {"strong": "Match: strong.", "weak": "Match: weak. These may not answer the question.", "none": "No match."}
+
+
+def _search(services: Services, principal: Principal, request: find.SearchRequest) -> Result:
+    """Counted here, so that searches which nobody asked for, such as a primer's, stay out of the report."""
+    result = find.search(services, principal, request)
+    services.searches.count(principal, result["match"], services.clock())
+    return result
 
 
 def _found(result: Result) -> str:
@@ -41,7 +50,7 @@ TOOLS = [
             "If `match` is weak, the answer is probably not stored. memory_get reads a hit whole."
         ),
         arguments=find.SearchRequest,
-        run=find.search,
+        run=_search,
         render=_found,
     ),
     Tool(

@@ -1,0 +1,104 @@
+"""Runs each tenant's upkeep once a day, on a server that may be up for only minutes at a time.
+
+There is no hour at which it runs. A tenant is due when its last run ended over a day ago, the server looks soon after
+it starts, and the scan keeps its place, so a run that is cut short goes on at the next start.
+"""
+
+import logging
+import threading
+import time
+
+from memhold.auth import principals
+from memhold.clock import DAY
+from memhold.memory import sweep
+from memhold.memory.services import Services
+from memhold.memory.upkeep import scan
+from memhold.memory.writer import writing
+from memhold.storage.accounts import tenants, upkeep
+from memhold.storage.records import Tenant
+from memhold.storage.vault import namespaces, pairs
+
+log = logging.getLogger(__name__)
+
+# Late enough to leave the start to the request that woke the machine.
+FIRST_LOOK_SECONDS = 20.0
+LOOK_SECONDS = 60.0
+_TURN_SECONDS = 1.0
+_REST_SECONDS = 3.0
+
+
+class Schedule:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._loop, name="memory-upkeep", daemon=True)
+        self._retry_at: dict[str, float] = {}
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        if self._thread.is_alive():
+            self._thread.join()
+        self._flush_searches()
+
+    def run_due(self, rest: float = 0) -> bool:
+        """Gives each tenant that is due one short turn, resting after each. Returns whether any has work left."""
+        now = self._services.clock()
+        with self._services.store.accounts.read() as tx:
+            due = [tenant_id for tenant_id in upkeep.due(tx, now - DAY) if self._retry_at.get(tenant_id, 0) <= now]
+        unfinished = False
+        for tenant_id in due:
+            started = time.monotonic()
+            try:
+                unfinished |= not self._turn(tenant_id)
+            except Exception:
+                log.exception("Upkeep of tenant %s failed, and will be tried again in an hour.", tenant_id)
+                self._retry_at[tenant_id] = now + 3600
+            if self._stopping.wait(rest * (time.monotonic() - started) / _TURN_SECONDS):
+                break
+        return unfinished
+
+    def _loop(self) -> None:
+        pause = FIRST_LOOK_SECONDS
+        while not self._stopping.wait(pause):
+            self._flush_searches()
+            try:
+                pause = _REST_SECONDS if self.run_due(_REST_SECONDS) else LOOK_SECONDS
+            except Exception:
+                log.exception("Upkeep could not tell which tenants are due.")
+                pause = LOOK_SECONDS
+
+    def _turn(self, tenant_id: str) -> bool:
+        services = self._services
+        with services.store.accounts.read() as tx:
+            tenant = tenants.get(tx, tenant_id)
+        if tenant is None:
+            return True
+        with services.store.vault(tenant_id).read() as tx:
+            names = namespaces.names(tx)
+        if scan.catch_up(services, tenant_id, names, _TURN_SECONDS):
+            return False
+        if tenant.policy.auto_sweep and self._archive(tenant, names) == sweep.MOST_AT_ONCE:
+            return False
+        with services.store.accounts.write(lazy=True) as tx:
+            upkeep.record_run(tx, tenant_id, services.clock())
+        with services.store.vault(tenant_id).read() as tx:
+            counts = [pairs.count(tx, kind, names, names, services.clock()) for kind in ("conflict", "duplicate")]
+        log.info("Upkeep of %s found %d open conflicts and %d near-duplicate pairs.", tenant.name, *counts)
+        return True
+
+    def _archive(self, tenant: Tenant, names: list[str]) -> int:
+        with writing(self._services, principals.for_operator(tenant), sweep.new_batch()) as writer:
+            archived = sweep.archive_faded(writer, names)
+        if archived:
+            log.info("Upkeep archived %d faded memories of %s, as %s.", len(archived), tenant.name, writer.batch)
+        return len(archived)
+
+    def _flush_searches(self) -> None:
+        for tenant_id in self._services.searches.tenant_ids():
+            try:
+                self._services.searches.flush(self._services.store, tenant_id)
+            except Exception as error:
+                log.warning("Counts of searches in tenant %s were lost: %s", tenant_id, error)
