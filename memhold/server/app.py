@@ -1,21 +1,24 @@
 """Wires the routes and middleware into one application."""
 
 import asyncio
+import importlib
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from pathlib import Path
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
-from starlette.responses import JSONResponse
+from starlette.responses import JSONResponse, Response
+from starlette.routing import BaseRoute
 
 from memhold.server import health
-from memhold.server.api import routes as api
 from memhold.server.mcp.endpoint import McpEndpoint
 from memhold.server.middleware.origin_guard import OriginGuard, allowed_origins
 from memhold.server.middleware.request_log import RequestLog
+from memhold.server.pages.visit import error_page
 from memhold.server.runtime import Runtime
 
 BODY_BYTES = 4 * 1024 * 1024
@@ -35,7 +38,7 @@ def create_app(runtime: Runtime) -> Starlette:
             await asyncio.to_thread(runtime.close)
 
     app = Starlette(
-        routes=[*mcp.routes(), *health.routes(runtime), *api.routes(runtime)],
+        routes=[*mcp.routes(), *health.routes(runtime), *_package_routes(runtime)],
         middleware=[
             Middleware(RequestLog),
             Middleware(OriginGuard, runtime.settings),
@@ -56,11 +59,20 @@ def create_app(runtime: Runtime) -> Starlette:
     return app
 
 
-async def _no_such_route(request: Request, error: Exception) -> JSONResponse:
+def _package_routes(runtime: Runtime) -> list[BaseRoute]:
+    """`routes(runtime)` of each package here that has a `routes` module."""
+    packages = sorted(path.parent.name for path in Path(__file__).parent.glob("*/routes.py"))
+    modules = [importlib.import_module(f"memhold.server.{package}.routes") for package in packages]
+    return [route for module in modules for route in module.routes(runtime)]
+
+
+async def _no_such_route(request: Request, error: Exception) -> Response:
     status, headers = (error.status_code, error.headers) if isinstance(error, HTTPException) else (500, None)
     message = {
         404: "There is nothing at this path. MCP is at /mcp.",
         405: "This path does not take that method.",
         413: f"The request is too large: the limit is {BODY_BYTES // 2**20} MB.",
     }.get(status, "The request could not be read.")
+    if "text/html" in request.headers.get("accept", ""):
+        return error_page(message, status, headers)
     return JSONResponse({"error": "invalid", "message": message}, status, headers)

@@ -4,15 +4,18 @@ from memhold.arguments import Result
 from memhold.auth.context import Context
 from memhold.auth.manage import agents as agent_cases
 from memhold.auth.manage.scope import InTenant, Named, Scope, changing, once_copied, viewing
+from memhold.auth.people import account, passwords
 from memhold.auth.principals import Actor
 from memhold.clock import iso
-from memhold.errors import Conflict
+from memhold.errors import Conflict, Forbidden
 from memhold.storage.accounts import agents, grants, groups, users
+from memhold.storage.accounts import passwords as password_rows
 from memhold.storage.records import Role, User, new_id
 
 
 class NewUser(Named):
     role: Role = "member"
+    password: passwords.NewPassword | None = None
 
 
 class RoleChange(Named):
@@ -35,16 +38,28 @@ def make(scope: Scope, name: str, role: Role) -> User:
 
 
 def add(context: Context, actor: Actor, request: NewUser) -> Result:
+    digest = passwords.hashed(request.password) if request.password else None
     with changing(context, actor, request.tenant) as scope:
-        return _view(make(scope, request.name, request.role))
+        user = make(scope, request.name, request.role)
+        if digest:
+            require_lasting(scope)
+            account.set_password(scope, user, digest)
+        return _view(user)
+
+
+def require_lasting(scope: Scope) -> None:
+    if scope.actor.credential and scope.actor.credential.expires_at is not None:
+        raise Forbidden("This key expires, and a password would outlive it. Use the console or `memhold login`.")
 
 
 def listing(context: Context, actor: Actor, request: InTenant) -> Result:
     """Members see it too: they need the names to share with."""
     with viewing(context, actor, request.tenant) as scope:
+        standing = password_rows.standing(scope.tx, scope.tenant.id, scope.now)
         return {
             "users": [
-                _view(user) | {"groups": sorted(groups.of_member(scope.tx, user.id))}
+                _view(user)
+                | {"groups": sorted(groups.of_member(scope.tx, user.id)), "sign_in": standing.get(user.id, "none")}
                 for user in users.of_tenant(scope.tx, scope.tenant.id)
             ]
         }

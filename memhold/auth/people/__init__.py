@@ -1,0 +1,1 @@
+"""How a person proves who they are in a browser: passwords, one-time codes, links and sessions."""

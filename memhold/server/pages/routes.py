@@ -1,0 +1,22 @@
+from functools import partial
+
+from starlette.routing import Route
+
+from memhold.server.pages import links, sign_in
+from memhold.server.pages.templating import serve_static
+from memhold.server.pages.visit import page
+from memhold.server.pages.waiting_room import WaitingRoom
+from memhold.server.runtime import Runtime
+
+
+def routes(runtime: Runtime) -> list[Route]:
+    room = WaitingRoom("sign-in", threads=4)
+    form = partial(page, runtime, methods=("GET", "POST"), public=True)
+    return [
+        Route("/static/{name:path}", serve_static),
+        form("/sign-in", partial(sign_in.password_step, room), leaves=True),
+        form("/sign-in/code", sign_in.code_step, leaves=True),
+        form("/sign-out", partial(sign_in.sign_out, room), methods=("POST",)),
+        form("/invitation/{token}", partial(links.choose_password, room)),
+        form("/reset/{token}", partial(links.choose_password, room)),
+    ]
