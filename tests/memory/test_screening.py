@@ -36,6 +36,14 @@ def ways_in(team, cli):
     def command(*words, stdin=None):
         return lambda secret: cli.run(ada, *filled(words, secret), stdin=filled(stdin, secret)).output
 
+    def imported(name, text):
+        def send(secret):
+            path = team.server.folder / name
+            path.write_text(filled(text, secret))
+            return cli.run(ada, "import", path).output
+
+        return send
+
     fields = {"content": "Use SECRET", "title": "SECRET", "tags": ["SECRET"], "session": "SECRET", "key": "SECRET"}
     ways = {}
     for name, value in fields.items():
@@ -55,6 +63,8 @@ def ways_in(team, cli):
         "entity's text": api("PUT", "/entities", name="Deploys", about="They use SECRET"),
         "entity's alias": api("PUT", "/entities", name="Builds", aliases=["SECRET"]),
         "entity's name": api("PUT", "/entities", name="SECRET"),
+        "imported note": imported("note.md", "# Deploys\n\nThe nightly job signs in with SECRET\n"),
+        "imported table": imported("notes.csv", "title,content,tags\nSECRET,Imported from a table,SECRET\n"),
         "command": command("save", "-", stdin="Piped in: SECRET"),
         "batch": command("batch", stdin='{"tool": "memory_save", "arguments": {"content": "Batched: SECRET"}}'),
     }
