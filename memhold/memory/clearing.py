@@ -29,7 +29,7 @@ def clear(services: Services, actor: Actor, request: ClearRequest) -> Result:
     if request.leaver and not request.namespace:
         with changing(services, actor, request.tenant) as scope:
             cleared = _left_by(scope, request.leaver)
-            scope.record("user.erase", request.leaver)
+            scope.record("user.erase", request.leaver, namespaces=cleared)
         count = sum(_clear_below(services, principal, root) for root in cleared)
     elif request.namespace and not request.leaver:
         principal.require(request.namespace, Level.ADMIN, "erase everything")
