@@ -34,8 +34,7 @@ def holdings(store: ReplicatedStore, name: str) -> Holdings:
 
 def copy_now(store: ReplicatedStore, name: str) -> None:
     """Uploads all that waits, use counts included, and adds a snapshot if anything changed since the last."""
-    store.hold_lease()
-    store.bucket.check_lease()
+    store.confirm_lease()
     with store.files.lease(name) as opened, opened.pinned():
         pass
     store.upkeep.snapshot(name)
@@ -44,8 +43,7 @@ def copy_now(store: ReplicatedStore, name: str) -> None:
 
 def purge(store: ReplicatedStore, name: str) -> int:
     """Replaces the whole history with one new snapshot, which also cures a damaged one. Returns the objects deleted."""
-    store.hold_lease()
-    store.bucket.check_lease()
+    store.confirm_lease()
     with store.history_lock(name):
         store.upload(name).state()  # a vault that is only in the bucket must be out of it before its key is touched
         store.bucket.keys.mend(name)

@@ -2,7 +2,7 @@
 
 import time
 from contextlib import ExitStack, closing
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from memhold.errors import Invalid
 from memhold.storage.replica import replay
@@ -12,7 +12,7 @@ from memhold.storage.replica.store import ReplicatedStore
 from memhold.storage.sqlite import file, outbox, restored
 from memhold.storage.sqlite.connection import SqliteTx
 from memhold.storage.sqlite.file import SqliteFile
-from memhold.storage.vault import memories, namespaces
+from memhold.storage.vault import namespaces
 
 
 @dataclass(frozen=True)
@@ -33,15 +33,12 @@ def rewind(store: ReplicatedStore, tenant_id: str, moment: float) -> Rewound:
         stack.enter_context(store.upload_lock(tenant_id))
         stack.enter_context(store.files.closed(tenant_id))
         with closing(SqliteFile(draft_path, "vault", store.clock)) as draft, draft.bookkeeping() as tx:
-            outbox.clear(tx, outbox.last_number(tx))
             undo_at = _follow_present(store, tenant_id, tx) if readable else None
             if not readable:
                 _follow_bucket(store, tenant_id, tx)
-            memories.erase_again(tx, store.erased_ids(tenant_id))
             with store.accounts.read() as accounts:
-                renamed = restored.separate_former_holders(tx, accounts, tenant_id, moment)
+                renamed = restored.fit_to_accounts(tx, accounts, tenant_id, moment)
             count = namespaces.usage(tx)[0]
-            outbox.append(tx, store.clock(), "break")
         if not readable and path.exists():
             store.folder.set_aside(tenant_id, "damaged", store.clock())
         file.put_in_place(draft_path, path)
@@ -64,12 +61,11 @@ def _follow_present(store: ReplicatedStore, tenant_id: str, tx: SqliteTx) -> flo
     with closing(SqliteFile(store.path(tenant_id), "vault", store.clock, on_commit=lambda: None)) as present:
         store.upload(tenant_id, present).drain()
         with present.read() as later:
-            state = outbox.state(later)
+            head = Entry.parse(outbox.state(later).head)
+            undo_at = max(store.clock(), head.at if head else 0)
+            time.sleep(0.002)  # so that nothing after the exchange bears the same millisecond
             restored.carry_forward(tx, later)
-    outbox.set_state(tx, **asdict(state))
-    head = Entry.parse(state.head)
-    undo_at = max(store.clock(), head.at if head else 0)
-    time.sleep(0.002)  # so that nothing after the exchange bears the same millisecond
+            outbox.take_over(tx, later, store.clock())
     return undo_at
 
 
@@ -77,5 +73,7 @@ def _follow_bucket(store: ReplicatedStore, tenant_id: str, tx: SqliteTx) -> None
     history = store.bucket.history(tenant_id)
     known = [*history.recent()[-1:], *filter(None, [store.bucket.recorded_head(tenant_id)])]
     head = max(known, key=lambda entry: entry.place)
+    outbox.clear(tx, outbox.last_number(tx))
     outbox.set_state(tx, head=head.key, number=max(head.number, store.bucket.highest_sent.get(tenant_id, 0)))
     restored.skip_lost_ids(tx, history.highest_id())
+    outbox.append(tx, store.clock(), "break")

@@ -128,10 +128,24 @@ class ReplicatedStore(SqliteStore):
         state = self.shipper.state(name)
         return replace(state, problem=Fenced().message) if self.bucket.fenced else state
 
-    def scrub(self, name: str) -> None:
-        """An outbox that is uploaded is empty. One that is not must be given up for a whole snapshot."""
+    def scrub(self, name: str, through: int | None = None) -> None:
+        """Commits that are uploaded leave the outbox. Any that are not must be given up for a whole snapshot."""
+        with self.reading(name) as tx:
+            through = outbox.last_due(tx) or 0
         self.shipper.wait(name, self.pace.patience / 2)
-        super().scrub(name)
+        super().scrub(name, through)
+
+    def probe(self) -> str | None:
+        """Why the bucket cannot be used now. An idle server would not learn that until its next write."""
+        try:
+            _within(self.pace.patience, self.confirm_lease)
+        except MemholdError as error:
+            return error.message
+        return None
+
+    def confirm_lease(self) -> None:
+        self.hold_lease()
+        self.bucket.check_lease()
 
     def history_lock(self, name: str) -> threading.RLock:
         """Held to add a snapshot, to prune, and to read old objects."""

@@ -36,8 +36,7 @@ def verify(store: ReplicatedStore, name: str) -> Verdict:
     Damage is reported in the verdict. A bucket that cannot be reached raises, since that proves nothing.
     """
     verdict = Verdict()
-    store.hold_lease()
-    store.bucket.check_lease()
+    store.confirm_lease()
     with store.history_lock(name):
         for check in (_check_own_objects, _check_restore, _check_history):
             try:

@@ -6,7 +6,7 @@ A commit's changes are stored in the transaction that makes them, so no crash ca
 import secrets
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from typing import Literal
 
 import apsw
@@ -68,6 +68,16 @@ def start_anew(tx: SqliteTx) -> None:
     tx.execute("DELETE FROM replica_outbox")
     tx.execute("DELETE FROM replica_state")
     tx.insert("replica_state", {"id": 1, "origin": secrets.token_hex(8), "shape": tables.shape(tx.connection)})
+
+
+def take_over(tx: Tx, replaced: Tx, at: float) -> None:
+    """Makes this file the next step in the history of the one that it replaces."""
+    tx.execute("DELETE FROM replica_outbox")
+    set_state(tx, **asdict(state(replaced)) | {"shape": state(tx).shape})
+    # The tokens let an upload that landed unrecorded be recognised.
+    unsent = replaced.rows("SELECT number, token, at FROM replica_outbox")
+    tx.execute_many("INSERT INTO replica_outbox VALUES (?, ?, ?, 'break', x'')", unsent)
+    append(tx, at, "break")
 
 
 def last_number(tx: Tx) -> int:
@@ -141,9 +151,10 @@ def clear(tx: Tx, through: int) -> None:
     tx.execute("DELETE FROM replica_outbox WHERE number <= ?", through)
 
 
-def forget_changes(tx: Tx, at: float) -> bool:
-    """Removes all text from the outbox, at the price of a snapshot. Returns whether it held any."""
-    if not tx.execute("UPDATE replica_outbox SET changes = x'', mark = 'break' WHERE changes != x''"):
+def forget_changes(tx: Tx, at: float, through: int | None = None) -> bool:
+    """Removes the text of commits up to `through`, at the price of a snapshot. Returns whether there was any."""
+    sql = "UPDATE replica_outbox SET changes = x'', mark = 'break' WHERE changes != x'' AND number <= ?"
+    if not tx.execute(sql, last_number(tx) if through is None else through):
         return False
     append(tx, at, "break")
     return True

@@ -3,7 +3,8 @@
 import secrets
 from collections.abc import Collection
 
-from memhold.storage.accounts import agents, users
+from memhold.storage import audit
+from memhold.storage.accounts import agents, erasures, users
 from memhold.storage.interface import Tx
 from memhold.storage.sqlite import tables
 from memhold.storage.sqlite.connection import SqliteTx
@@ -32,7 +33,27 @@ def carry_forward(tx: Tx, later: Tx) -> None:
         tx.upsert("audit_head", {"id": 1}, {"number": number, "hash": digest})
 
 
-def separate_former_holders(tx: SqliteTx, accounts: Tx, tenant_id: str, moment: float) -> dict[str, str]:
+def fit_to_accounts(tx: SqliteTx, accounts: Tx, tenant_id: str, moment: float) -> dict[str, str]:
+    """Applies what the accounts have recorded since `moment`. Returns the old and new names of renamed namespaces."""
+    memories.erase_again(tx, erasures.of_tenant(accounts, tenant_id))
+    for entry in audit.newest(accounts, tenant_id, since=moment, action="user.erase"):
+        roots = entry.detail.get("namespaces")
+        for root in roots if isinstance(roots, list) else [f"users/{entry.target}"]:
+            _erase_leaver(tx, root)
+    return _separate_former_holders(tx, accounts, tenant_id, moment)
+
+
+def _erase_leaver(tx: Tx, root: str) -> None:
+    """A memory that was later moved out is not among the erased ids, but what it said while private was erased."""
+    below, bounds = namespaces.below("namespace", root)
+    for memory_id in tx.column(f"SELECT id FROM memories WHERE {below}", *bounds):
+        memories.erase_again(tx, [memory_id])
+        # It lives on elsewhere in the later state, which undoing this restore must be able to bring back.
+        tx.execute("DELETE FROM erasures WHERE memory_id = ?", memory_id)
+    memories.erase_revisions_in(tx, root)
+
+
+def _separate_former_holders(tx: SqliteTx, accounts: Tx, tenant_id: str, moment: float) -> dict[str, str]:
     """Renames each private namespace whose name changed hands after `moment`. Returns the old and new names.
 
     A name is given out only while its namespace is empty, so what it held before then was somebody else's.

@@ -4,7 +4,7 @@ import logging
 import threading
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 
 import apsw
@@ -14,7 +14,7 @@ from memhold.errors import CannotStart
 from memhold.storage.accounts import erasures
 from memhold.storage.interface import CopyState, Database, Tx
 from memhold.storage.sqlite import file, outbox
-from memhold.storage.sqlite.connection import Damaged, StorageFault, check_version
+from memhold.storage.sqlite.connection import Damaged, SqliteTx, StorageFault, check_version
 from memhold.storage.sqlite.file import SqliteFile
 from memhold.storage.sqlite.folder import ACCOUNTS, DataFolder, kind_of
 from memhold.storage.sqlite.open_files import OpenFiles
@@ -81,9 +81,31 @@ class SqliteStore:
     def copy_state(self, name: str) -> CopyState | None:
         return None
 
-    def scrub(self, name: str) -> None:
+    def scrub(self, name: str, through: int | None = None) -> None:
+        """Commits after `through` are known to hold nothing that was deleted."""
         with self.files.lease(name) as opened:
-            self._scrub(name, opened)
+            self._scrub(name, opened, through)
+
+    @contextmanager
+    def reading(self, name: str) -> Iterator[SqliteTx]:
+        with self._lease(name) as opened, opened.read() as tx:
+            yield tx
+
+    @contextmanager
+    def writing(self, name: str, *, lazy: bool) -> Iterator[SqliteTx]:
+        if not lazy:
+            self.check_writable()
+        with self._lease(name) as opened, opened.write(lazy=lazy) as tx:
+            yield tx
+
+    @contextmanager
+    def _lease(self, name: str) -> Iterator[SqliteFile]:
+        try:
+            with self.files.lease(name) as opened:
+                yield opened
+        except Damaged:
+            self.note_damage(name)
+            raise
 
     def create_accounts(self) -> None:
         if self.folder.vaults():
@@ -119,9 +141,9 @@ class SqliteStore:
             raise
         return opened
 
-    def _scrub(self, name: str, opened: SqliteFile) -> None:
+    def _scrub(self, name: str, opened: SqliteFile, through: int | None = None) -> None:
         with opened.bookkeeping() as tx:
-            outbox.forget_changes(tx, self.clock())
+            outbox.forget_changes(tx, self.clock(), through)
         opened.scrub()
         self.scrub_set_aside(name)
 
@@ -151,25 +173,11 @@ class _Handle:
     def generation(self) -> int:
         return self._store.generations[self._name]
 
-    @contextmanager
-    def read(self) -> Iterator[Tx]:
-        try:
-            with self._store.files.lease(self._name) as opened, opened.read() as tx:
-                yield tx
-        except Damaged:
-            self._store.note_damage(self._name)
-            raise
+    def read(self) -> AbstractContextManager[Tx]:
+        return self._store.reading(self._name)
 
-    @contextmanager
-    def write(self, *, lazy: bool = False) -> Iterator[Tx]:
-        if not lazy:
-            self._store.check_writable()
-        try:
-            with self._store.files.lease(self._name) as opened, opened.write(lazy=lazy) as tx:
-                yield tx
-        except Damaged:
-            self._store.note_damage(self._name)
-            raise
+    def write(self, *, lazy: bool = False) -> AbstractContextManager[Tx]:
+        return self._store.writing(self._name, lazy=lazy)
 
     def await_copy(self) -> str | None:
         return self._store.await_copy(self._name)

@@ -1,0 +1,5 @@
+"""`memhold restore` is short for `memhold backup restore`."""
+
+from memhold.cli.commands.backup import restore
+
+command = restore
