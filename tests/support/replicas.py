@@ -60,7 +60,7 @@ class Site:
         for store in list(self._running):
             self.crash(store)
 
-    def keys(self, prefix=""):
+    def names(self, prefix=""):
         return [item.key for item in self.objects.list(prefix)]
 
     def tick(self, seconds=10):

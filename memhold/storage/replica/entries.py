@@ -13,7 +13,8 @@ from dataclasses import dataclass
 
 from memhold.storage.sqlite.outbox import Commit
 
-_KEY = re.compile(r"db/([^/]+)/(snapshots|log)/([0-9]{8})-([0-9]{12})-([0-9a-f]{12})-([0-9]{1,15})(?:-([0-9a-f]{12}))?")
+_TOKEN = "([0-9a-f]{12})"
+_KEY = re.compile(rf"db/([^/]+)/(snapshots|log)/(\d{{8}})-(\d{{12}})-{_TOKEN}-(0|[1-9]\d{{0,14}})(?:-{_TOKEN})?", re.A)
 
 
 @dataclass(frozen=True, slots=True)

@@ -98,8 +98,13 @@ class History:
             if not entries:
                 raise CopyFault(f"The bucket holds no copy of {self.name}.")
             raise Invalid(f"The copies go back to {iso(entries[0].at)}. Choose that time or a later one.")
-        following = [entry for entry in entries if entry.parent == earlier[-1].token]
-        return self.chain(earlier[-1], entries) + following[-1:]
+        following = [entry for entry in entries if entry.parent == earlier[-1].token][-1:]
+        try:
+            for entry in following:
+                self.read(entry.key)
+        except BadObject:
+            following = []  # going back to before the damage is the cure for it
+        return self.chain(earlier[-1], entries) + following
 
     def highest_id(self) -> int:
         """According to the latest object that can be read."""

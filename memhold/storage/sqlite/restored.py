@@ -46,10 +46,10 @@ def fit_to_accounts(tx: SqliteTx, accounts: Tx, tenant_id: str, moment: float) -
 def _erase_leaver(tx: Tx, root: str) -> None:
     """A memory that was later moved out is not among the erased ids, but what it said while private was erased."""
     below, bounds = namespaces.below("namespace", root)
-    for memory_id in tx.column(f"SELECT id FROM memories WHERE {below}", *bounds):
-        memories.erase_again(tx, [memory_id])
-        # It lives on elsewhere in the later state, which undoing this restore must be able to bring back.
-        tx.execute("DELETE FROM erasures WHERE memory_id = ?", memory_id)
+    ids = tx.column(f"SELECT id FROM memories WHERE {below}", *bounds)
+    memories.erase_again(tx, ids)
+    # They live on elsewhere in the later state, which undoing this restore must be able to bring back.
+    tx.execute_many("DELETE FROM erasures WHERE memory_id = ?", [(memory_id,) for memory_id in ids])
     memories.erase_revisions_in(tx, root)
 
 

@@ -6,18 +6,16 @@ from urllib.parse import urlsplit
 
 from memhold import local_files
 from memhold.client.doctor.check import Check
-from memhold.client.http import Client, Refused
+from memhold.client.doctor.visit import Visit
 
 
-def check_backups(client: Client) -> Iterator[Check]:
-    try:
-        status = client.request("GET", "/backup/status")
-    except Refused as error:
-        yield Check("backups", "fail", error.message, "Read the server's log.")
+def checks(visit: Visit) -> Iterator[Check]:
+    if not visit.caller or not visit.caller["operator"]:
         return
+    status = visit.client.request("GET", "/backup/status")
     if status["mode"] == "bucket":
         yield _copies(status)
-    elif status["mode"] == "local" and urlsplit(client.url).hostname not in local_files.LOOPBACK_HOSTS:
+    elif status["mode"] == "local" and urlsplit(visit.client.url).hostname not in local_files.LOOPBACK_HOSTS:
         yield Check("backups", "warn", "the server's disk is the only copy", status["advice"])
     else:
         yield Check("backups", "pass", status["advice"])
