@@ -6,20 +6,20 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from memhold.client.hooks.conversation import Conversation, drop_old_conversations, open_conversation
-from memhold.client.hooks.echoes import Echoes, content_words
+from memhold.client.hooks.echoes import Echoes
+from memhold.client.hooks.matching import strong_matches
 from memhold.client.hooks.payload import Payload
 from memhold.client.hooks.prose import clean
 from memhold.client.hooks.spool import Spool
 from memhold.client.identity import Identity
 from memhold.client.project import find_project
 from memhold.errors import Forbidden, MemholdError
-from memhold.text.quoting import NOTICE, quote, shorten
+from memhold.text.quoting import NOTICE, quote
 from memhold.text.secrets import redact
 
 # At four characters a token this stays under the 10,000 characters that Claude Code passes on whole.
 PRIMER_TOKENS = 2000
 MATCHES_PER_PROMPT = 3
-_QUERY_CHARS = 600
 _MAX_PROMPTS = 5
 _CATCH_UP_SECONDS = 0.7
 
@@ -79,7 +79,7 @@ class Hook:
             if self._captures:
                 conversation.prompts = [*conversation.prompts, prompt][-_MAX_PROMPTS:]
                 conversation.save()
-            if len(content_words(prompt)) >= 2 and (hits := self._matches(prompt, conversation)):
+            if hits := self._matches(prompt, conversation):
                 quoted = [quote(hit, hit["snippet"]) for hit in hits]
                 text = "\n".join(["<memhold-recall>", NOTICE, *quoted, "</memhold-recall>"])
                 self._inject(conversation, text, [hit["id"] for hit in hits])
@@ -87,13 +87,12 @@ class Hook:
 
     def _matches(self, prompt: str, conversation: Conversation) -> list[dict[str, Any]]:
         favour = self._project.namespace if self._project else None
-        found = self._call("memory_search", query=shorten(prompt, _QUERY_CHARS), favour=favour)["results"]
+        found = strong_matches(prompt, lambda query: self._call("memory_search", query=query, favour=favour)["results"])
         recalled = Echoes(conversation.recalled)
         return [
             hit
             for hit in found
-            if hit["match"] == "strong"
-            and hit["id"] not in conversation.shown
+            if hit["id"] not in conversation.shown
             and hit.get("session") != self._session
             # A captured handoff retells prompts, so it resembles any prompt on its subject. The primer carries it.
             and not (hit["content_type"] == "handoff" and "captured" in hit["tags"])

@@ -86,6 +86,12 @@ def test_a_prompt_gets_only_strong_matches_which_cannot_close_their_frame(laptop
     assert (context.count("</memory>"), context.count("</memhold-recall>")) == (1, 1)
 
 
+def test_a_subject_is_found_among_the_instructions_of_a_longer_prompt(laptop, ada):
+    ada.save("Staging deploys need the VPN")
+    prompt = "I have a ticket left half done. Do staging deploys need the VPN? Keep the diff small, and test it."
+    assert Chat(laptop, "s1").ask(prompt).count("<memory ") == 1
+
+
 def test_what_the_primer_gave_is_not_given_again(laptop, ada):
     ada.save("Staging deploys need the VPN", content_type="decision")
     chat = Chat(laptop, "s1")
