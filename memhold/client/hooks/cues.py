@@ -19,13 +19,19 @@ doubt = Cue(
     r"\?|^(?:if|suppose|imagine|assuming|unless|should|could|would|can|what|why|how|do (?:we|you)|did|have we|is)\b",
     r"\b(?:maybe|perhaps|probably|possibly|likely|might|could|seems?|not sure|wonder|suspect|i guess|whether|if we)\b",
     r"(?:n't|not) (?:yet |really )?(?:decided|agreed|settled)|just kidding|hypothetically",
+    r"\bi (?:think|believe|forget|forgot) (?:why )?we\b|\b(?:before|once|until|when|why|what) we(?:'ve| have)? "
+    r"(?:decide|agree|cho|settle|pick)|\b(?:lol|haha\w*|lmao|jk)\b",
 )
 hearsay = Cue(r"\b(?:says|said|wrote|claims|thinks|suggested|according to|you mentioned|as (?:we|you|noted))\b")
 passing = Cue(
     r"\b(?:for now|right now|for the moment|this time|today|tonight|tomorrow|temporar\w+|this once|just this|yet)\b",
     r"\b(?:for|in) this (?!repo|project|codebase|service|team|app|package|monorepo)\w+",
     r"\b(?:years? ago|back then|originally|used to|meet|meeting at|lunch|it should (?:work|be))\b",
+    r"\b(?:last (?:job|company|year)|(?:old|previous) (?:job|company|team)|but then|at first|initially)\b",
+    r"\b(?:for a (?:sec\w*|moment|minute)|(?:the|our) (?:demo|screenshot)|for debugging|a break)\b",
+    r"\bto (?:talk|discuss|revisit|postpone|wait|sync)\b",
 )
+retraction = Cue(r"\b(?:scratch that|never ?mind|no,? wait|wait,? no|forget (?:that|it)|on second thoughts?|kidding)\b")
 pointing = Cue(
     r"^\W*(?:to )?(?:(?:use|do|keep|go with|on|with) )?(?:that|this|it|those|these|them|yours?|option|plan|approach"
     r"|the (?:first|second|third|last|other|latter|former|same|rest)|something|whatever|what)\b"
@@ -34,6 +40,8 @@ pointing = Cue(
 at_hand = Cue(
     r"\b(?:still|now|again|first(?! \w)|next|try|step|reproduce|here|this (?!repo|project|codebase|team|service)\w+)\b",
     r"\d(?:px|rem)\b|\b(?:buttons?|icons?|colou?rs?|margins?|padding|headings?|fonts?|corners|left|spinner|wording)\b",
+    r"\b(?:move on|as is|todo|(?:variable|function|method|helper) name|are failing|is failing|prefer not to)\b",
+    r"^the (?:\w+ )?(?:bug|error|problem|issue|failure|crash|value|result|output|failing \w+) (?:is|was)\b",
 )
 # What follows such a line is material to work on, not the author's own rule.
 material = Cue(r"\b(?:write|draft|add|put|translate|summari[sz]e|review|proofread|rewrite|paste|reads?|says?)\b.*:$")
@@ -70,8 +78,10 @@ team_rule = Cue(
     r"\b(?:our|the team's|team|house) (?:convention|rule|policy|standard)(?: here)?(?: is\b|:)",
 )
 standing = Cue(
-    r"\b(?:from now on|going forward|from here on|in (?:the )?future,)",
-    r"^(?:remember|keep in mind|for future reference)(?: that\b|[:,])(?! ?(?:you|i)\b(?! prefer| like| want))",
+    r"\b(?:from now on|going forward|from here on|in (?:the )?future,(?! i'm))",
+    r"^for future reference[:,]|^(?:remember|keep in mind)(?: that\b|[:,])"
+    r"(?= ?i (?:prefer|like|want)|(?! ?(?:you|i)\b)"
+    r".*\b(?:we|our|always|must|needs?|ha(?:s|ve) to|only|never(?! too)|all|every|repo|prod\w*)\b)",
 )
 habit = Cue(
     r"^(?:(?:in|for|when|before|after) [^,]{3,60}, |in this \w+ )?(?:please |you (?:should|must) )?"
@@ -82,6 +92,8 @@ habit = Cue(
     r"^in this (?:repo|repository|project|codebase),? (?:we |please )?(?:use|prefer|don't|do not|avoid)\b",
     rf"^(?:no|don'?t|{_CONDUCT}) (?=.*(?: ever|, always)[.!]*$)",
 )
+# How the product should behave, as opposed to how work is done.
+feature = Cue(r"\b(?:users|user's|customers?|visitors?|players?|rows|otherwise|confirmation|if they)\b")
 objection = Cue(
     r"^(?:(?:no+|nope|wrong|incorrect|correction|that'?s (?:wrong|incorrect|not right|outdated)|not quite)\b[ ,.:!-]*)+"
     r"(?<=[,.:!-] )|^(?:no |actually\b[ ,]*)(?=we |the |use |don't |never |our )|^(?:no )?that'?s wrong\W*"
@@ -102,10 +114,13 @@ acceptance = Cue(
 # What models say.
 
 recommendation = Cue(r"^(?:i(?:'d| would)? (?:recommend|suggest)|my recommendation is(?: to)?|i'd go with) ")
-errand = Cue(r"^(?:we |you |to |that we )?(?:first|start|run|check|look|read|try|commit|restart|re-?run|test|wait)")
+errand = Cue(
+    r"^(?:we |you |to |that we )?(?:first|start|run|check|look|read|try|commit|restart|re-?run|test|wait"
+    r"|merg|remov|delet|renam|revert|clean|fix)"
+)
 model_choice = Cue(
     r"^(?:i|we)(?:'ve| have)? (?:chose|chosen|went with|opted for|settled on|decided (?:on|to use))\b"
-    r"(?=.*\b(?:over|instead of|rather than)\b)"
+    r"(?=.*\b(?:over|instead of|rather than)\b)(?! an? |.*\bto match the\b)"
 )
 model_decision = Cue(r"^(?:decision ?:|we(?:'ve| have)? (?:decided|agreed|settled on)\b)")
 cause = Cue(
@@ -127,4 +142,5 @@ unconfirmed = Cue(
 slip = Cue(
     r"\b(?:typos?|lint\w*|warnings|fixtures?|still had|formatting|unused|missing (?:import|comma|semicolon))\b",
     r"\b(?:my (?:\w+ )?(?:edit|change|mistake)|i (?:just|forgot|missed|introduced)|because i)\b",
+    r"\b(?:snapshots?|(?:missing|stray|extra) (?:closing |opening )?(?:brace|bracket|paren\w*|quote)|was that i)\b",
 )

@@ -36,7 +36,7 @@ def from_user(text: str, previous_reply: str = "") -> Iterator[Capture]:
         statement = _after(cues.objection, sentence + " ").strip()
         kind = _kind(statement, objecting=objecting or statement != sentence, pasted=pasted)
         objecting = statement != sentence and not statement  # "No." stands alone, and the correction follows it
-        if kind:
+        if kind and not cues.retraction(following.lower()):
             yield Capture(kind, _tidy(f"{statement} {following}" if _explains(following) else statement))
 
 
@@ -97,7 +97,7 @@ def _implied_kind(sentence: str, plain: str, *, objecting: bool) -> str | None:
         return "correction"
     if cues.team_rule(plain):
         return "decision"
-    if (cue := cues.habit(plain)) and not _points(plain[cue.end() :]):
+    if (cue := cues.habit(plain)) and not _points(plain[cue.end() :]) and not cues.feature(plain):
         return "preference"
     return None
 

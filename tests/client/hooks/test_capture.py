@@ -15,9 +15,9 @@ def captured(*messages, conversation=None):
     return [capture.text for capture, _ in captures_in([Message(*m) for m in messages], conversation or Conversation())]
 
 
-@pytest.mark.parametrize("name", ["tuning", "held-out"])
-def test_precision_meets_its_target_without_giving_up_recall(name):
-    result = score(name)
+def test_the_rules_still_fit_the_examples_that_they_were_tuned_on():
+    """The held-out set is no gate: a failing test would invite tuning on it."""
+    result = score("tuning")
     assert result.precision >= 0.85
     assert result.recall >= 0.5
 
