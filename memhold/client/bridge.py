@@ -143,8 +143,8 @@ class Bridge:
 
 
 def _memories_in(request: Message, reply: Message) -> str:
-    """What a tool call saved or brought back."""
-    blocks = _dig(reply, "result", "content")
+    """What a tool call saved, and what a tool or a resource brought back."""
+    blocks = _dig(reply, "result", "content") or _dig(reply, "result", "contents")
     if not isinstance(blocks, list) or _dig(reply, "result", "isError"):
         return ""
     recalled = [text for block in blocks if "</memory>" in (text := str(_dig(block, "text")))]
