@@ -4,16 +4,26 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from memhold.errors import Unavailable
-from memhold.memory.conflicts.detector import READ_CHARACTERS, Contradiction, Note, contradiction
+from memhold.memory.conflicts.detector import READ_CHARACTERS, Contradiction, Note, contradictions
 from memhold.memory.services import Services
 from memhold.storage.interface import Tx
 from memhold.storage.vault import pairs
 from memhold.storage.vault.pairs import Brief, Ids, Pair
 
-CANDIDATES = 10
 _FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y)\b")
+
+
+class Effort(NamedTuple):
+    candidates: int
+    patience: int | None  # see `detector.contradictions`
+
+
+# A save waits for its hints. Checks and the scan find the few conflicts that lie further down.
+QUICK = Effort(5, 3)
+THOROUGH = Effort(10, None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,9 +45,11 @@ def briefs(tx: Tx, ids: Iterable[int], now: float) -> dict[int, Brief]:
     return pairs.briefs(tx, list(ids), READ_CHARACTERS, now)
 
 
-def neighbours(services: Services, tenant_id: str, namespaces: Sequence[str], title: str, content: str) -> list[int]:
-    """Call it outside any transaction. One more than CANDIDATES, since a memory is most like itself."""
-    return services.search.similar(tenant_id, namespaces, f"{title}\n{content[:READ_CHARACTERS]}", CANDIDATES + 1)
+def neighbours(
+    services: Services, tenant_id: str, namespaces: Sequence[str], subject: Brief, effort: Effort
+) -> list[int]:
+    """Call it outside any transaction. One more than asked, since a memory is most like itself."""
+    return services.search.similar(tenant_id, namespaces, f"{subject.title}\n{subject.opening}", effort.candidates + 1)
 
 
 def comparable(namespace: str, readable: Sequence[str]) -> tuple[str, ...]:
@@ -51,18 +63,17 @@ def _project(namespace: str) -> str | None:
     return rest.partition("/")[0] if top == "projects" else None
 
 
-def findings(subject: Brief, others: Iterable[Brief]) -> list[Finding]:
+def findings(subject: Brief, others: Iterable[Brief], patience: int | None = None) -> list[Finding]:
     """Dismissed pairs are among them: see `undismissed`."""
-    note = Note(subject.opening, subject.title)
-    found = []
-    for other in others:
-        if other.id == subject.id:
-            continue
-        sides = [(other, Note(other.opening, other.title)), (subject, note)]
-        (earlier, first), (later, second) = sorted(sides, key=lambda side: (side[0].occurred_at, side[0].id))
-        if (clash := contradiction(first, second)) and not _two_speakers(earlier, later, clash):
-            found.append(Finding(earlier, later, clash))
-    return found
+    sides = [sorted((other, subject), key=_when) for other in others if other.id != subject.id]
+    notes = {brief.id: Note(brief.opening, brief.title) for brief in {b.id: b for two in sides for b in two}.values()}
+    clashes = contradictions([(notes[earlier.id], notes[later.id]) for earlier, later in sides], patience)
+    found = [Finding(sides[n][0], sides[n][1], clash) for n, clash in clashes.items()]
+    return [finding for finding in found if not _two_speakers(finding.earlier, finding.later, finding.contradiction)]
+
+
+def _when(brief: Brief) -> tuple[float, int]:
+    return brief.occurred_at, brief.id
 
 
 def _two_speakers(earlier: Brief, later: Brief, clash: Contradiction) -> bool:

@@ -5,6 +5,7 @@ first compared by a cheap sketch, and only the few most alike are parsed.
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from memhold.memory.conflicts.language.claims import Claim, Role, Term, read_claims
@@ -28,6 +29,8 @@ _CODE = re.compile(
 _FENCE = re.compile(r"```.*?(?:```|$)", re.DOTALL)
 # With one of these ("dropped", "replaced", "no longer"), a single word in common can be enough.
 _TURNING = frozenset({"drop", "stop", "repl", "swit", "migr", "long"})
+# What sentences of a conversation share without sharing a subject: "Mel: Wow, Jo, ..." and "..., Jo!".
+_CHATTER = re.compile(r"^(?:[A-Z][a-z]+: (?=[A-Z]))?(?:(?:[A-Z][a-z]+,? )?[A-Z][a-z]+(?:, |!$))?|, [A-Z][a-z]+[.!]$")
 _LIST_MARK = re.compile(r"(?:[-*+>]|#+|\d+[.)])\s+")
 
 
@@ -50,7 +53,7 @@ class Note:
         self.title = "" if text.lstrip("#*- ").startswith(title.rstrip(".… ")) else title
         self.sketches: list[set[str]] = []
         for sentence in self.sentences:
-            lower = sentence.lower()
+            lower = "" if sentence[-1] == "?" else _CHATTER.sub("", sentence).lower()
             sketch = set(_WORD_OPENING.findall(lower)) - _EMPTY_OPENINGS
             if self.sketches and lower.partition(" ")[0] in BACK_REFERENCES:
                 sketch |= self.sketches[-1]
@@ -81,26 +84,56 @@ class Note:
 def contradiction(earlier: Note | str, later: Note | str) -> Contradiction | None:
     old = Note(earlier) if isinstance(earlier, str) else earlier
     new = Note(later) if isinstance(later, str) else later
-    for _, i, j in _alike(old, new):
+    return next(filter(None, (_between(old, i, new, j) for _, i, j in _alike(old, new))), None)
+
+
+def contradictions(pairs: Sequence[tuple[Note, Note]], patience: int | None = None) -> dict[int, Contradiction]:
+    """For many pairs of an earlier and a later note, by their places. The most alike sentences are read first.
+
+    With `patience`, it gives up once that many pairs of sentences have shown nothing.
+    """
+    work = [(-likeness, n, i, j) for n, pair in enumerate(pairs) for likeness, i, j in _alike(*pair)]
+    found: dict[int, Contradiction] = {}
+    misses = 0
+    for _, n, i, j in sorted(work):
+        old, new = pairs[n]
+        if n in found or not _states(new.claims(j)):
+            continue
+        if clashing := _between(old, i, new, j):
+            found[n] = clashing
+        elif (misses := misses + 1) == patience:
+            break
+    return found
+
+
+def _states(claims: list[Claim]) -> bool:
+    return any(not claim.loose for claim in claims)
+
+
+def _between(old: Note, i: int, new: Note, j: int) -> Contradiction | None:
+    for second in new.claims(j):
         for first in old.claims(i):
-            for second in new.claims(j):
-                found = clash(first, second)
-                if found and not _other_scenes(old.heading(i), new.heading(j), first, second):
-                    return Contradiction(found.reason, found.was, found.now, old.sentences[i], new.sentences[j])
+            found = clash(first, second)
+            if found and not _other_scenes(old.heading(i), new.heading(j), first, second):
+                return Contradiction(found.reason, found.was, found.now, old.sentences[i], new.sentences[j])
     return None
 
 
 def _alike(old: Note, new: Note) -> list[tuple[float, int, int]]:
     """The pairs of sentences worth parsing, most alike first."""
     if len(old.sketches) == 1 == len(new.sketches):
-        return [(1, 0, 0)] if _likeness(old.sketch, new.sketch) else []
+        return [(likeness, 0, 0)] if (likeness := _likeness(old.sketch, new.sketch)) else []
     # A sentence that both notes hold is no news, even if it is at odds with another of their sentences.
     repeated = set(old.sentences).intersection(new.sentences)
-    candidates = [(j, sketch) for j, sketch in enumerate(new.sketches) if new.sentences[j] not in repeated]
+    candidates = [
+        (j, sketch)
+        for j, sketch in enumerate(new.sketches)
+        if not sketch.isdisjoint(old.sketch) and new.sentences[j] not in repeated
+    ]
     pairs = [
         (likeness, i, j)
         for i, ours in enumerate(old.sketches)
-        if _likeness(ours, new.sketch) and old.sentences[i] not in repeated
+        if not ours.isdisjoint(new.sketch) and old.sentences[i] not in repeated
         for j, theirs in candidates
         if not ours.isdisjoint(theirs) and (likeness := _likeness(ours, theirs)) >= _LEAST_LIKENESS
     ]

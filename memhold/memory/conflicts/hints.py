@@ -7,7 +7,7 @@ from memhold.auth.access import Level
 from memhold.auth.principals import Principal
 from memhold.errors import Unavailable
 from memhold.memory.conflicts import compare, describe
-from memhold.memory.conflicts.compare import Finding
+from memhold.memory.conflicts.compare import QUICK, THOROUGH, Effort, Finding
 from memhold.memory.conflicts.detector import READ_CHARACTERS
 from memhold.memory.services import Services
 from memhold.memory.visibility import reachable
@@ -16,6 +16,7 @@ from memhold.storage.vault import pairs
 from memhold.storage.vault.pairs import Brief
 
 HINTS_SHOWN = 5
+_MARKS_SHOWN = 10
 
 
 def with_hints(services: Services, principal: Principal, result: Result, title: str = "", content: str = "") -> Result:
@@ -29,7 +30,9 @@ def with_hints(services: Services, principal: Principal, result: Result, title: 
             speaker = principal.author.user_id or principal.author.agent_id
             draft = Brief(result["id"], result["namespace"], title, content[:READ_CHARACTERS], 0, now, speaker, b"")
             subject = draft if content else None
-        hints = examine(services, principal, subject, readable, HINTS_SHOWN, stored=not proposed) if subject else []
+        hints = (
+            examine(services, principal, subject, readable, HINTS_SHOWN, QUICK, stored=not proposed) if subject else []
+        )
     except Unavailable as error:
         # The change is on disk, and the reply must say so.
         warning = f"It was not checked for conflicts: {error.message} Try memory_check_contradictions later."
@@ -38,12 +41,19 @@ def with_hints(services: Services, principal: Principal, result: Result, title: 
 
 
 def examine(
-    services: Services, principal: Principal, subject: Brief, readable: tuple[str, ...], limit: int, *, stored: bool
+    services: Services,
+    principal: Principal,
+    subject: Brief,
+    readable: tuple[str, ...],
+    limit: int,
+    effort: Effort,
+    *,
+    stored: bool,
 ) -> list[Result]:
     now = services.clock()
-    nearby = nearby_ids(services, principal, subject, readable)
+    nearby = nearby_ids(services, principal, subject, readable, effort)
     with services.vault(principal).read() as tx:
-        found = open_findings(tx, principal, subject, nearby, now)
+        found = open_findings(tx, principal, subject, nearby, now, effort)
         if stored and found and compare.briefs(tx, [subject.id], now).get(subject.id) != subject:
             return []  # changed or erased meanwhile
         shown = found if stored else [finding for finding in found if finding.later is subject]
@@ -54,19 +64,23 @@ def examine(
     return hints
 
 
-def nearby_ids(services: Services, principal: Principal, subject: Brief, readable: tuple[str, ...]) -> list[int]:
+def nearby_ids(
+    services: Services, principal: Principal, subject: Brief, readable: tuple[str, ...], effort: Effort = THOROUGH
+) -> list[int]:
     namespaces = compare.comparable(subject.namespace, readable)
-    return compare.neighbours(services, principal.tenant.id, namespaces, subject.title, subject.opening)
+    return compare.neighbours(services, principal.tenant.id, namespaces, subject, effort)
 
 
-def open_findings(tx: Tx, principal: Principal, subject: Brief, nearby: list[int], now: float) -> list[Finding]:
-    """Among the memories most like the subject, and those that it was found at odds with before."""
-    known = marks(tx, principal, [subject.id], now).get(subject.id, [])
-    ids = list(dict.fromkeys([*nearby, *known]))
+def open_findings(
+    tx: Tx, principal: Principal, subject: Brief, nearby: list[int], now: float, effort: Effort = THOROUGH
+) -> list[Finding]:
+    """Among the memories most like the subject, and in a thorough look those that it was at odds with before."""
+    known = marks(tx, principal, [subject.id], now).get(subject.id, []) if effort is THOROUGH else []
+    ids = [memory_id for memory_id in dict.fromkeys([*nearby, *known]) if memory_id != subject.id]
     loaded = compare.briefs(tx, ids, now)
     # Rights are checked on what was loaded, since a memory may have moved after it was found.
     others = [loaded[n] for n in ids if n in loaded and principal.can(loaded[n].namespace, Level.READ)]
-    return compare.undismissed(tx, compare.findings(subject, others))
+    return compare.undismissed(tx, compare.findings(subject, others, effort.patience))
 
 
 def keep_for(services: Services, principal: Principal, found: list[Finding]) -> None:
@@ -81,4 +95,4 @@ def marks(tx: Tx, principal: Principal, ids: Collection[int], now: float) -> dic
     for memory_id, other_id, namespace in pairs.touching(tx, "conflict", ids, now):
         if principal.can(namespace, Level.READ):
             found.setdefault(memory_id, []).append(other_id)
-    return {memory_id: others[-compare.CANDIDATES :] for memory_id, others in found.items()}
+    return {memory_id: others[-_MARKS_SHOWN:] for memory_id, others in found.items()}

@@ -55,7 +55,7 @@ def step(services: Services, tenant_id: str, namespace: str) -> int:
 
 
 def _pairs_of(services: Services, tenant_id: str, subject: Brief, now: float) -> list[Pair]:
-    nearby = compare.neighbours(services, tenant_id, [subject.namespace], subject.title, subject.opening)
+    nearby = compare.neighbours(services, tenant_id, [subject.namespace], subject, compare.THOROUGH)
     with services.store.vault(tenant_id).read() as tx:
         loaded = compare.briefs(tx, nearby, now)
         vectors = upkeep.first_vectors(tx, [subject.id, *nearby], services.search.embedder.label)
