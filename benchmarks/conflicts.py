@@ -9,17 +9,27 @@ The held-out one is for measuring only: this prints no error of it, and nobody s
 import argparse
 import csv
 import json
-import math
-import re
+import tempfile
 import time
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from statistics import median
+from unittest.mock import patch
 
-from memhold.memory.conflicts.detector import Note, contradiction
+from benchmarks.in_process import Bench
+from memhold.arguments import Result
+from memhold.clock import system_clock
+from memhold.memory import save
+from memhold.memory.conflicts.detector import contradiction
+from memhold.memory.search.engine import SearchEngine
+from memhold.memory.search.model import DEFAULT_MODEL
+from memhold.memory.services import Services
+from memhold.storage.sqlite.store import SqliteStore
 
 DATA = Path(__file__).parent / "data"
-CANDIDATES = 10
+TURN = 100
 
 Pair = tuple[bool, str, str]
 
@@ -37,34 +47,50 @@ def sick_pairs(path: Path) -> list[Pair]:
     return [(row["entailment_judgment"] == "CONTRADICTION", row["sentence_A"], row["sentence_B"]) for row in rows(path)]
 
 
-def score(name: str, pairs: list[Pair]) -> None:
+def score(name: str, pairs: list[Pair], flags: list[bool]) -> None:
     total = Counter(conflict for conflict, _, _ in pairs)
-    flagged = Counter(conflict for conflict, earlier, later in pairs if contradiction(earlier, later))
+    flagged = Counter(conflict for (conflict, _, _), flag in zip(pairs, flags, strict=True) if flag)
     shares = [f"{flagged[kind]}/{total[kind]} ({flagged[kind] / max(total[kind], 1):.1%})" for kind in (True, False)]
-    print(f"{name:28} conflicts flagged {shares[0]:20} false alarms {shares[1]}")
+    print(f"{name:36} conflicts flagged {shares[0]:20} false alarms {shares[1]}")
 
 
-def saves(texts: list[str]) -> Iterator[tuple[str, list[str]]]:
-    """Each text with the earlier ones that share most rare words with it, much as a save finds its candidates."""
-    postings: dict[str, list[int]] = defaultdict(list)
-    for number, text in enumerate(texts):
-        weights: dict[int, float] = defaultdict(float)
-        for word in sorted(set(re.findall(r"\w{3,}", text.lower()))):
-            for other in postings[word] if len(postings[word]) < 100 else ():
-                weights[other] += 1 / math.log(2 + len(postings[word]))
-            postings[word].append(number)
-        yield text, [texts[other] for other in sorted(weights, key=weights.__getitem__, reverse=True)[:CANDIDATES]]
+@contextmanager
+def empty_vault() -> Iterator[Callable[[str], Result]]:
+    """Gives a function that saves a text. Hints need no model, so none is started."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        store = SqliteStore(folder)
+        services = Services(store, system_clock, SearchEngine(store, system_clock, DEFAULT_MODEL, folder))
+        principal = Bench(services, folder).tenant("bench")
+        try:
+            yield lambda text: save.save(services, principal, save.SaveRequest(content=text, namespace="shared"))
+        finally:
+            store.close()
 
 
-def replay(name: str, vaults: list[list[str]]) -> None:
-    work = [save for texts in vaults for save in saves(texts)]
-    started = time.process_time()
-    hinted = 0
-    for text, candidates in work:
-        note = Note(text)
-        hinted += sum(contradiction(candidate, note) is not None for candidate in candidates) > 0
-    each = (time.process_time() - started) / len(work) * 1000
-    print(f"{name:28} saves with a hint {hinted}/{len(work)} ({hinted / len(work):.1%}), {each:.2f} ms of CPU a save")
+def hinted(pairs: list[Pair]) -> list[bool]:
+    """Whether the reply to saving each later note names its earlier one, in a vault with every earlier note."""
+    with empty_vault() as store:
+        ids = [store(earlier)["id"] for _, earlier, _ in pairs]
+        replies = [store(later) for _, _, later in pairs]
+    return [any(hint["id"] == own for hint in reply["conflicts"]) for own, reply in zip(ids, replies, strict=True)]
+
+
+def cost(texts: list[str]) -> None:
+    """Saves take turns with and without hints. Each turn is a run, so that hints pay for following the index."""
+    times: dict[bool, list[float]] = {True: [], False: []}
+    flagged = 0
+    with empty_vault() as store:
+        for start in range(0, len(texts), TURN):
+            checking = start // TURN % 2 == 0
+            with nullcontext() if checking else patch.object(save, "with_hints", lambda _, __, reply, *text: reply):
+                for text in texts[start : start + TURN]:
+                    started = time.thread_time()
+                    flagged += bool(store(text).get("conflicts"))
+                    times[checking].append(time.thread_time() - started)
+    with_hints, without = (median(times[checking]) * 1000 for checking in (True, False))
+    print(f"LoCoMo turns: {flagged} of {len(times[True])} checked saves got a hint")
+    print(f"Median CPU time of a save: {with_hints:.2f} ms with hints, {without:.2f} ms without")
 
 
 def conversations(path: Path) -> list[list[str]]:
@@ -81,14 +107,14 @@ def main() -> None:
     parser.add_argument("--sick", type=Path, help="SICK_train.txt")
     parser.add_argument("--locomo", type=Path, help="locomo10.json: chat in which nearly every hint is a false alarm")
     arguments = parser.parse_args()
-    for path in [*sorted(DATA.glob("conflicts-*.tsv")), *arguments.pairs]:
-        score(path.name, labelled_pairs(path))
+    sets = {path.name: labelled_pairs(path) for path in [*sorted(DATA.glob("conflicts-*.tsv")), *arguments.pairs]}
     if arguments.sick:
-        score("SICK", sick_pairs(arguments.sick))
-    development = labelled_pairs(DATA / "conflicts-development.tsv")
-    replay("development notes as saves", [list(dict.fromkeys(text for _, *both in development for text in both))])
+        sets["SICK"] = sick_pairs(arguments.sick)
+    for name, pairs in sets.items():
+        score(f"{name}, by pairs", pairs, [contradiction(earlier, later) is not None for _, earlier, later in pairs])
+        score(f"{name}, as saves", pairs, hinted(pairs))
     if arguments.locomo:
-        replay("LoCoMo turns as saves", conversations(arguments.locomo))
+        cost([text for texts in conversations(arguments.locomo) for text in texts])
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ _LONGEST = 3.0
 _LOSS_PER_COMPLAINT = 0.25
 _SHORTEST = 0.5
 _RECENT_DAYS = 180
-_END_OF_TIME = 253_402_300_799  # the last second that ISO 8601 can spell
+_END_OF_TIME = 253_402_300_799  # of the year 9999, the last that can be spelled
 
 
 def half_life(age: Age) -> float | None:

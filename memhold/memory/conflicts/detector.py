@@ -78,7 +78,8 @@ class Note:
         """What sets the scene for a sentence: the title, or a first line that is only a few words."""
         if self.title:
             return self.title
-        return self.sentences[0] if index and self.sentences[0].count(" ") < 5 else ""
+        first = self.sentences[0]
+        return first if index and first.count(" ") < 5 and first[-1] not in "!?" else ""
 
 
 def contradiction(earlier: Note | str, later: Note | str) -> Contradiction | None:

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.conflicts import DATA, labelled_pairs
-from memhold.memory.conflicts.detector import Note, contradiction
+from memhold.memory.conflicts.detector import Note, contradiction, contradictions
 
 
 @pytest.mark.parametrize(
@@ -56,6 +56,20 @@ def test_points_at_the_sentences_in_longer_notes():
     )
     assert found.earlier_sentence == "- It caches rates for 10 minutes."
     assert found.later_sentence == "The pricing service caches rates for 60 seconds."
+
+
+@pytest.mark.parametrize("opening", ["Mel: ", "Update: ", "Hi Jo, ", "Yesterday, "])
+def test_a_fact_is_found_behind_a_greeting(opening):
+    assert contradiction(f"Thanks, Jo! {opening}the port is 80.", f"Wow, Jo! {opening}the port is 81.").now == "81"
+
+
+def test_patience_counts_only_misses():
+    new = Note("The staging DB port is 6432.")
+    texts = ("The staging DB port is 6432!", "The staging DB port is 1.", "The staging DB port is 2.")
+    pairs = [(Note(text), new) for text in texts]
+    assert set(contradictions(pairs)) == {1, 2}
+    assert contradictions(pairs, patience=1) == {}
+    assert set(contradictions(pairs[1:], patience=1)) == {0, 1}
 
 
 def test_titles_tell_subjects_apart():
