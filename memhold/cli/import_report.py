@@ -5,6 +5,7 @@ from memhold.client.importing.summary import Summary, Tally
 
 FAILURES_SHOWN = 100
 NOTES_SHOWN = 20
+NAMESPACES_SHOWN = 8
 
 
 def describe(summary: Summary) -> str:
@@ -16,6 +17,9 @@ def describe(summary: Summary) -> str:
         f"{counted(summary.duplicates, 'duplicate')}, {summary.skips.counts.total():,} skipped, "
         f"{len(summary.failures):,} failed."
     ]
+    if names := [name for name, _ in summary.namespaces.most_common()]:
+        more = f" and {len(names) - NAMESPACES_SHOWN:,} more" if len(names) > NAMESPACES_SHOWN else ""
+        lines.append(f"Into: {', '.join(names[:NAMESPACES_SHOWN])}{more}")
     if summary.resumed_after:
         lines.append(f"Resumed after the first {summary.resumed_after:,}, which count as duplicates.")
     for shown in summary.preview:

@@ -1,6 +1,7 @@
 """What the import and export commands share: the operator's options, and the progress bar."""
 
 import functools
+import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -23,7 +24,12 @@ def transferring(function: Function) -> Function:
         session = replace(session, manages=whole_tenant)
         if whole_tenant and not session.client.request("GET", "/whoami")["operator"]:
             raise click.UsageError("--whole-tenant needs the operator key. Pass it with --token or MEMHOLD_TOKEN.")
-        return function(session, **options)
+        # Stopping as for Ctrl-C gives a summary, and removes the temporary copies of people's memories.
+        usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            return function(session, **options)
+        finally:
+            signal.signal(signal.SIGTERM, usual)
 
     return run
 

@@ -1,13 +1,14 @@
 """Calls that can safely be repeated, for work that is too long to give up at the first hiccup."""
 
-import time
+import threading
 from collections.abc import Callable
 from typing import Any
 
 from memhold.client.http import Client
 from memhold.errors import MemholdError
 
-PAUSES = (0.5, 1, 2, 4, 8)
+# Together, long enough for a server to restart.
+PAUSES = (0.5, 1, 2, 4, 4, 4, 8, 8, 15, 15)
 RATE_LIMIT_WAITS = 20
 LONGEST_WAIT = 60
 
@@ -18,11 +19,15 @@ Post = Callable[[str, dict[str, Any]], dict[str, Any]]
 class Retrying:
     """A `Post` in one tenant. A server that has never answered is not waited for: its URL is probably wrong."""
 
-    def __init__(self, client: Client, tenant: str | None, sleep: Callable[[float], None] = time.sleep) -> None:
+    def __init__(self, client: Client, tenant: str | None) -> None:
         self._client = client
         self._tenant = tenant
-        self._sleep = sleep
+        self._given_up = threading.Event()
         self._has_answered = False
+
+    def give_up(self) -> None:
+        """A call that another thread is making is not tried again."""
+        self._given_up.set()
 
     def __call__(self, path: str, body: dict[str, Any]) -> dict[str, Any]:
         pauses, waits = iter(PAUSES), 0
@@ -30,12 +35,13 @@ class Retrying:
             try:
                 reply = self._client.request("POST", path, {"tenant": self._tenant, **body})
             except MemholdError as error:
+                pause = None
                 if error.status == 429 and (waits := waits + 1) <= RATE_LIMIT_WAITS:
                     asked = error.facts.get("retry_after")
-                    self._sleep(min(asked if isinstance(asked, int | float) else 5, LONGEST_WAIT))
-                elif error.status == 503 and self._has_answered and (pause := next(pauses, None)):
-                    self._sleep(pause)
-                else:
+                    pause = min(asked if isinstance(asked, int | float) else 5, LONGEST_WAIT)
+                elif error.status == 503 and self._has_answered:
+                    pause = next(pauses, None)
+                if pause is None or self._given_up.wait(pause):
                     raise
             else:
                 self._has_answered = True

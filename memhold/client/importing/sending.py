@@ -11,7 +11,7 @@ from memhold.client.importing.entries import Failed, Item, Link, Notice, Skipped
 from memhold.client.importing.linking import Linker
 from memhold.client.importing.reading import Reading
 from memhold.client.importing.summary import PREVIEWED, Summary
-from memhold.client.retrying import Post
+from memhold.client.retrying import Retrying
 from memhold.clock import iso_or_none
 from memhold.errors import MemholdError
 from memhold.text.quoting import shorten
@@ -22,7 +22,7 @@ LINKS_A_CALL = 250
 class Importer:
     """`summary` is true at every moment, so it can be shown after an interruption."""
 
-    def __init__(self, post: Post, reading: Reading, label: str, namespace: str | None, dry_run: bool) -> None:
+    def __init__(self, post: Retrying, reading: Reading, label: str, namespace: str | None, dry_run: bool) -> None:
         self.summary = Summary(dry_run=dry_run)
         self._post = post
         self._reading = reading
@@ -31,6 +31,7 @@ class Importer:
         self._linker = Linker()
         self._exported: dict[str, Any] | None = None
         self._bytes = 0
+        self._imported_before = 0
         self._all_taken = True
         self._previewed: set[int] = set()
 
@@ -42,13 +43,17 @@ class Importer:
         self._begin()
         with ThreadPoolExecutor(1) as sender:
             sending: Future[None] | None = None
-            for batch in self._batches(chain([first], items)):
+            try:
+                for batch in self._batches(chain([first], items)):
+                    if sending:
+                        sending.result()
+                    sending = sender.submit(self._send, batch)
+                    progress()
                 if sending:
                     sending.result()
-                sending = sender.submit(self._send, batch)
-                progress()
-            if sending:
-                sending.result()
+            except KeyboardInterrupt:
+                self._post.give_up()
+                raise
         self._send_links()
         if self.summary.import_id:
             self.summary.import_id = self._post("/imports/finish", {"import_id": self.summary.import_id})["import_id"]
@@ -77,6 +82,7 @@ class Importer:
         request = {"source": source, "label": label, "namespace": self._namespace, "exported": self._exported}
         begun = self._post("/imports/begin", request | {"dry_run": self.summary.dry_run})
         self.summary.import_id, self.summary.resumed_after = begun["import_id"], begun["position"]
+        self._imported_before = begun["imported"]
         for warning in begun["warnings"]:
             self.summary.warnings.add(warning)
 
@@ -123,6 +129,7 @@ class Importer:
         repeated = set(reply["duplicates"])
         self._all_taken &= not refused
         self._bytes += reply["bytes"]
+        summary.namespaces.update(reply["namespaces"])
         for index, (item, memory_id) in enumerate(zip(batch.items, reply["ids"], strict=True)):
             if index in refused:
                 summary.failures.append(Failed(item.place, refused[index]))
@@ -136,6 +143,10 @@ class Importer:
             summary.imported += 1
             if summary.dry_run and len(summary.preview) < PREVIEWED:
                 summary.preview.append(_preview(item))
+        # What an attempt stored before its reply was lost comes back as duplicates.
+        unacknowledged = min(len(repeated), max(0, reply["total"] - self._imported_before - summary.imported))
+        summary.imported += unacknowledged
+        summary.duplicates -= unacknowledged
         for warning, count in reply["warnings"].items():
             summary.warnings.add(warning, count=count)
 

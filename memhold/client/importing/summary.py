@@ -37,6 +37,7 @@ class Summary:
     duplicates: int = 0
     links: int = 0
     resumed_after: int = 0
+    namespaces: Counter[str] = field(default_factory=Counter)
     skips: Tally = field(default_factory=Tally)
     failures: list[Failed] = field(default_factory=list)
     warnings: Tally = field(default_factory=Tally)
@@ -58,6 +59,7 @@ class Summary:
             "failed": len(self.failures),
             "formats": self.formats,
             "links": self.links,
+            "namespaces": self.namespaces,
             "import_id": self.import_id,
             "dry_run": self.dry_run,
             "resumed_after": self.resumed_after,

@@ -47,7 +47,10 @@ class _Outcome:
     duplicates: list[int] = field(default_factory=list)
     failures: list[Result] = field(default_factory=list)
     imported: int = 0
+    # Of the whole import so far.
+    total: int = 0
     bytes: int = 0
+    namespaces: Counter[str] = field(default_factory=Counter)
     warnings: Counter[str] = field(default_factory=Counter)
 
     def fail(self, refusal: Result) -> None:
@@ -62,6 +65,7 @@ class _Outcome:
         self.ids.append(memory_id)
         self.imported += 1
         self.bytes += draft.size
+        self.namespaces[draft.fields["namespace"]] += 1
         for warning in draft.warnings:
             self.warnings[warning] += 1
 
@@ -84,7 +88,8 @@ def add(services: Services, actor: Actor, request: BatchRequest) -> Result:
                     _store(writer, run.id, new)
                 whole = len(outcome.ids) == len(request.items) and not outcome.failures
                 position = max(run.position, request.position if whole else 0)
-                imports.change(writer.tx, run.id, position=position, imported=run.imported + len(new))
+                outcome.total = run.imported + len(new)
+                imports.change(writer.tx, run.id, position=position, imported=outcome.total)
     return vars(outcome) | ({"ids": [None] * len(request.items)} if dry_run else {})
 
 

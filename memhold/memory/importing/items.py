@@ -122,9 +122,13 @@ class Drafter:
         for revision in item.revisions:
             # One made elsewhere, such as a private draft, must not come to be read with the memory.
             made_in = namespace if revision.namespace in (None, item.namespace) else str(revision.namespace)
-            past, more = self._fields(item, revision, made_in if self._may_write(made_in) else principal.home)
-            earlier.append(past)
-            warnings += more
+            kept_in = made_in if self._may_write(made_in) else principal.home
+            if self._may_write(kept_in):
+                past, more = self._fields(item, revision, kept_in)
+                earlier.append(past)
+                warnings += more
+            else:
+                warnings.append("An earlier revision was left out: it was made where this credential may not write.")
         if self._whole_tenant and item.id and not self._namespace:
             fields["id"] = item.id
         digest = memories.digest_of(namespace, fields["title"], fields["content"])

@@ -50,14 +50,19 @@ def begin(services: Services, actor: Actor, request: BeginRequest) -> Result:
     if request.namespace or principal.access.ceiling < Level.WRITE:
         principal.require(request.namespace or principal.home, Level.WRITE, "import")
     if request.dry_run:
-        return {"import_id": None, "position": 0, "warnings": []}
+        return {"import_id": None, "position": 0, "imported": 0, "warnings": []}
     exported = request.exported if principal.access.operator and not request.namespace else None
     with services.vault(principal).read() as tx:
         for earlier in imports.every(tx):
             same = (earlier.source, earlier.state, earlier.author) == (request.source, "unfinished", principal.author)
             # After an undo or an erasure, what comes before its resume point is no longer all there.
             if same and _is_own(principal, earlier) and imports.standing(tx, earlier.id) == earlier.imported:
-                return {"import_id": earlier.id, "position": earlier.position, "warnings": []}
+                return {
+                    "import_id": earlier.id,
+                    "position": earlier.position,
+                    "imported": earlier.imported,
+                    "warnings": [],
+                }
     warnings = people.bring(services, principal, exported.people) if exported else []
     with writing(services, principal) as writer:
         label = redact(request.label, principal.tenant.policy.secret_patterns).text
@@ -67,7 +72,7 @@ def begin(services: Services, actor: Actor, request: BeginRequest) -> Result:
         if exported:
             # Otherwise a save made meanwhile could take an id that is still to come.
             counters.raise_to(writer.tx, "id", exported.last_id)
-    return {"import_id": new.id, "position": 0, "warnings": warnings}
+    return {"import_id": new.id, "position": 0, "imported": 0, "warnings": warnings}
 
 
 def finish(services: Services, actor: Actor, request: ImportRequest) -> Result:

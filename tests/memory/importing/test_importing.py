@@ -186,7 +186,7 @@ def test_a_lost_reply_a_rate_limit_and_a_small_proxy_cost_nothing(bring, ada, wi
             raise faults.pop(0)
 
     wire.before, wire.after = before, fail_if(lambda number, body: number == 3, Unreachable("No reply."))
-    assert bring(ada, notes(*"ABCD"))["failed"] == 0
+    assert counts(bring(ada, notes(*"ABCD"))) == (4, 0, 0, 0)
     assert live(ada) == list("ABCD")
 
 
@@ -219,7 +219,7 @@ def test_undo_can_erase_and_takes_back_links(bring, cli, ada, tmp_path):
 def test_standard_input_and_the_summary_in_words(cli, ada):
     done = cli.run(ada, "import", "-", stdin="content;date\nTea;2026-01-05\nCoffee;soon\n;2026-01-06\n")
     assert done.exit_code == 1
-    assert done.stdout.startswith("Imported 1 memory (csv): 0 duplicates, 1 skipped, 1 failed.")
+    assert done.stdout.startswith("Imported 1 memory (csv): 0 duplicates, 1 skipped, 1 failed.\nInto: users/ada\n")
     assert "Failed: standard input, line 3: 'soon' is not a date" in done.stdout
 
 
