@@ -78,7 +78,11 @@ def cosqa(folder: Path) -> list[Vault]:
 
 def notes() -> list[Vault]:
     """Invented engineers' notes with a question each, model-written and model-labelled."""
-    lines = (Path(__file__).parent / "data/engineering-notes.tsv").read_text(encoding="utf-8").splitlines()
-    rows = [line.split("\t") for line in lines[1:]]
-    memories = [{"title": title, "content": content} for title, content, _ in rows]
-    return [Vault("notes", memories, [Question(row[2], frozenset([k]), True) for k, row in enumerate(rows)])]
+    vaults = []
+    for name in ("engineering-notes", "engineering-notes-held-out"):
+        lines = (Path(__file__).parent / f"data/{name}.tsv").read_text(encoding="utf-8").splitlines()
+        rows = [line.split("\t") for line in lines[1:]]
+        memories = [{"title": title, "content": content} for title, content, _ in rows]
+        questions = [Question(row[2], frozenset([k]), tuning=not vaults) for k, row in enumerate(rows)]
+        vaults.append(Vault(name, memories, questions))
+    return vaults

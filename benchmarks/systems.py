@@ -215,7 +215,13 @@ class MemoryService(System):
         }
 
     def save(self, connection: Connection, memory: dict) -> object:
-        text = connection.call("memory_store", content=memory["content"], conversation_id=memory.get("session", "s"))[1]
+        arguments = {"content": memory["content"], "conversation_id": memory.get("session", "s")}
+        try:
+            text = connection.call("memory_store", **arguments)[1]
+        except RuntimeError as error:
+            if "Duplicate content" in str(error):
+                return None
+            raise
         return next(iter(re.findall("[0-9a-f]{64}", text)), None)
 
     def search(self, connection: Connection, query: str) -> list:

@@ -107,10 +107,7 @@ def rows_naming(tx: Tx, scope: Scope, name: str) -> Rows:
     """The readable passages that hold the name's words side by side."""
     words = [word[0] for word in analyzer.words(name) if analyzer.word_terms(word[0])]
     wanted = [term for word in words for term in analyzer.whole_terms(word)]
-    terms = sorted(scope.terms(tx, wanted).values(), key=lambda term: len(term.rows))
-    rows = terms[0].rows if terms else np.zeros(0, np.intp)
-    for term in terms[1:]:
-        rows = rows[keywords.holds(term, rows)]
+    rows = keywords.holding_all(scope.terms(tx, wanted).values())
     if len(words) > 1 and len(rows):
         phrases = [f" {' '.join(form)} " for form in (analyzer.terms(name), wanted)]
         ids = scope.index.id[rows].tolist()

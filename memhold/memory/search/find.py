@@ -35,7 +35,7 @@ from memhold.storage.vault import search as stored
 LONGEST_PAGE = 100
 LONGEST_QUERY = 2000
 # A search embeds this many waiting passages itself, so that what was just saved is found by meaning too.
-_HELP_WITH = 96
+_HELP_WITH = 160
 _HELP_SECONDS = 3.0
 _HELP_STEP = 16
 
@@ -45,7 +45,7 @@ class SearchRequest(Filters):
     limit: Annotated[Number, Field(ge=1)] = 10
     token_budget: Annotated[Number | None, Field(ge=1)] = None
     entity: Annotated[Label | None, Field(description="Only memories that name this, or an alias of it")] = None
-    favour: Annotated[Namespace | None, Field(description="Namespace that wins near ties")] = None
+    favour: Annotated[Namespace | None, Field(description="Namespace that wins close calls")] = None
     explain: bool = False
 
 

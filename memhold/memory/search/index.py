@@ -37,7 +37,7 @@ class VaultIndex:
 
     `present` is false for a replaced or erased passage, and `live` also for a forgotten or archived one. `session`
     numbers a session within its namespace (0 for none), and `previous` and `next` are the live rows beside a row in
-    it. A row with no such neighbour points to itself.
+    its session, or else in its memory. A row with no such neighbour points to itself.
     """
 
     id: NDArray[np.int64]
@@ -128,6 +128,7 @@ class VaultIndex:
             self._postings_bytes = 0
         self._append_after(tx, model, last_id)
         touched = [self.session[known:]]
+        self._link_within(np.arange(known, self.size))
         if known:
             gone = [*search.erased_since(tx, self.position.memory), *self.memory_id[known:].tolist()]
             if gone:
@@ -138,6 +139,7 @@ class VaultIndex:
                 rows = np.searchsorted(self.id, [row[0] for row in changed])
                 touched.append(self.session[rows])
                 self._set_standing(rows, [row[1:] for row in changed])
+                self._link_within(rows)
                 touched.append(self.session[rows])
             if embedded := search.embedded_since(tx, model, self.position.passage, last_id):
                 self._set_vectors(np.searchsorted(self.id, [row[0] for row in embedded]), [row[1] for row in embedded])
@@ -186,7 +188,6 @@ class VaultIndex:
             np.inf if successor is None else -np.inf if moment is None else moment
             for successor, moment in zip(successors, until, strict=True)
         ]
-        self.previous[rows] = self.next[rows] = rows
 
     def _set_vectors(self, rows: Rows, stored: Sequence[bytes]) -> None:
         vectors = np.frombuffer(b"".join(stored), np.int8).reshape(len(stored), -1)
@@ -212,6 +213,12 @@ class VaultIndex:
                 np.concatenate((old_counts, new_counts), dtype=np.float32, casting="unsafe"),
             )
             self._postings_bytes += 8 * len(pairs)
+
+    def _link_within(self, rows: Rows) -> None:
+        """Takes all the rows of some memories. A memory's passages have consecutive ids, and the first starts at 0."""
+        self.previous[rows] = self.next[rows] = rows
+        later = rows[self.start[rows] > 0]
+        self.previous[later], self.next[later - 1] = later - 1, later
 
     def _link(self, sessions: Collection[int]) -> None:
         if not sessions:

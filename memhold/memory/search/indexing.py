@@ -14,7 +14,6 @@ SUBJECT = "_s"
 HEADING = "_h"
 
 _LABEL = re.compile(r"\W{0,3}(\w[\w.@/-]{0,30}(?: \w[\w.-]{0,20}){0,2})(?:\**:\**\s|\] |：)")
-_CODE_SIGNS = re.compile(r"[_(){}\[\]=<>;]")
 _TIME_WORDS = re.compile(
     r"\b(?:yesterday|today|tomorrow|tonight|ago|recently|(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:19|20)\d\d"
     r"|(?:last|next|this) (?:week|month|quarter|year|night|weekend|spring|summer|autumn|fall|winter)|\d\d?:\d\d)\b",
@@ -60,6 +59,6 @@ def title_term(title: str) -> str:
 
 
 def _traits(text: str) -> int:
-    code = len(_CODE_SIGNS.findall(text)) > max(2, len(text) / 40)
+    code = passages.is_code(text)
     asks = not code and ("?" in text or "？" in text)
     return Trait.CODE.value * code + Trait.ASKS.value * asks + Trait.TELLS_TIME.value * bool(_TIME_WORDS.search(text))

@@ -11,12 +11,14 @@ from memhold.memory.search.index import Mask, Rows
 from memhold.memory.search.model import Floats
 from memhold.memory.search.scope import Scope, Term
 from memhold.storage.interface import Tx
+from memhold.storage.vault import search
 
 # Milder than the textbook 1.2 and 0.75: passages are short, and a repeated word says little more than one.
 _K1 = 0.9
 _B = 0.4
 _ALIKE_TERMS = 24
 _ALIKE_TEXT = 2000
+_ENCLOSING_READ = 200
 
 
 def bm25(scope: Scope, terms: Sequence[Term]) -> Floats:
@@ -45,6 +47,25 @@ def coverage(terms: Sequence[Term], rows: Rows) -> Floats:
         if len(term.rows):
             shares[holds(term, rows)] += term.idf / total
     return shares
+
+
+def enclosing(tx: Tx, scope: Scope, identifier: str) -> Rows:
+    """The passages that hold the identifier inside a longer one: `parse_date` in `test_parse_date`."""
+    whole, *parts = analyzer.word_terms(identifier)
+    if len(parts) < 2:
+        return np.zeros(0, np.intp)
+    rows = holding_all(scope.terms(tx, parts).values())[-_ENCLOSING_READ:]
+    ids = scope.index.id[rows].tolist()
+    stored = search.terms_of(tx, ids)
+    return rows[np.array([whole in stored[number] for number in ids], np.bool_)]
+
+
+def holding_all(terms: Iterable[Term]) -> Rows:
+    rarest_first = sorted(terms, key=lambda term: len(term.rows))
+    rows = rarest_first[0].rows if rarest_first else np.zeros(0, np.intp)
+    for term in rarest_first[1:]:
+        rows = rows[holds(term, rows)]
+    return rows
 
 
 def best(scores: NDArray[np.floating], count: int) -> Rows:

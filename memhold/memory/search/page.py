@@ -21,6 +21,9 @@ Match = Literal["strong", "weak", "none"]
 
 # `python -m benchmarks.honesty` shows where these put answerable and foreign questions.
 STRONG = 0.44
+# The best of many unrelated passages is nearer by chance than the best of a few. So the model's evidence is strong
+# from 0.30 among 60 passages or fewer, 0.35 among 600, 0.40 among 6,000, and from STRONG among 40,000 or more.
+_BAR_BY_LOG_SIZE = ((1.8, 4.6), (0.30, STRONG))
 _NOISE = 0.2
 _SHARE_OF_BEST = 0.45
 _NEAR_IN_MEANING = 0.45
@@ -57,15 +60,21 @@ def overall(hits: Sequence[Hit]) -> Match:
 
 def evidence_of(ranked: Ranked, query: Query) -> np.ndarray:
     """How sure it is that each passage is about the query. Unlike a score, it means the same from query to query."""
-    by_model = (ranked.cosine + np.maximum(ranked.words, ranked.cosine * (ranked.words == 0))) / 2
-    evidence = np.maximum(by_model * ranked.trust, ranked.coverage * (0.65 + 0.2 * (1 - ranked.trust)))
+    bar = np.interp(np.log10(max(ranked.among, 1)), *_BAR_BY_LOG_SIZE)
+    by_model = np.minimum(_nearness(ranked) * (STRONG / bar), 0.99)
+    evidence = np.maximum(by_model, ranked.coverage * (0.65 + 0.2 * (1 - ranked.trust)))
     if "title" in ranked.points:
         evidence[ranked.points["title"] > 0] = 1
     if "identifier" in ranked.points:
         evidence = np.maximum(evidence, (2 * ranked.points["identifier"] / WEIGHTS["identifier"]).clip(max=1))
-    if query.identifiers and len(query.identifiers) == len(query.words):  # OPS-413 is no answer to OPS-412
+    if query.only_identifiers:  # OPS-413 is no answer to OPS-412
         evidence = np.where(ranked.coverage > 0.999, evidence, evidence.clip(max=STRONG - 0.01))
     return np.asarray(evidence)
+
+
+def _nearness(ranked: Ranked) -> np.ndarray:
+    words = np.maximum(ranked.words, ranked.cosine * (ranked.words == 0))
+    return np.asarray((ranked.cosine + words) / 2 * ranked.trust)
 
 
 def candidates(tx: Tx, index: VaultIndex, ranked: Ranked, query: Query, limit: int) -> list[Hit]:
@@ -101,7 +110,7 @@ def _worth_showing(ranked: Ranked, query: Query, totals: np.ndarray, evidence: n
             return np.asarray(complete | (evidence == 1))  # any name is near any other in meaning
         return np.asarray(complete | (evidence == 1) | near | (ranked.coverage >= 0.4))
     exact = sum(ranked.points.get(name, 0) for name in ("title", "identifier"))
-    related = (evidence >= _NOISE) | (ranked.coverage > 0) | ranked.in_period
+    related = (_nearness(ranked) >= _NOISE) | (evidence >= STRONG) | (ranked.coverage > 0) | ranked.in_period
     related |= (ranked.points["context"] > 0) & (evidence.max() >= STRONG)
     return np.asarray(related & ((totals >= _SHARE_OF_BEST * (totals - exact).max()) | (evidence >= STRONG)))
 

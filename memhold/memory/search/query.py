@@ -46,8 +46,13 @@ class Query:
         self.terms = ([term for term in terms if term not in analyzer.STOP_WORDS] or terms)[:_MAX_TERMS]
 
     @property
-    def identifiers(self) -> list[str]:
-        return [analyzer.word_terms(word)[0] for word in self.words[:_MAX_TERMS] if analyzer.is_identifier(word)]
+    def identifiers(self) -> dict[str, str]:
+        """By their terms."""
+        return {analyzer.word_terms(word)[0]: word for word in self.words[:_MAX_TERMS] if analyzer.is_identifier(word)}
+
+    @property
+    def only_identifiers(self) -> bool:
+        return bool(self.words) and all(map(analyzer.is_identifier, self.words))
 
     @property
     def is_lookup(self) -> bool:

@@ -21,12 +21,18 @@ _PER_MEMORY = 3
 _QUERY_WORDS = 24
 # The usual cosine between one word in a query and the same word in a passage.
 _SAME_WORD = 0.7
+# What an identifier inside a longer one is worth, beside one that stands whole.
+_ENCLOSED = 0.5
+_ENCLOSED_IDENTIFIERS = 4
 _YEAR = 365.2425 * DAY
 
 
 @dataclass(slots=True)
 class Ranked:
-    """The pool, in no order. `points` holds each signal's share of the score; the rest is evidence of a real match."""
+    """The pool, in no order. `points` holds each signal's share of the score; the rest is evidence of a real match.
+
+    `among` counts the readable passages.
+    """
 
     rows: Rows
     points: dict[str, Floats]
@@ -35,6 +41,7 @@ class Ranked:
     coverage: Floats
     in_period: Mask
     trust: Floats
+    among: int
 
 
 class Ranking:
@@ -58,9 +65,13 @@ class Ranking:
         title = indexing.title_term(query.text)
         marked = [mark + term for term in query.terms for mark in (indexing.SUBJECT, indexing.HEADING)]
         self.found = scope.terms(tx, [*query.terms, *marked, *query.identifiers, title])
-        for name in stand_ins.keys() & self.found.keys():
-            rows = np.union1d(self.found[name].rows, stand_ins[name])
-            self.found[name] = Term(rows, np.ones(len(rows), np.float32), scope.idf(min(len(rows), scope.memories)))
+        self.enclosing: dict[str, Rows] = {}
+        for name, word in list(query.identifiers.items())[:_ENCLOSED_IDENTIFIERS]:
+            self.enclosing[name] = np.setdiff1d(keywords.enclosing(tx, scope, word), self.found[name].rows)
+        for name, more in (*stand_ins.items(), *self.enclosing.items()):
+            if name in self.found and len(more):
+                rows = np.union1d(self.found[name].rows, more)
+                self.found[name] = Term(rows, np.ones(len(rows), np.float32), scope.idf(min(len(rows), scope.memories)))
         self.terms = [self.found[term] for term in query.terms]
         self.bm25 = keywords.bm25(scope, self.terms)
         self.titled = self.found[title].rows
@@ -102,7 +113,8 @@ class Ranking:
         points["words"] = weight["words"] * words * trust
         points["context"] = weight["context"] * context
         points["reply"] = weight["reply"] * reply
-        return Ranked(rows, points, plain[pool], words, keywords.coverage(self.terms, rows), dated[pool] == 1, trust)
+        coverage = keywords.coverage(self.terms, rows)
+        return Ranked(rows, points, plain[pool], words, coverage, dated[pool] == 1, trust, self.scope.passages)
 
     def _sparse_signals(self) -> dict[str, Floats]:
         """The signals that come from postings alone, for every row. One that no row has is left out."""
@@ -121,12 +133,13 @@ class Ranking:
         if "subject" in signals:
             np.minimum(signals["subject"], 1, out=signals["subject"])
         add("title", self.titled, 1)
-        identifiers = self.query.identifiers
+        identifiers, alone = self.query.identifiers, self.query.only_identifiers
         for name in identifiers:
             # Within a sentence, an identifier counts for less, and the less the more memories hold it.
-            alone = len(identifiers) == len(self.query.words)
             share = 1 if alone else 0.3 * (self.found[name].idf / self.scope.idf(1)) ** 4
             add("identifier", self.found[name].rows, share / len(identifiers))
+            if name in self.enclosing:
+                add("identifier", self.enclosing[name], (_ENCLOSED - 1) * share / len(identifiers))
         return signals
 
     def _shortlist(self, sparse: dict[str, Floats], count: int) -> Rows:

@@ -40,7 +40,7 @@ class Scope:
         codes = [index.names[name] for name in namespaces if name in index.names]
         self.readable: Mask = among(index.namespace, codes) & index.live
         self.memories = int(np.count_nonzero(self.readable & (index.start == 0)))
-        self._all_single = self.memories == np.count_nonzero(self.readable)
+        self.passages = int(np.count_nonzero(self.readable))
 
     @staticmethod
     def of(index: VaultIndex, namespaces: Sequence[str]) -> "Scope":
@@ -85,7 +85,7 @@ class Scope:
         if not keep.all():
             rows, counts = rows[keep], counts[keep]
         holders = len(rows)
-        if holders > 1 and not self._all_single:
+        if holders > 1 and self.passages > self.memories:
             owners = self.index.memory_id[rows]
             holders = 1 + int(np.count_nonzero(owners[1:] != owners[:-1]))
         return Term(rows, counts, self.idf(holders))

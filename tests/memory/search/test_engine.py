@@ -104,7 +104,7 @@ def test_a_model_that_loads_but_gives_nonsense_is_refused(server, tmp_path):
 
 
 def test_vectors_of_another_model_are_stated_and_replaced(server, team, ada, ben):
-    ids = [ada.save(f"van {k} is green") for k in range(100)]
+    ids = [ada.save(f"van {k} is green") for k in range(170)]
     ben.save("a green bicycle")
     ada.settle()
     ben.settle()
