@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from memhold.errors import Unavailable
 from memhold.memory.conflicts.detector import READ_CHARACTERS, Contradiction, Note, contradictions
+from memhold.memory.conflicts.neighbours import most_alike
 from memhold.memory.services import Services
 from memhold.storage.interface import Tx
 from memhold.storage.vault import pairs
@@ -49,7 +50,7 @@ def neighbours(
     services: Services, tenant_id: str, namespaces: Sequence[str], subject: Brief, effort: Effort
 ) -> list[int]:
     """Call it outside any transaction. One more than asked, since a memory is most like itself."""
-    return services.search.similar(tenant_id, namespaces, f"{subject.title}\n{subject.opening}", effort.candidates + 1)
+    return most_alike(services, tenant_id, namespaces, f"{subject.title}\n{subject.opening}", effort.candidates + 1)
 
 
 def comparable(namespace: str, readable: Sequence[str]) -> tuple[str, ...]:

@@ -1,0 +1,58 @@
+"""The live memories that share most rare words with a text. It needs no model.
+
+Every save asks, so the work must not grow with the vault: only the rarest words bring in candidates, and the common
+ones merely rank them.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memhold.memory.search import analyzer, keywords
+from memhold.memory.search.index import Mask
+from memhold.memory.search.scope import Scope
+from memhold.memory.services import Services
+
+_CHARACTERS = 2000
+_WORDS = 24
+_CANDIDATES = 1500
+_POOL = 100
+_LENGTH_PENALTY = 0.2
+
+
+def most_alike(services: Services, tenant_id: str, namespaces: Sequence[str], text: str, limit: int) -> list[int]:
+    """Best first. Call it outside any transaction."""
+    terms = dict.fromkeys(analyzer.terms(text[:_CHARACTERS]))
+    wanted = [term for term in terms if term not in analyzer.STOP_WORDS][:_WORDS]
+    with services.search.reading(tenant_id) as (tx, index):
+        scope, postings = Scope.of(index, namespaces), index.postings(tx, wanted)
+        # Rarity is counted among readable rows only, so that nothing hidden sways the choice.
+        counted = [(int(np.count_nonzero(scope.readable.take(postings[term][0]))), term) for term in wanted]
+        held = [(postings[term][0], scope.idf(min(n, scope.memories)), n) for n, term in sorted(counted) if n]
+        if not held:
+            return []
+        rare = int(np.searchsorted(np.cumsum([count for _, _, count in held]), _CANDIDATES, "right"))
+        if rare:
+            rows, places = np.unique(np.concatenate([rows for rows, _, _ in held[:rare]]), return_inverse=True)
+            weights = np.repeat([idf for _, idf, _ in held[:rare]], [len(rows) for rows, _, _ in held[:rare]])
+            scores = np.bincount(places, weights).astype(np.float64)
+        else:
+            rows, scores = held[0][0], np.zeros(len(held[0][0]))
+        current = np.flatnonzero(_current(scope, rows, services.clock()))
+        pool = current[keywords.best(scores[current], _POOL)] if rare else current[-_CANDIDATES:]
+        if not len(pool):
+            return []
+        rows, scores = rows[pool], scores[pool]
+        for holders, idf, _ in held[rare:]:
+            scores += idf * (holders.take(holders.searchsorted(rows), mode="clip") == rows)
+        lengths = index.length[rows]
+        scores /= 1 + _LENGTH_PENALTY * lengths / max(float(lengths.mean()), 1)
+        ranked = rows[np.argsort(scores, kind="stable")[::-1]]
+        return list(dict.fromkeys(index.memory_id[ranked].tolist()))[:limit]
+
+
+def _current(scope: Scope, rows: NDArray[np.int32], now: float) -> Mask:
+    index = scope.index
+    current: Mask = scope.readable[rows] & (index.valid_until[rows] == np.inf) & (index.expires_at[rows] > now)
+    return current
