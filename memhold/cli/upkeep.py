@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
+import click
+
 from memhold.cli.memories import byline
-from memhold.cli.session import Reply, table
+from memhold.cli.session import Reply, Session, table
 
 
 def section(heading: str, shown: int, total: int, body: str) -> str:
@@ -25,6 +27,14 @@ def conflict(verdict: Reply, sides: Sequence[Reply], ids: Sequence[int]) -> str:
 
 def conflicts(pairs: Sequence[Reply]) -> str:
     return "\n\n".join(conflict(pair, (pair["earlier"], pair["later"]), pair["ids"]) for pair in pairs)
+
+
+def advise(session: Session, saved: Reply) -> None:
+    """After a save or an edit, whose reply spells out tool calls: the same as commands."""
+    for hint in () if session.as_json else saved.get("conflicts", ()):
+        commands = [hint["settle_command"], hint["dismiss"] and f"memhold review dismiss {hint['id']} {saved['id']}"]
+        if any(commands):
+            click.echo(f"As commands, for #{hint['id']}: {', or '.join(filter(None, commands))}", err=True)
 
 
 def outlook(reply: Reply, totals: Reply) -> list[str]:

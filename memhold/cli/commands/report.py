@@ -19,8 +19,8 @@ def _searches(counts: Reply) -> str:
     if not counts["total"]:
         return f"No searches of yours in the last {counts['days']} days."
     return (
-        f"Of your {counts['total']:,} searches in the last {counts['days']} days, {counts['empty_share']:.0%} found "
-        f"nothing and {counts['weak'] / counts['total']:.0%} only weak matches."
+        f"Your searches in the last {counts['days']} days: {counts['total']:,}. {counts['empty_share']:.0%} found "
+        f"nothing, and {counts['weak'] / counts['total']:.0%} only weak matches."
     )
 
 
