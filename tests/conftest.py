@@ -11,6 +11,8 @@ from tests.support.servers import MODEL_DIR, ThreadServer, clean_environment
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
 )
+# A longer hunt for faults: pytest --hypothesis-profile thorough
+settings.register_profile("thorough", settings.get_profile("seeded"), max_examples=600)
 settings.load_profile("seeded")
 
 

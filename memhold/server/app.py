@@ -16,12 +16,12 @@ from starlette.routing import BaseRoute
 
 from memhold.server import health
 from memhold.server.mcp.endpoint import McpEndpoint
+from memhold.server.middleware.admission import Admission
+from memhold.server.middleware.forwarded import Forwarded
 from memhold.server.middleware.origin_guard import OriginGuard, allowed_origins
 from memhold.server.middleware.request_log import RequestLog
 from memhold.server.pages.visit import error_page
 from memhold.server.runtime import Runtime
-
-BODY_BYTES = 4 * 1024 * 1024
 
 
 def create_app(runtime: Runtime) -> Starlette:
@@ -40,7 +40,9 @@ def create_app(runtime: Runtime) -> Starlette:
     app = Starlette(
         routes=[*mcp.routes(), *health.routes(runtime), *_package_routes(runtime)],
         middleware=[
-            Middleware(RequestLog),
+            Middleware(RequestLog, runtime.metrics),
+            Middleware(Forwarded, runtime.settings.trusted_proxies),
+            Middleware(Admission, runtime.traffic),
             Middleware(OriginGuard, runtime.settings),
             # Without credentials, so no other origin can read what a cookie opens.
             Middleware(
@@ -53,7 +55,6 @@ def create_app(runtime: Runtime) -> Starlette:
         ],
         exception_handlers={HTTPException: _no_such_route},
         lifespan=lifespan,
-        max_body_size=BODY_BYTES,
     )
     app.router.redirect_slashes = False
     return app
@@ -71,7 +72,6 @@ async def _no_such_route(request: Request, error: Exception) -> Response:
     message = {
         404: "There is nothing at this path. MCP is at /mcp.",
         405: "This path does not take that method.",
-        413: f"The request is too large: the limit is {BODY_BYTES // 2**20} MB.",
     }.get(status, "The request could not be read.")
     if "text/html" in request.headers.get("accept", ""):
         return error_page(message, status, headers)

@@ -37,6 +37,7 @@ class RequireBearer:
         logs.note(agent=actor.author.name)
         if isinstance(actor, Principal):
             logs.note(tenant=actor.tenant.name, credential=actor.credential and actor.credential.id)
+        await self._runtime.admit(actor)
         return actor
 
     def _challenge(self, request: Request) -> str:

@@ -30,6 +30,7 @@ SILENCE_SECONDS = 300
 
 class Worker(UvicornWorker):  # type: ignore[misc]
     CONFIG_KWARGS: ClassVar[dict[str, Any]] = {
+        "http": "memhold.server.limits.connection:BoundedConnection",
         "ws": "none",
         "lifespan": "on",
         "access_log": False,
@@ -91,6 +92,8 @@ class _Application(BaseApplication):  # type: ignore[misc]
         from memhold.server.runtime import Runtime
 
         self._stop_with_master()
+        # A short call needs the interpreter many times, and by default waits 5 ms each time that a long one has it.
+        sys.setswitchinterval(0.001)
         try:
             runtime = Runtime(self._settings)
         except MemholdError as error:

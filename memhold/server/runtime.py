@@ -8,19 +8,26 @@ from functools import partial
 from typing import ParamSpec, TypeVar
 
 from memhold.auth.authentication import Authenticator
-from memhold.auth.principals import Actor
+from memhold.auth.principals import Actor, Principal
 from memhold.clock import Clock, system_clock
+from memhold.errors import RateLimited
 from memhold.memory.search.engine import SearchEngine
 from memhold.memory.services import Services
 from memhold.memory.upkeep.schedule import Schedule
 from memhold.server import first_start
+from memhold.server.limits.rates import Rates
+from memhold.server.limits.traffic import Overloaded, Traffic
+from memhold.server.limits.turns import Turns
+from memhold.server.monitoring.metrics import Metrics
 from memhold.server.settings import Settings
 from memhold.server.stores import open_store
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-CALL_THREADS = 8
+CREDENTIALS_WORTH_A_TENANT = 10
+# A client that retries at once, whatever it is told, is slowed by this much.
+REFUSAL_SECONDS = 0.1
 # A pool of its own, so that slow calls hold up no sign-in, health check or refusal.
 QUICK_THREADS = 4
 
@@ -35,28 +42,45 @@ class Runtime:
         self.services = Services(store, clock, search, settings.url)
         self.authenticator = Authenticator(self.services, first_start.operator_key(self.services, settings))
         self.upkeep = Schedule(self.services)
-        self._calls = ThreadPoolExecutor(CALL_THREADS, "call")
+        self.metrics = Metrics()
+        self.traffic = Traffic()
+        self.turns = Turns(self.traffic)
+        per_tenant = settings.tenant_rate_limit
+        if per_tenant is None:
+            per_tenant = CREDENTIALS_WORTH_A_TENANT * settings.rate_limit
+        self._rates = Rates(settings.rate_limit, per_tenant)
         self._quick = ThreadPoolExecutor(QUICK_THREADS, "quick")
+
+    async def admit(self, actor: Actor) -> None:
+        """Call it once a request's caller is known. Raises if they, or their tenant, must wait."""
+        try:
+            self.traffic.identify(_tenant_id(actor))
+            if isinstance(actor, Principal):
+                self._rates.charge(actor)
+        except (Overloaded, RateLimited):
+            await asyncio.sleep(REFUSAL_SECONDS)
+            raise
 
     async def run_for(self, actor: Actor, work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Runs a signed-in caller's use case off the event loop."""
-        return await _on(self._calls, partial(work, *args, **kwargs))
+        return await self.turns.run(_tenant_id(actor), partial(work, *args, **kwargs))
 
     async def run(self, work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Runs short work on the accounts off the event loop."""
-        return await _on(self._quick, partial(work, *args, **kwargs))
+        call = partial(work, *args, **kwargs)
+        return await asyncio.get_running_loop().run_in_executor(self._quick, contextvars.copy_context().run, call)
 
     def start(self) -> None:
         self.services.search.start()
         self.upkeep.start()
 
     def close(self) -> None:
-        self._calls.shutdown()
+        self.turns.close()
         self._quick.shutdown()
         self.upkeep.stop()
         self.services.search.stop()
         self.services.store.close()
 
 
-def _on(pool: ThreadPoolExecutor, work: Callable[[], T]) -> asyncio.Future[T]:
-    return asyncio.get_running_loop().run_in_executor(pool, contextvars.copy_context().run, work)
+def _tenant_id(actor: Actor) -> str:
+    return actor.tenant.id if isinstance(actor, Principal) else "operator"

@@ -3,6 +3,7 @@
 import base64
 import binascii
 import re
+from ipaddress import ip_network
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
@@ -32,6 +33,13 @@ def _host(name: str) -> str:
     if not re.fullmatch(r"([\w.-]+|\[[0-9a-f:]+\])(:\d+)?", name, re.ASCII | re.IGNORECASE):
         raise ValueError("should be host names separated by commas, such as memory.example.com")
     return urlsplit(f"//{name}").hostname or name
+
+
+def _proxy(network: str) -> str:
+    try:
+        return network if network == "fly" else str(ip_network(network, strict=False))
+    except ValueError:
+        raise ValueError("should be `fly`, or addresses and networks separated by commas, such as 10.0.0.0/8") from None
 
 
 def _long_enough(key: SecretStr) -> SecretStr:
@@ -80,6 +88,9 @@ class Settings(BaseSettings):
     model_dir: Folder = Field(default_factory=lambda: user_cache_path("memhold", appauthor=False) / "models")
 
     rate_limit: int = Field(default=1200, ge=0)
+    tenant_rate_limit: int | None = Field(default=None, ge=0)
+    trusted_proxies: Annotated[tuple[Annotated[str, AfterValidator(_proxy)], ...], NoDecode, _LISTED] = ()
+    metrics_key: Annotated[SecretStr, AfterValidator(_long_enough)] | None = None
 
     access_token_seconds: int = Field(default=3600, ge=1)
     refresh_token_days: int = Field(default=90, ge=1)

@@ -18,6 +18,7 @@ from platformdirs import user_cache_path
 from memhold.client.http import Client, Unreachable
 from memhold.clock import system_clock
 from memhold.server.app import create_app
+from memhold.server.limits.connection import BoundedConnection
 from memhold.server.runtime import Runtime
 from memhold.server.settings import load_settings
 
@@ -169,7 +170,9 @@ class ThreadServer(_Server):
     def start(self):
         self.runtime = Runtime(load_settings(data=self.data, port=self.port, **self.settings), self.clock)
         self.app = create_app(self.runtime)
-        config = uvicorn.Config(self.app, port=self.port, log_config=None, ws="none", proxy_headers=False)
+        config = uvicorn.Config(
+            self.app, port=self.port, log_config=None, http=BoundedConnection, ws="none", proxy_headers=False
+        )
         self._server = uvicorn.Server(config)
         self._thread = threading.Thread(target=self._server.run, daemon=True)
         self._thread.start()

@@ -9,7 +9,7 @@ from memhold.arguments import LARGEST_ID, Arguments, Number, Result
 from memhold.auth import principals
 from memhold.auth.access import STARTING_GRANTS
 from memhold.auth.context import Context
-from memhold.auth.manage.scope import InTenant, changing, once_copied, require_operator, viewing
+from memhold.auth.manage.scope import changing, once_copied, require_operator, viewing
 from memhold.auth.names import Name
 from memhold.auth.principals import Actor, Principal
 from memhold.clock import iso
@@ -69,10 +69,10 @@ def listing(context: Context, actor: Actor, request: Arguments) -> Result:
         return {"tenants": [_view(tenant) for tenant in tenants.every(tx)]}
 
 
-def usage(context: Context, actor: Actor, request: InTenant) -> Result:
+def usage(context: Context, actor: Actor, request: TenantName) -> Result:
     """For the operator alone: the totals count private memories too."""
     require_operator(actor, "see a tenant's totals")
-    with viewing(context, actor, request.tenant) as scope:
+    with viewing(context, actor, request.name) as scope:
         agent_count = len(agents.of_tenant(scope.tx, scope.tenant.id))
     with context.store.vault(scope.tenant.id).read() as tx:
         stored, size = namespaces.usage(tx)

@@ -47,6 +47,11 @@ class Embedder:
             self._label = label_of(self._name)
         return self._label
 
+    @property
+    def waiting(self) -> int:
+        """How many tenants wait for their turn."""
+        return len(self._turns)
+
     def start(self) -> None:
         if self._thread is None:
             self._stopping.clear()

@@ -6,6 +6,7 @@ from enum import IntFlag
 
 from memhold.memory import views
 from memhold.memory.search import analyzer, passages
+from memhold.pacing import give_way
 from memhold.storage.records import Memory
 from memhold.storage.vault.search import Passage
 
@@ -38,6 +39,7 @@ def passages_of(memory: Memory) -> list[Passage]:
     marked = list(dict.fromkeys(marked))
     found: list[Passage] = []
     for start, stop in passages.split(memory.content):
+        give_way()
         text = memory.content[start:stop]
         terms = heading + analyzer.terms(text)
         digest = hashlib.sha256(text_for_model(memory, start, stop).encode()).digest()[:8]

@@ -12,7 +12,7 @@ _route = partial(Endpoint, operator_too=True)
 ENDPOINTS = [
     _route("GET", "/tenants", "List tenants.", Arguments, tenants.listing),
     _route("POST", "/tenants", "Create a tenant.", tenants.TenantName, tenants.create),
-    _route("GET", "/tenants/{tenant}", "Show a tenant's quota and use.", InTenant, tenants.usage),
+    _route("GET", "/tenants/{name}", "Show a tenant's quota and use.", tenants.TenantName, tenants.usage),
     _route("PATCH", "/tenants/{name}", "Suspend a tenant or set its quota.", tenants.TenantChange, tenants.change),
     _route("DELETE", "/tenants/{name}", "Delete a tenant and its vault.", tenants.TenantName, tenants.delete),
     _route("GET", "/policy", "Show a tenant's policies.", InTenant, policies.show),

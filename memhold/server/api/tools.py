@@ -6,12 +6,14 @@ from typing import Any
 from memhold.arguments import Arguments, Result
 from memhold.auth.principals import Principal
 from memhold.memory.services import Services
+from memhold.server import logs
 from memhold.server.api.endpoint import Endpoint
 from memhold.server.tools.catalog import all_tools
 from memhold.server.tools.tool import Tool
 
 
 def _call(tool: Tool[Any], services: Services, principal: Principal, request: Arguments) -> Result:
+    logs.note(tool=tool.name)
     result, text = tool.answer(services, principal, request)
     return {"result": result, "text": text}
 

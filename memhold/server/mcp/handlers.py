@@ -1,5 +1,6 @@
 """Translates MCP requests into tools, resources and prompts. Stateless, so a restart breaks no client."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -130,5 +131,5 @@ def session_manager(runtime: Runtime) -> StreamableHTTPSessionManager:
         on_get_prompt=get_prompt,
     )
     server.middleware.clear()  # tracing, which nothing here collects
-    # Host and Origin are checked for the whole app, by OriginGuard.
-    return StreamableHTTPSessionManager(server, stateless=True, json_response=True)
+    # Host and Origin are checked for the whole app, by OriginGuard, and the size of the body by Admission.
+    return StreamableHTTPSessionManager(server, stateless=True, json_response=True, max_request_body_size=sys.maxsize)

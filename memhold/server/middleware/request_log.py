@@ -8,14 +8,16 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from memhold.server import logs
+from memhold.server.monitoring.metrics import Metrics
 from memhold.server.replies import as_refusal, error_response
 
 log = logging.getLogger(__name__)
 
 
 class RequestLog:
-    def __init__(self, app: ASGIApp) -> None:
+    def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
         self._app = app
+        self._metrics = metrics
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -50,5 +52,6 @@ class RequestLog:
             line = {"method": scope["method"], "route": route, "status": status, "ms": elapsed}
             routine = route == "/health" and status == 200
             log.log(logging.DEBUG if routine else logging.INFO, "request", extra={"facts": line})
+            self._metrics.observe(scope["facts"] | line, elapsed / 1000)
             logs.request_facts.reset(reset)
         return None

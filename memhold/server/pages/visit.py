@@ -112,6 +112,7 @@ class Visit:
             self.signed_in = await self.runtime.run(sessions.person_for, self.runtime.services, self.session_token)
         if self.signed_in:
             logs.note(tenant=self.signed_in.tenant.name, agent=self.signed_in.author.name)
+            await self.runtime.admit(self.signed_in)
 
     def require_own_form(self) -> None:
         headers = self.request.headers

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from memhold.pacing import give_way
 from memhold.text.secrets.spans import Span, compiled, is_placeholder, is_words
 
 KINDS = frozenset({"password", "secret", "url-password", "authorization"})
@@ -63,6 +64,7 @@ def _passwords(shape: str, text: str, kind: str) -> Iterator[Span]:
 def _assigned(text: str) -> Iterator[Span]:
     done = 0
     for match in compiled(_ASSIGNMENT).finditer(text):
+        give_way()
         if match.start() < done:
             continue
         before = text[max(0, match.start() - 40) : match.start()]

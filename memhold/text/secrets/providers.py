@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from memhold.pacing import give_way
 from memhold.text.secrets.spans import Span, compiled, is_placeholder, is_words
 
 # A key starts a word, or follows an escape (`\n`, `%3D`, a terminal colour) that only looks like part of one.
@@ -83,6 +84,7 @@ def find(text: str) -> Iterator[Span]:
         return
     for kind, shape in {(kind, shape): None for cue, kind, shape in _CUES if cue in text}:
         pattern = compiled(f"{_START}(?:{shape})")
+        give_way()
         for match in pattern.finditer(text):
             if pattern.groups and match.lastindex is None:
                 continue

@@ -1,0 +1,14 @@
+"""The server's condition, for the operator."""
+
+from functools import partial
+
+from memhold.arguments import Arguments
+from memhold.memory import diagnosis
+from memhold.server.api.endpoint import Endpoint
+
+_route = partial(Endpoint, "GET", operator_too=True)
+
+ENDPOINTS = [
+    _route("/diagnosis", "Check the disk, the model and the accounts.", Arguments, diagnosis.overview),
+    _route("/diagnosis/vaults", "Check the next vaults' integrity.", diagnosis.IntegrityRequest, diagnosis.integrity),
+]

@@ -1,0 +1,117 @@
+"""uvicorn's HTTP protocol, with bounds on connections, on the size of a request's head, and on slow clients."""
+
+import asyncio
+from typing import Literal
+
+from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
+
+# With the open vaults, this stays under the usual limit of 1,024 file descriptors.
+MOST_CONNECTIONS = 448
+HEAD_BYTES = 32 * 1024
+HEAD_SECONDS = 10.0
+BODY_SECONDS = 60.0
+UNREAD_SECONDS = 60.0
+_MOST_PIPELINED = 16
+
+
+class BoundedConnection(HttpToolsProtocol):
+    _awaited: Literal["head", "body", None] = "head"
+    _framing_bytes = 0
+    _receiving: asyncio.TimerHandle | None = None
+    _sending: asyncio.TimerHandle | None = None
+    _quiet_since = 0.0
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._quiet_since = self.loop.time()
+        self._receiving = self.loop.call_later(HEAD_SECONDS, transport.abort)
+        if len(self.connections) > MOST_CONNECTIONS:
+            self._make_room()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._expect(None)
+        if self._sending:
+            self._sending.cancel()
+        super().connection_lost(exc)
+
+    def data_received(self, data: bytes) -> None:
+        if self._awaited is None and self._idle:
+            self._awaited = "head"
+        self._framing_bytes += len(data)
+        super().data_received(data)
+        if self._framing_bytes > HEAD_BYTES:
+            self._refuse(431, f"The request's line and headers are over {HEAD_BYTES // 1024} kB.")
+        elif self._awaited and not self._receiving:
+            seconds = HEAD_SECONDS if self._awaited == "head" else BODY_SECONDS
+            message = f"The request's {self._awaited} did not arrive within {seconds:.0f} seconds."
+            self._receiving = self.loop.call_later(seconds, self._refuse, 408, message)
+
+    def on_message_begin(self) -> None:
+        self._awaited = "head"
+        super().on_message_begin()
+
+    def on_headers_complete(self) -> None:
+        head_bytes = len(self.url) + sum(len(name) + len(value) + 4 for name, value in self.headers)
+        if head_bytes > HEAD_BYTES or len(self.pipeline) >= _MOST_PIPELINED:
+            self._refuse(431, f"The request's line and headers are over {HEAD_BYTES // 1024} kB.")
+            raise ValueError("stops the parser")
+        self._expect("body")
+        super().on_headers_complete()
+
+    def on_body(self, body: bytes) -> None:
+        self._framing_bytes = 0
+        super().on_body(body)
+
+    def on_message_complete(self) -> None:
+        self._expect(None)
+        super().on_message_complete()
+
+    def on_response_complete(self) -> None:
+        self._quiet_since = self.loop.time()
+        super().on_response_complete()
+
+    def send_400_response(self, msg: str) -> None:
+        self._refuse(400, msg)
+
+    def pause_writing(self) -> None:
+        self._sending = self.loop.call_later(UNREAD_SECONDS, self.transport.abort)
+        super().pause_writing()
+
+    def resume_writing(self) -> None:
+        if self._sending:
+            self._sending.cancel()
+        super().resume_writing()
+
+    @property
+    def _idle(self) -> bool:
+        return self.cycle is None or self.cycle.response_complete
+
+    def _expect(self, part: Literal["body"] | None) -> None:
+        self._awaited, self._framing_bytes = part, 0
+        if self._receiving:
+            self._receiving.cancel()
+            self._receiving = None
+        # A body that ends after its refusal was sent leaves no keep-alive timer running.
+        if part is None and self._idle and not self.timeout_keep_alive_task and not self.transport.is_closing():
+            self.timeout_keep_alive_task = self.loop.call_later(self.timeout_keep_alive, self.transport.close)
+
+    def _make_room(self) -> None:
+        """Closes the connection that has been idle longest, so that idle ones cannot lock callers out."""
+        others = (c for c in self.connections if isinstance(c, BoundedConnection) and c is not self)
+        idle = [c for c in others if c._idle and not c.transport.is_closing() and not c.flow.write_paused]
+        if idle:
+            min(idle, key=lambda connection: connection._quiet_since).transport.abort()
+        else:
+            self._refuse(503, "The server has as many connections as it can hold. Try again shortly.")
+
+    def _refuse(self, status: int, message: str) -> None:
+        if self.transport.is_closing():
+            return
+        if self._idle or not self.cycle.response_started:
+            body = f'{{"error": "invalid", "message": "{message}"}}'
+            head = f"content-type: application/json\r\ncontent-length: {len(body)}\r\nconnection: close\r\n"
+            retry = "retry-after: 2\r\n" if status == 503 else ""
+            self.transport.write(STATUS_LINE[status] + f"{head}{retry}\r\n{body}".encode())
+        if not self._idle:
+            self.cycle.disconnected = True
+        self.transport.close()

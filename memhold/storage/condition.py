@@ -1,0 +1,46 @@
+"""How a store is doing, whatever its back end. A figure that does not apply is NaN."""
+
+import math
+import shutil
+
+from memhold.errors import Unavailable
+from memhold.storage import audit
+from memhold.storage.accounts import tenants
+from memhold.storage.interface import Database, Store
+from memhold.storage.replica.store import ReplicatedStore
+from memhold.storage.sqlite.connection import Damaged
+from memhold.storage.sqlite.store import SqliteStore
+
+
+def fault(store: Store) -> str | None:
+    """Why the store as a whole cannot do its job. One tenant's vault is not the whole."""
+    if found := store.fault():
+        return found
+    try:
+        with store.accounts.read() as tx:
+            tenants.only(tx)
+    except Unavailable:
+        return "the accounts database cannot be read"
+    return None
+
+
+def damage(database: Database) -> str | None:
+    """Reads the whole database. PostgreSQL checks its own pages, so there it only has to answer."""
+    try:
+        with database.read() as tx:
+            if tx.dialect == "sqlite" and tx.value("PRAGMA quick_check(1)") != "ok":
+                raise Damaged("Its file fails SQLite's integrity check.")
+            audit.head(tx)
+    except Unavailable as error:
+        return error.message
+    return None
+
+
+def copy_lag(store: Store) -> float:
+    if not isinstance(store, ReplicatedStore):
+        return math.nan
+    return max((store.shipper.state(name).lag_seconds for name in store.shipper.names()), default=0)
+
+
+def free_bytes(store: Store) -> float:
+    return shutil.disk_usage(store.folder.root).free if isinstance(store, SqliteStore) else math.nan

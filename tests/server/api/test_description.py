@@ -1,0 +1,81 @@
+"""The OpenAPI description, and every route and tool under generated input: no 500, and no unlisted answer."""
+
+import pytest
+import schemathesis
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from schemathesis.checks import not_a_server_error
+from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
+
+from memhold.server.api.description import description
+from memhold.server.api.routes import all_endpoints
+from memhold.server.tools.catalog import all_tools
+from tests.support.servers import ThreadServer
+
+SCHEMA = schemathesis.openapi.from_dict(description())
+OPERATIONS = [(endpoint.method, endpoint.path) for endpoint in all_endpoints()]
+
+
+def test_the_description_is_served_valid_and_whole(ada):
+    served = ada.api("GET", "/openapi.json")
+    schemathesis.openapi.from_dict(served).validate()
+    assert {(method.upper(), path) for path, item in served["paths"].items() for method in item} == set(OPERATIONS)
+
+
+@pytest.fixture(scope="module")
+def expendable(tmp_path_factory):
+    with ThreadServer(tmp_path_factory.mktemp("fuzzed")) as server:
+        yield server
+
+
+def stocked(server):
+    team = server.team()
+    admin = team.admin()
+    for text in ("port 5432", "port 6432"):
+        admin.save(text, namespace="shared")
+    return admin
+
+
+@pytest.mark.services
+@pytest.mark.parametrize(("method", "path"), OPERATIONS)
+def test_schemathesis_finds_no_fault(expendable, method, path):
+    operation, admin = SCHEMA[path][method], stocked(expendable)
+    examples = settings().max_examples // 4
+
+    @settings(max_examples=examples)
+    @given(st.one_of(operation.as_strategy(mode) for mode in schemathesis.GenerationMode))
+    def check(case):
+        for caller in (admin, expendable.operator):
+            response = case.call(f"{expendable.url}/api/v1", headers={"Authorization": f"Bearer {caller.token}"})
+            case.validate_response(response, [not_a_server_error, status_code_conformance, response_schema_conformance])
+
+    check()
+
+
+AWKWARD = st.sampled_from(
+    [
+        *(0, -1, 1, 2, 2**53, 2**63, 10**400, 1e308, 0.5, True, None, "", " ", "*", "#1", "[", "[[1]]", "%", "'", '"'),
+        *("shared", "users/", "a" * 300, "\u202e", "\N{GRINNING FACE}", "٣", "²", "NEAR(a b", "../x", "Etc/../UTC"),
+        *("0000-00-00", "0001-01-01", "9999-12-31", "9999-12-31T23:59:59-23:59", "999999999999d", "0s", "yesterday"),
+        *([], [1], [1, 1], [None], ["a", ["b"]], {}, {"a": 1}),
+    ]
+)
+
+
+@pytest.mark.parametrize("tool", all_tools())
+def test_awkward_arguments_are_refused_or_served(expendable, tool):
+    admin, schema = stocked(expendable), all_tools()[tool].listing["inputSchema"]
+    plain = {"string": "port", "integer": 1, "array": ["a"]}
+    needed = {name: plain[schema["properties"][name]["type"]] for name in schema.get("required", ())}
+    fields = {
+        name: st.sampled_from(field["enum"]) | AWKWARD if "enum" in field else AWKWARD
+        for name, field in schema["properties"].items()
+    }
+    one = st.one_of([st.tuples(st.just(name), values) for name, values in fields.items()] or [st.just(("x", 1))])
+
+    @given(st.lists(one, min_size=1, max_size=2))
+    def check(arguments):
+        response = admin.post("tools/call", {"name": tool, "arguments": needed | dict(arguments)})
+        assert response.status in (200, 400) and b"The server failed" not in response.body
+
+    check()
