@@ -1,12 +1,13 @@
 import json
 import os
+import sys
 
 import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 from memhold.cli.main import cli as root_command
-from tests.support.servers import MODEL_DIR, ThreadServer, clean_environment
+from tests.support.servers import MODEL_DIR, Backend, ThreadServer, clean_environment
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
@@ -14,6 +15,26 @@ settings.register_profile(
 # A longer hunt for faults: pytest --hypothesis-profile thorough
 settings.register_profile("thorough", settings.get_profile("seeded"), max_examples=600)
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--postgres", action="store_true", help="give every server a fresh PostgreSQL database")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "sqlite: is about the data folder or the bucket, so --postgres leaves it out")
+    Backend.postgres = config.getoption("--postgres")
+
+
+def pytest_collection_modifyitems(config, items):
+    if Backend.postgres:
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("sqlite")])
+        items[:] = [item for item in items if not item.get_closest_marker("sqlite")]
+
+
+def pytest_unconfigure():
+    if postgres := sys.modules.get("tests.support.postgres"):
+        postgres.stop_shared()
 
 
 @pytest.fixture(scope="session", autouse=True)

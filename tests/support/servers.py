@@ -11,6 +11,7 @@ import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 
 import uvicorn
 from platformdirs import user_cache_path
@@ -27,6 +28,21 @@ MODEL_DIR = Path(os.environ.get("MEMHOLD_MODEL_DIR") or user_cache_path("memhold
 PATIENCE = 120
 
 _numbers = itertools.count(1)
+
+
+class Backend:
+    """With `pytest --postgres`, each server's folder stands for a fresh database."""
+
+    postgres = False
+    _urls: ClassVar[dict] = {}
+
+    @classmethod
+    def url_for(cls, folder):
+        if cls.postgres and folder not in cls._urls:
+            from tests.support.postgres import new_url
+
+            cls._urls[folder] = new_url()
+        return cls._urls.get(folder)
 
 
 def free_port():
@@ -166,6 +182,8 @@ class ThreadServer(_Server):
         super().__init__(folder)
         self.clock = MovableClock()
         self.settings = {"operator_key": OPERATOR_KEY, "model_dir": MODEL_DIR, "rate_limit": 0, **settings}
+        if not {"database_url", "s3_bucket"} & settings.keys():
+            self.settings["database_url"] = Backend.url_for(self.folder)
 
     def start(self):
         self.runtime = Runtime(load_settings(data=self.data, port=self.port, **self.settings), self.clock)
@@ -201,6 +219,8 @@ class ProcessServer(_Server):
         self.folder.mkdir(parents=True, exist_ok=True)
         self.log = self.folder / "server.log"
         usual = {"MEMHOLD_DATA": self.data, "PORT": self.port, "MEMHOLD_OPERATOR_KEY": OPERATOR_KEY}
+        if not {"MEMHOLD_DATABASE_URL", "MEMHOLD_S3_BUCKET"} & variables.keys():
+            usual["MEMHOLD_DATABASE_URL"] = Backend.url_for(self.folder)
         self.environment = clean_environment(self.folder, **usual | {"MEMHOLD_RATE_LIMIT": 0} | variables)
 
     def launch(self):

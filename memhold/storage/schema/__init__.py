@@ -22,3 +22,8 @@ def scripts(kind: Kind, version: int, dialect: Dialect) -> list[tuple[str, str]]
         if file.name.partition(".")[2] in ("sql", f"{dialect}.sql")
     }
     return sorted(found.items(), key=lambda item: (item[0] != "core.sql", item[0].count("."), item[0]))
+
+
+def postgres_script(name: str) -> str:
+    """What PostgreSQL needs beside the accounts and the vaults."""
+    return files(__name__).joinpath(f"{name}.postgres.sql").read_text(encoding="utf-8")

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection
 
-from memhold.storage.interface import Tx
+from memhold.storage.interface import Tx, marks
 
 
 def postings(tx: Tx, terms: Collection[str]) -> dict[str, str]:
@@ -18,9 +18,8 @@ def postings(tx: Tx, terms: Collection[str]) -> dict[str, str]:
         rows = tx.rows(sql, json.dumps(list(terms), ensure_ascii=False))
     else:
         sql = (
-            "SELECT term, string_agg(id::text, ',') FROM passages, unnest(string_to_array(terms, ' ')) AS term "
-            "WHERE string_to_array(terms, ' ') && string_to_array(?, ' ') AND term = ANY (string_to_array(?, ' ')) "
-            "GROUP BY term"
+            "SELECT term, rtrim(string_agg(repeat(passage_id || ',', occurrences), ''), ',') FROM passage_postings "
+            f"WHERE term IN ({marks(terms)}) GROUP BY term"
         )
-        rows = tx.rows(sql, " ".join(terms), " ".join(terms))
+        rows = tx.rows(sql, *terms)
     return {term: ids for term, ids in rows if ids}

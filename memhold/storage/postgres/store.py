@@ -1,0 +1,161 @@
+"""The store over a PostgreSQL database, which any number of nodes share."""
+
+import threading
+import zlib
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
+from functools import lru_cache
+from weakref import WeakValueDictionary
+
+import psycopg
+from psycopg.sql import quote
+
+from memhold.errors import Unavailable
+from memhold.storage import schema
+from memhold.storage.interface import CopyState, Database, Tx
+from memhold.storage.postgres import migrations
+from memhold.storage.postgres.connection import FAULTS, DatabaseFault, PostgresTx, cause_of
+from memhold.storage.postgres.pool import Pool
+
+ACCOUNTS = ""
+CONNECTIONS = 32
+WRITE_WAIT_SECONDS = 30.0
+LAZY_WAIT_SECONDS = 0.5
+COMMIT_SECONDS = 15.0
+
+_HEALTH = """SELECT current_setting('transaction_read_only') = 'on', EXISTS (
+    SELECT FROM pg_stat_activity
+    WHERE datname = current_database() AND wait_event = 'SyncRep' AND query_start < now() - interval '5s')"""
+
+
+@lru_cache(maxsize=4096)
+def entering(name: str, role: str, wait: float = 0, *, durable: bool = True) -> str:
+    """See the function in schema/shared.postgres.sql."""
+    return f"SELECT memhold.enter({quote(name)}, {quote(role)}, {int(wait * 1000)}, {durable})"
+
+
+class PostgresStore:
+    """Open it after any fork."""
+
+    def __init__(self, url: str, connections: int = CONNECTIONS) -> None:
+        with closing(migrations.connect(url)) as connection:
+            self.role = migrations.prepare(connection)
+            self._vault_tables = migrations.vault_tables(connection)
+        self.generation = 0
+        self._written = 0
+        self._turns: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+        self._lock = threading.Lock()
+        self._pool = Pool(url, connections)
+        self.accounts: Database = _Handle(self, ACCOUNTS)
+
+    def vault(self, tenant_id: str) -> Database:
+        return _Handle(self, tenant_id)
+
+    def create_vault(self, tenant_id: str) -> None:
+        with self.accounts.write() as tx:
+            tx.insert("memhold.vaults", {"id": tenant_id})
+
+    def delete_vault(self, tenant_id: str) -> None:
+        with self.accounts.read() as tx:
+            if not tx.row("SELECT 1 FROM memhold.vaults WHERE id = ?", tenant_id):
+                return
+        with self.vault(tenant_id).write() as own:
+            assert isinstance(own, PostgresTx)
+            own.connection.patience = 3600
+            for table in reversed(self._vault_tables):
+                own.execute(f"DELETE FROM {table} WHERE vault = ?", tenant_id)
+            own.execute("DELETE FROM memhold.vaults WHERE id = ?", tenant_id)
+
+    @contextmanager
+    def claim(self, job: str) -> Iterator[bool]:
+        opening = (
+            "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '120s'; "
+            f"SELECT pg_try_advisory_xact_lock(hashtextextended({quote(f'memhold job {job}')}, 0))"
+        )
+        with self._pool.transaction(opening) as (_, (taken,)):
+            yield taken
+
+    def unembedded(self) -> list[str]:
+        with self.accounts.read() as tx:
+            return tx.column("SELECT id FROM memhold.vaults WHERE unembedded")
+
+    def fault(self) -> str | None:
+        try:
+            with self._pool.transaction(_HEALTH) as (_, (read_only, stalled)):
+                if read_only:
+                    return "the database is read-only"
+            if stalled:
+                return "the database is waiting for its synchronous standby"
+            with self.accounts.read():
+                return None
+        except DatabaseFault as fault:
+            return fault.cause
+
+    def close(self) -> None:
+        self._pool.close()
+
+    @contextmanager
+    def transaction(self, handle: "_Handle", opening: str, wait: float = 0) -> Iterator[PostgresTx]:
+        with self._pool.transaction(opening, wait) as (connection, (found,)):
+            if found is None:
+                raise Unavailable("This team's vault is missing from the database. Ask the operator to restore it.")
+            if int(found.partition(" ")[0]) != schema.VERSIONS["vault" if handle.name else "accounts"]:
+                raise DatabaseFault("the database has the format of another release of memhold than this node's")
+            handle.generation = self.generation = zlib.crc32(found.partition(" ")[2].encode())
+            if self._written > 2 * connection.planned_at + 200:
+                # A plan made for nearly empty tables is slow on full ones, and autovacuum may be a minute away.
+                connection.execute("DISCARD PLANS", prepare=False)
+                connection.planned_at = self._written
+            tx = PostgresTx(connection)
+            yield tx
+            connection.patience = COMMIT_SECONDS
+            try:
+                connection.commit()
+            except FAULTS as error:
+                if wait:
+                    raise DatabaseFault(cause_of(error), "The change may or may not have been made") from error
+            self._written += tx.changed
+
+    @contextmanager
+    def turn(self, name: str, wait: float) -> Iterator[None]:
+        """A node's writers queue here first, so that waiting takes no connection from the one whose turn it is."""
+        with self._lock:
+            lock = self._turns.setdefault(name, threading.Lock())
+        if not lock.acquire(timeout=wait):
+            raise DatabaseFault(cause_of(psycopg.errors.LockNotAvailable()))
+        try:
+            yield
+        finally:
+            lock.release()
+
+
+class _Handle:
+    def __init__(self, store: PostgresStore, name: str) -> None:
+        self._store = store
+        self.name = name
+        # A restart counts too: a standby or a restored copy may lack commits that a node has cached.
+        self.generation = store.generation
+
+    def read(self) -> AbstractContextManager[Tx]:
+        opening = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {entering(self.name, self._store.role)}"
+        return self._store.transaction(self, opening)
+
+    @contextmanager
+    def write(self, *, lazy: bool = False) -> Iterator[Tx]:
+        store, wait = self._store, LAZY_WAIT_SECONDS if lazy else WRITE_WAIT_SECONDS
+        enter = entering(self.name, store.role, wait, durable=not lazy)
+        # Each statement takes a new snapshot, and so sees all that the writer before it did.
+        opening = f"BEGIN ISOLATION LEVEL READ COMMITTED; {enter}"
+        with store.turn(self.name, wait), store.transaction(self, opening, wait) as tx:
+            yield tx
+        for callback in tx.callbacks:
+            callback()
+
+    def await_copy(self) -> str | None:
+        return None
+
+    def copy_state(self) -> CopyState | None:
+        return None
+
+    def scrub(self) -> None:
+        """Old row versions are PostgreSQL's to clear: see docs/scaling.md."""

@@ -1,0 +1,50 @@
+-- What belongs to no one database. This runs again at every migration, so each statement must bear repeating.
+CREATE SCHEMA IF NOT EXISTS memhold;
+CREATE SCHEMA IF NOT EXISTS memhold_accounts;
+CREATE SCHEMA IF NOT EXISTS memhold_vault;
+
+CREATE TABLE IF NOT EXISTS memhold.versions (
+    kind text PRIMARY KEY,
+    version integer NOT NULL
+);
+
+-- `unembedded` is kept by triggers on `passages`, so that any node can find the work that another left.
+CREATE TABLE IF NOT EXISTS memhold.vaults (
+    id text COLLATE "C" PRIMARY KEY,
+    unembedded boolean NOT NULL DEFAULT false
+);
+CREATE INDEX IF NOT EXISTS vaults_unembedded ON memhold.vaults (id) WHERE unembedded;
+
+-- Begins the work of a transaction on a vault, or with '' on the accounts. Every setting ends with the transaction,
+-- so a pooler may hand the connection to anyone. A writer gives `wait_ms`, and waits that long for its turn.
+-- Returns NULL if there is no such vault; or else the format, and a name that changes with a failover or a restore.
+CREATE OR REPLACE FUNCTION memhold.enter(vault text, as_role text, wait_ms integer, durable boolean)
+RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    own_kind text := CASE vault WHEN '' THEN 'accounts' ELSE 'vault' END;
+    ignored text;
+BEGIN
+    ignored := set_config('role', as_role, true)
+        || set_config('search_path', 'memhold_' || own_kind, true)
+        || set_config('memhold.vault', vault, true)
+        || set_config('idle_in_transaction_session_timeout', CASE WHEN wait_ms > 0 THEN '25s' ELSE '0' END, true)
+        -- The queries are written for indexes, and one plan serves every tenant.
+        || set_config('plan_cache_mode', 'force_generic_plan', true)
+        || set_config('enable_seqscan', 'off', true)
+        || set_config('max_parallel_workers_per_gather', '0', true)
+        || set_config('jit', 'off', true);
+    IF wait_ms > 0 THEN
+        ignored := set_config('lock_timeout', wait_ms::text, true);
+        IF NOT durable THEN
+            ignored := set_config('synchronous_commit', 'off', true);
+        ELSIF current_setting('synchronous_commit') = 'off' THEN
+            ignored := set_config('synchronous_commit', 'on', true);
+        END IF;
+        PERFORM pg_advisory_xact_lock(hashtextextended('memhold write ' || vault, 0));
+    END IF;
+    RETURN (
+        SELECT v.version || ' ' || v.tableoid || ' ' || extract(epoch FROM pg_postmaster_start_time())
+        FROM memhold.versions v
+        WHERE v.kind = own_kind AND (vault = '' OR EXISTS (SELECT FROM memhold.vaults WHERE id = vault))
+    );
+END $$;
