@@ -28,11 +28,14 @@ class Identity(NamedTuple):
     agent: str | None = None
     key_id: str | None = None
     """Set only for a key that `memhold setup` made, and may therefore revoke."""
+    renewed: bool = False
+    """True if the token is looked up for each request, since a login's changes while the bridge runs."""
 
     def client(self, timeout: float) -> Client:
         # The local server may have moved to another port since set-up.
         moved = local_files.read(self.local_data / local_files.SERVER_URL) if self.local_data else None
-        return Client(moved or self.url, self.token, timeout)
+        url = moved or self.url
+        return Client(url, config.find_target(url).token if self.renewed else self.token, timeout)
 
     def reach(self, call: Callable[[Client], T], timeout: float) -> T:
         """Starts the local server if it is not running. A refused connection carried nothing, so nothing runs twice."""
@@ -73,7 +76,7 @@ def find_identity(file: Path | None, url: str | None = None, token: str | None =
     if target.token is None:
         raise Unauthenticated(f"No credential for {target.url}. Run `memhold login URL`, or set MEMHOLD_TOKEN.")
     # A token belongs to one agent on one server, whatever address that server is reached by.
-    return Identity(target.url, target.token, agent_folder(target.token))
+    return Identity(target.url, target.token, agent_folder(target.token), renewed=target.file is not None)
 
 
 def read_identity(file: Path) -> Identity | None:

@@ -28,7 +28,8 @@ _MAX_LOG_BYTES = 1_000_000
 def local_data(url: str | None, token: str | None) -> Path | None:
     """The local server's data folder, unless a flag, the environment or a saved login names another server."""
     target, data = config.find_target(url, token), config.data_folder()
-    unconfigured = target.token is None and not (url or os.environ.get("MEMHOLD_URL"))
+    named = url or os.environ.get("MEMHOLD_URL") or target.url != config.local_url()
+    unconfigured = target.token is None and not named
     return data.absolute() if unconfigured or target.file == data / local_files.OWNER_KEY else None
 
 

@@ -7,7 +7,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from memhold.client.bridge import Bridge
-from memhold.client.identity import Identity
+from memhold.client.identity import Identity, find_identity
 from tests.support.laptops import Chat, Laptop, acting_as
 from tests.support.servers import free_port
 
@@ -80,6 +80,15 @@ def test_every_request_is_answered_when_the_line_the_key_or_the_server_is_bad(tm
         assert cause in replies[1]["error"]["message"]
         assert replies[2]["result"]["isError"]
         assert cause in replies[2]["result"]["content"][0]["text"]
+
+
+def test_a_token_that_is_kept_in_a_file_is_followed_as_it_changes(tmp_path, monkeypatch, ada, ben):
+    monkeypatch.setenv("MEMHOLD_DATA", str(tmp_path))
+    (tmp_path / "server.url").write_text(ada.client.url)
+    (tmp_path / "owner.key").write_text(ada.token)
+    identity = find_identity(None)
+    (tmp_path / "owner.key").write_text(ben.token)
+    assert identity.client(60).request("GET", "/whoami")["agent"] == ben.name
 
 
 def test_with_nothing_configured_the_local_server_starts_on_demand(tmp_path):
