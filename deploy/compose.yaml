@@ -8,6 +8,8 @@ services:
     env_file: .env
     environment:
       MEMHOLD_PUBLIC_URL: https://${DOMAIN:?Set DOMAIN in deploy/.env}
+      # Only Caddy can reach memhold, from one of Docker's private networks.
+      MEMHOLD_TRUSTED_PROXIES: 10.0.0.0/8,172.16.0.0/12,192.168.0.0/16
       MEMHOLD_OPERATOR_KEY: ${MEMHOLD_OPERATOR_KEY:?Set MEMHOLD_OPERATOR_KEY in deploy/.env}
     volumes:
       - data:/data
