@@ -128,3 +128,9 @@ def files_holding(folder, word):
     found = subprocess.run(command, capture_output=True, text=True, env={**os.environ, "LC_ALL": "C"})
     assert found.returncode < 2 or "No such file" in found.stderr, found.stderr
     return [Path(line).name for line in found.stdout.splitlines()]
+
+
+def open_bucket_text(store, name):
+    """All that a database's objects hold, for one who has the keys."""
+    history = store.bucket.history(name)
+    return b"".join(history.read(item.key)[1] for item in history.listing())

@@ -12,7 +12,17 @@ from memhold.storage.replica import copies, upkeep
 from memhold.storage.replica.rewind import rewind
 from memhold.storage.replica.verify import verify
 from memhold.storage.vault import memories
-from tests.support.replicas import add, files_holding, new_tenant, rows, save, save_copied, settle, texts
+from tests.support.replicas import (
+    add,
+    files_holding,
+    new_tenant,
+    open_bucket_text,
+    rows,
+    save,
+    save_copied,
+    settle,
+    texts,
+)
 from tests.support.servers import wait_until
 
 
@@ -21,12 +31,6 @@ def erase(store, tenant, memory_id):
         memories.erase(tx, memories.get(tx, memory_id))
         erasures.record(accounts, tenant, [memory_id])
     store.vault(tenant).scrub()
-
-
-def in_bucket(site, store, tenant, word):
-    """With the keys to open every object."""
-    keys = site.names(f"db/{tenant}/")
-    return any(word.encode() in store.bucket.history(tenant).read(key)[1] for key in keys)
 
 
 def test_snapshots_bound_the_segments_that_a_restore_reads(site, store, tenant, monkeypatch):
@@ -65,9 +69,9 @@ def test_pruning_keeps_every_moment_of_the_retention_and_drops_erased_text_after
         moments.append(site.tick(0.55 * DAY))
         store.upkeep._rest_until.clear()
         store.upkeep.round()
-        assert day > 2 or in_bucket(site, store, tenant, "quokka")
+        assert day > 2 or b"quokka" in open_bucket_text(store, tenant)
 
-    assert not in_bucket(site, store, tenant, "quokka")
+    assert b"quokka" not in open_bucket_text(store, tenant)
     assert len(site.names(f"db/{tenant}/snapshots/")) <= 6
     assert verify(store, tenant).problems == []
     with pytest.raises(Invalid, match="The copies go back to"):
@@ -133,7 +137,7 @@ def test_erasing_during_an_outage_clears_the_outbox_and_the_text_is_never_sent(s
 
     store.bucket.objects.down = False
     settle(store, tenant)
-    assert not in_bucket(site, store, tenant, "quokka")
+    assert b"quokka" not in open_bucket_text(store, tenant)
     site.lose(store)
     assert texts(site.start(), tenant) == ["kept"]
 
@@ -158,7 +162,7 @@ def test_an_erasure_reaches_a_file_that_was_set_aside(site, store, tenant):
 
 
 def test_no_trace_stays_in_pages_that_were_split_merged_or_rewritten(site, store, tenant):
-    """SQLite zeroes a deleted row, but not the stale copies that moving rows between pages leaves behind."""
+    """Rows that grow are moved between pages, and must leave no copy where they were."""
     random, words = Random(0), {}
     with store.vault(tenant).write() as tx:
         for number in range(600):
@@ -174,7 +178,7 @@ def test_no_trace_stays_in_pages_that_were_split_merged_or_rewritten(site, store
     store.vault(tenant).scrub()
     assert files_holding(store.folder.root, "wombat") and files_holding(store.folder.root, "quokka") == []
     copies.purge(store, tenant)
-    assert not in_bucket(site, store, tenant, "quokka")
+    assert b"quokka" not in open_bucket_text(store, tenant)
 
 
 def test_purging_removes_the_copies_of_a_tenant_whose_deletion_a_lost_disk_cut_short(site, store, tenant):
