@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from memhold.auth import principals
 from memhold.auth.context import Context
+from memhold.auth.oauth.issuer import Issuer
 from memhold.auth.principals import Actor, Operator, Principal
 from memhold.clock import iso
 from memhold.errors import Forbidden, Unauthenticated, Unavailable
@@ -38,13 +39,13 @@ class Authenticator:
         self._context = context
         self._operator_hash = hash_secret(operator_key)
 
-    def authenticate(self, token: str) -> Actor:
+    def authenticate(self, token: str, issuer: Issuer) -> Actor:
         digest = hash_secret(token)
         if hmac.compare_digest(digest, self._operator_hash):
             return Operator()
         now = self._context.clock()
         with self._context.store.accounts.read() as tx:
-            credential = credentials.with_secret(tx, digest)
+            credential = _granted(tx, issuer, token, now) if _is_jwt(token) else credentials.with_secret(tx, digest)
             if credential is None:
                 raise Unauthenticated("This token is not known here. Check the server's URL, or get a new key.")
             principal = _principal(tx, credential, now)
@@ -56,6 +57,17 @@ class Authenticator:
             # A full disk must not stop reading.
             with suppress(Unavailable), self._context.store.accounts.write(lazy=True) as tx:
                 credentials.note_use(tx, credential.id, now)
+
+
+def _is_jwt(token: str) -> bool:
+    return token.startswith("eyJ") and token.count(".") == 2
+
+
+def _granted(tx: Tx, issuer: Issuer, token: str, now: float) -> Credential:
+    # pyjwt is slow to import, and a server that sees only keys never needs it.
+    from memhold.auth.oauth import access_tokens
+
+    return access_tokens.credential_for(tx, issuer, token, now)
 
 
 def _principal(tx: Tx, credential: Credential, now: float) -> Principal:

@@ -6,7 +6,9 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from memhold import local_files
+from memhold.client import saved_login
 from memhold.client.http import Client, base_url
+from memhold.client.saved_login import Login, LoginClient
 from memhold.errors import Invalid, Unauthenticated
 
 
@@ -17,6 +19,15 @@ class Target(NamedTuple):
     token: str | None
     source: str
     file: Path | None = None
+    login: Login | None = None
+
+    @property
+    def account(self) -> str | None:
+        """Stays the same for one agent on one server, though a login's token changes."""
+        return self.login.account if self.login else self.token
+
+    def client(self, timeout: float) -> Client:
+        return LoginClient(self.login, timeout) if self.login else Client(self.url, self.token, timeout)
 
 
 def data_folder() -> Path:
@@ -29,16 +40,27 @@ def local_url() -> str:
     return recorded or f"http://127.0.0.1:{os.environ.get('PORT') or local_files.DEFAULT_PORT}"
 
 
+def find_url(url: str | None = None) -> str:
+    given = url or os.environ.get("MEMHOLD_URL")
+    return base_url(given) if given else next(reversed(saved_login.every()), None) or local_url()
+
+
+def login_for(url: str) -> Login | None:
+    return next((login for login in reversed(saved_login.every().values()) if _same_server(url, login.url)), None)
+
+
 def find_target(url: str | None = None, token: str | None = None, *, as_operator: bool = False) -> Target:
     """`as_operator` prefers the local operator key to the owner's, for commands that manage."""
-    url = url or os.environ.get("MEMHOLD_URL")
-    url = base_url(url) if url else None
+    url = find_url(url)
     if given := (token or os.environ.get("MEMHOLD_TOKEN") or "").strip():
-        return Target(url or local_url(), given, "--token" if token else "MEMHOLD_TOKEN")
+        return Target(url, given, "--token" if token else "MEMHOLD_TOKEN")
+    if login := login_for(url):
+        login = saved_login.fresh(login)
+        return Target(login.url, login.access_token, f"your login as {login.user}", saved_login.path(), login)
     # The local keys go to the local server and nowhere else.
-    if url and not _same_server(url, local_url()):
+    if not _same_server(url, local_url()):
         return Target(url, None, "nowhere")
-    return _local_key(url or local_url(), as_operator)
+    return _local_key(url, as_operator)
 
 
 def connect(
@@ -50,7 +72,7 @@ def connect(
             f"No credential for {target.url}. Run `memhold login URL`, set MEMHOLD_TOKEN, "
             "or start a local server with `memhold serve`."
         )
-    return Client(target.url, target.token, timeout)
+    return target.client(timeout)
 
 
 def _local_key(url: str, as_operator: bool) -> Target:

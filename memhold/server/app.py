@@ -9,7 +9,6 @@ from pathlib import Path
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
-from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import BaseRoute
@@ -17,8 +16,9 @@ from starlette.routing import BaseRoute
 from memhold.server import health
 from memhold.server.mcp.endpoint import McpEndpoint
 from memhold.server.middleware.admission import Admission
+from memhold.server.middleware.cors import ClientCors
 from memhold.server.middleware.forwarded import Forwarded
-from memhold.server.middleware.origin_guard import OriginGuard, allowed_origins
+from memhold.server.middleware.origin_guard import OriginGuard
 from memhold.server.middleware.request_log import RequestLog
 from memhold.server.pages.visit import error_page
 from memhold.server.runtime import Runtime
@@ -44,14 +44,7 @@ def create_app(runtime: Runtime) -> Starlette:
             Middleware(Forwarded, runtime.settings.trusted_proxies),
             Middleware(Admission, runtime.traffic),
             Middleware(OriginGuard, runtime.settings),
-            # Without credentials, so no other origin can read what a cookie opens.
-            Middleware(
-                CORSMiddleware,
-                allow_origins=allowed_origins(runtime.settings),
-                allow_methods=["GET", "POST", "DELETE"],
-                allow_headers=["*"],
-                expose_headers=["WWW-Authenticate"],
-            ),
+            Middleware(ClientCors, runtime.settings),
         ],
         exception_handlers={HTTPException: _no_such_route},
         lifespan=lifespan,

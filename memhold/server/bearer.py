@@ -8,6 +8,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from memhold.auth.principals import Actor, Principal
 from memhold.errors import Forbidden, MemholdError, Unauthenticated
 from memhold.server import logs
+from memhold.server.oauth.discovery import issuer_of
 from memhold.server.replies import error_response
 from memhold.server.runtime import Runtime
 
@@ -18,13 +19,16 @@ class RequireBearer:
     def __init__(self, runtime: Runtime, respond: Callable[[Request, Actor], Awaitable[ASGIApp]]) -> None:
         self._runtime = runtime
         self._respond = respond
+        self._issuer = issuer_of(runtime.settings)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
         try:
             response = await self._respond(request, await self._authenticate(request))
         except Unauthenticated as error:
-            response = error_response(error, {"WWW-Authenticate": self._challenge(request)})
+            logs.note(step="challenge", reason=error.message)
+            challenge = self._issuer.challenge(token_refused="authorization" in request.headers)
+            response = error_response(error, {"WWW-Authenticate": challenge})
         except MemholdError as error:
             response = error_response(error)
         await response(scope, receive, send)
@@ -33,15 +37,12 @@ class RequireBearer:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer" or not token.strip():
             raise Unauthenticated("No credential. Sign in, or send the header `Authorization: Bearer KEY`.")
-        actor = await self._runtime.run(self._runtime.authenticator.authenticate, token.strip())
+        actor = await self._runtime.run(self._runtime.authenticator.authenticate, token.strip(), self._issuer)
         logs.note(agent=actor.author.name)
         if isinstance(actor, Principal):
             logs.note(tenant=actor.tenant.name, credential=actor.credential and actor.credential.id)
         await self._runtime.admit(actor)
         return actor
-
-    def _challenge(self, request: Request) -> str:
-        return 'Bearer error="invalid_token"' if "authorization" in request.headers else "Bearer"
 
 
 def require_principal(actor: Actor) -> Principal:

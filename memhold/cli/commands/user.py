@@ -1,6 +1,9 @@
+from typing import Any
+
 import click
 
-from memhold.cli.session import Session, confirm, managing, segment, table, yes_option
+from memhold.cli.session import Reply, Session, confirm, managing, segment, table, text_argument, yes_option
+from memhold.client.saved_login import answer
 
 _ROLES = click.Choice(["admin", "member"])
 
@@ -13,10 +16,40 @@ def command() -> None:
 @command.command()
 @click.argument("name")
 @click.option("--role", type=_ROLES, default="member", help="Default: member.")
+@click.option("--password-stdin", is_flag=True, help="Read their first password from standard input.")
 @managing
-def add(session: Session, name: str, role: str) -> None:
-    """Add a person."""
-    session.show(session.request("POST", "/users", name=name, role=role), f"Added {name} as {role}.")
+def add(session: Session, name: str, role: str, password_stdin: bool) -> None:
+    """Add a person. To let them choose their own password, use `invite`."""
+    password = text_argument("-") if password_stdin else None
+    session.show(session.request("POST", "/users", name=name, role=role, password=password), f"Added {name} as {role}.")
+
+
+@command.command()
+@click.argument("name")
+@click.option("--role", type=_ROLES, help="For a new person. Default: member.")
+@click.option("--expires", metavar="WHEN", help="A duration or a time. Default: 7d.")
+@managing
+def invite(session: Session, name: str, **arguments: Any) -> None:
+    """Make a link with which a person chooses a password, adding them if they are new."""
+    _show_link(session, session.request("POST", f"/users/{segment(name)}/invitation", **arguments))
+
+
+@command.command()
+@click.argument("name")
+@click.option("--clear-totp", is_flag=True, help="Also turn their two-step sign-in off. For the operator.")
+@click.option("--expires", metavar="WHEN", help="A duration or a time. Default: 1d.")
+@managing
+def reset(session: Session, name: str, **arguments: Any) -> None:
+    """Make a link that sets a new password. For the operator, or the person themself."""
+    _show_link(session, session.request("POST", f"/users/{segment(name)}/reset", **arguments))
+
+
+def _show_link(session: Session, link: Reply) -> None:
+    # The person will need the public URL, whichever this command came in by.
+    metadata = answer(session.client.send("GET", "/.well-known/oauth-authorization-server"))
+    url = metadata.get("issuer", session.client.url) + link["path"]
+    text = f"Send {link['name']} this link, privately. It works once, until {link['expires_at']}:\n{url}"
+    session.show({"url": url, **link}, text)
 
 
 @command.command("list")
@@ -24,7 +57,7 @@ def add(session: Session, name: str, role: str) -> None:
 def listing(session: Session) -> None:
     """List people."""
     reply = session.request("GET", "/users")
-    session.show(reply, table(reply["users"], "name", "role", "groups", "created_at", empty="No users."))
+    session.show(reply, table(reply["users"], "name", "role", "groups", "sign_in", "created_at", empty="No users."))
 
 
 @command.command("role")

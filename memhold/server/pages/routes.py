@@ -16,7 +16,7 @@ def routes(runtime: Runtime) -> list[Route]:
         Route("/static/{name:path}", serve_static),
         form("/sign-in", partial(sign_in.password_step, room), leaves=True),
         form("/sign-in/code", sign_in.code_step, leaves=True),
-        form("/sign-out", partial(sign_in.sign_out, room), methods=("POST",)),
+        form("/sign-out", partial(sign_in.sign_out, room), methods=("POST",), leaves=True),
         form("/invitation/{token}", partial(links.choose_password, room)),
         form("/reset/{token}", partial(links.choose_password, room)),
     ]

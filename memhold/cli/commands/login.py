@@ -1,0 +1,37 @@
+import os
+import sys
+import webbrowser
+
+import click
+
+from memhold.cli.session import Session, json_option
+from memhold.client import config
+from memhold.client.login import log_in
+from memhold.text.quoting import printable
+
+
+@click.command("login")
+@click.argument("server", metavar="[URL]", required=False)
+@click.option("--url", metavar="URL", help="The server. Default: MEMHOLD_URL, your last login, or the local one.")
+@click.option("--no-browser", is_flag=True, help="Only print the link.")
+@json_option
+def command(server: str | None, url: str | None, no_browser: bool, as_json: bool) -> None:
+    """Sign in through a browser, on this machine or any other. Later commands then act as you."""
+
+    def show(link: str, code: str) -> None:
+        words = f"Open this link in any browser:\n\n  {link}\n\nCheck that it shows the code {code}. Waiting..."
+        click.echo(printable(words), err=True)
+        if not no_browser and _has_desktop() and link.startswith(("https://", "http://")):
+            webbrowser.open(link)
+
+    login = log_in(config.find_url(server or url), show)
+    result = {"url": login.url, "tenant": login.tenant, "user": login.user, "agent": login.agent}
+    hidden = ["MEMHOLD_TOKEN is set, and comes before this login."] if os.environ.get("MEMHOLD_TOKEN") else []
+    text = f"Logged in to {login.url} as {login.user} of {login.tenant} (agent {login.agent})."
+    Session(None, None, as_json).show(result | {"warnings": hidden}, text)
+
+
+def _has_desktop() -> bool:
+    """Without one, `webbrowser` would start a text browser in this terminal."""
+    graphical = sys.platform in ("darwin", "win32") or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+    return bool(graphical) and sys.stderr.isatty() and "SSH_CONNECTION" not in os.environ
