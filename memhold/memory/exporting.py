@@ -36,7 +36,7 @@ class PageRequest(ExportRequest):
 
 
 def records(services: Services, actor: Actor, request: ExportRequest) -> Iterator[Result]:
-    """Every line of the file; `json_line` spells one. A refusal is raised by this call, before anything is sent.
+    """Every line of the file; `json_lines` spells them. A refusal is raised by this call, before anything is sent.
 
     Taking a record may block, and no transaction stays open in between.
     """

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import IO
 
 from memhold.client.exporting.fetching import Export
-from memhold.text.export_format import end_record, json_line
+from memhold.text.export_format import end_record, json_line, json_lines
 
 
 def write(export: Export, stream: IO[bytes]) -> None:
     stream.write(json_line(export.header))
-    stream.writelines(map(json_line, export))
+    stream.writelines(json_lines(export))
     stream.write(json_line(end_record(export.count)))
     stream.flush()
 

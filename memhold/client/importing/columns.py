@@ -50,7 +50,8 @@ def no_content(header: Iterable[str], given: Mapping[str, str], noun: str) -> Un
     missing = (
         f"no {noun} is called {given['content']!r}" if "content" in given else f"no {noun} is known to hold the text"
     )
-    return Unreadable(f"{missing} (found: {found}); name it with --column NAME")
+    by_number = ", or by its number if there is no header" if noun == "column" else ""
+    return Unreadable(f"{missing} (found: {found}); name it with --column NAME{by_number}")
 
 
 def convert(
@@ -66,10 +67,11 @@ def convert(
     clock = next((row.get(name) for name in columns.get("occurred_at", [])[1:] if plain(name) == "time"), None)
     if isinstance(when, str) and ":" not in when and isinstance(clock, str) and re.match(r"\s*\d\d?:\d\d", clock):
         when = f"{when} {clock}"
+    content, title = fields.text(cells, "content").strip(), fields.text(cells, "title")
     yield Item(
         place,
-        fields.text(cells, "content").strip(),
-        title=fields.text(cells, "title"),
+        content or title.strip(),
+        title=title if content else "",
         content_type=fields.text(cells, "content_type"),
         namespace=fields.text(cells, "namespace").strip(),
         tags=fields.names(cells.get("tags")),

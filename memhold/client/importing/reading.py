@@ -133,6 +133,8 @@ class Reading:
         """The file's reader, or why it has none."""
         if mnemon.recognises(file):
             return mnemon
+        if file.start[257:263] in (b"ustar\0", b"ustar "):
+            return "a tar archive; unpack it first"
         if file.binary:
             return "not a text file"
         if not file.alone and file.suffix not in _SUFFIXES:

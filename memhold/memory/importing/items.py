@@ -21,7 +21,7 @@ from memhold.storage.vault.search import Passage
 UNKNOWN_SUCCESSOR = -1
 SOURCE_LENGTH = 400
 
-_SCREENED = ("title", "content", "session", "key", "source", "tags")
+_LABELS = ("title", "session", "key", "source", "tags")
 _NOTE = "memhold, by "
 
 
@@ -110,6 +110,8 @@ class Drafter:
         self._unstored: dict[str, Any] = dict.fromkeys(("id", "occurred_at", "created_at", "updated_at"), 0)
         self._unstored |= {"author": principal.author, "editor": principal.author}
         self._may_write = cache(lambda name: principal.can(name, Level.WRITE))
+        # Most items share their source, tags and session with their neighbours.
+        self._screen_label = cache(lambda name, text: screen(principal.tenant.policy, {name: text}))
 
     def draft(self, sent: object, *, analyse: bool = False) -> Draft:
         item, principal = Item.parse(sent), self._principal
@@ -138,10 +140,14 @@ class Drafter:
         return Draft(fields, earlier, passages, digest, size, item.repeat, item.revisions_to_come, warnings)
 
     def _fields(self, item: Item, version: Version, namespace: str) -> tuple[dict[str, Any], list[str]]:
-        texts = {name: value for name in _SCREENED if (value := getattr(version, name))}
+        texts = {name: value for name in _LABELS if (value := getattr(version, name))}
         if item.author and not self._whole_tenant and _NOTE not in (version.source or ""):
             texts["source"] = "; ".join(filter(None, [version.source, _NOTE + item.author]))[-SOURCE_LENGTH:]
-        fields, warnings = screen(self._principal.tenant.policy, {"title": "", "content": ""} | texts)
+        fields, warnings = screen(self._principal.tenant.policy, {"title": "", "content": version.content})
+        for name, text in texts.items():
+            screened, more = self._screen_label(name, text)
+            fields |= screened
+            warnings += more
         fields |= {
             "namespace": namespace,
             "content_type": version.content_type,

@@ -1,6 +1,7 @@
 """Imports through the command, against a real server."""
 
 import json
+import tarfile
 
 import pytest
 
@@ -216,6 +217,16 @@ def test_undo_can_erase_and_takes_back_links(bring, cli, ada, tmp_path):
     assert ada.ok("memory_related", id=1)["results"] == []
 
 
+def test_a_row_with_only_a_title_is_kept(bring, ada):
+    assert counts(bring(ada, "Name,Description\nUse pnpm,\n,\nTests,Run make\n")) == (2, 0, 0, 0)
+    assert live(ada) == ["Run make", "Use pnpm"]
+
+
+def test_an_embedded_picture_is_not_a_missing_link(cli, ada, tmp_path):
+    summary = cli.json(ada, "import", write(tmp_path / "notes", {"a.md": "![[plan.png]] and [[Nowhere]]"}))
+    assert [warning["count"] for warning in summary["warnings"]] == [1]
+
+
 def test_standard_input_and_the_summary_in_words(cli, ada):
     done = cli.run(ada, "import", "-", stdin="content;date\nTea;2026-01-05\nCoffee;soon\n;2026-01-06\n")
     assert done.exit_code == 1
@@ -228,8 +239,10 @@ def test_standard_input_and_the_summary_in_words(cli, ada):
     [
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not a text file"),
         ("", "an empty file"),
+        (tarfile.TarInfo("notes.md").tobuf(), "a tar archive"),
         ([{"chat_messages": []}], "an empty conversation"),
     ],
+    ids=["image", "empty", "tar", "chat"],
 )
 def test_finding_nothing_is_a_failure_that_says_what_was_found(bring, ada, content, found):
     assert found in bring(ada, content)["message"]

@@ -18,6 +18,7 @@ NAME = "markdown"
 _CODE = re.compile(r"^(```|~~~).*?(?:^\1|\Z)|`[^`\n]{1,500}`", re.DOTALL | re.MULTILINE)
 _WIKI_LINK = re.compile(r"(?:^[ \t]*[-*] ([A-Za-z][\w-]{0,39}) )?\[\[([^\[\]|#\n]{1,300})[^\[\]\n]{0,300}\]\]", re.M)
 _FILE_LINK = re.compile(r"\]\(<?([^():\n]{1,300}\.md)(?:#[^()\s]{0,200})?>?\)")
+_ATTACHMENT = re.compile(r"\.(png|jpe?g|gif|svg|webp|pdf|mp[34]|m4a|wav|webm|canvas)$", re.IGNORECASE)
 _TAG = re.compile(r"(?<!\S)#([^\W\d][\w/-]*)")
 _COLOUR = re.compile(r"[0-9a-fA-F]{6}|(.)\1\1")
 _DATES = ("occurred_at", "date", "created", "created_at", "date_created", "creation_date")
@@ -96,7 +97,7 @@ def _note(file: File, properties: dict[str, Any], body: str, own: bool) -> Itera
 
 
 def _links(file: File, source: str, properties: dict[str, Any], prose: str) -> Iterator[Link]:
-    found = [(relation, target) for relation, target in _WIKI_LINK.findall(prose)]
+    found = [(relation, target) for relation, target in _WIKI_LINK.findall(prose) if not _ATTACHMENT.search(target)]
     for name, value in properties.items():
         if "memhold" in properties and not name.startswith(("link_", "superseded_by")):
             continue
