@@ -5,6 +5,7 @@ from memhold.auth.authentication import OPERATOR_PREFIX, new_secret
 from memhold.auth.context import Context
 from memhold.auth.manage import keys, tenants, users
 from memhold.auth.principals import Operator
+from memhold.errors import CannotStart
 from memhold.server.settings import Settings
 from memhold.storage.accounts import tenants as tenant_rows
 from memhold.storage.accounts import users as user_rows
@@ -18,6 +19,13 @@ def operator_key(context: Context, settings: Settings) -> str:
     path = settings.data / local_files.OPERATOR_KEY
     if key := local_files.read(path):
         return key
+    if settings.database_url:
+        with context.store.accounts.read() as tx:
+            if tenant_rows.every(tx):
+                raise CannotStart(
+                    "This database is in use, and this node has no operator key. Set MEMHOLD_OPERATOR_KEY, the same "
+                    f"on every node. A first start keeps its key in {local_files.OPERATOR_KEY}, in its data folder."
+                )
     # The operator's key is written last, so a first start that is cut short is taken up again.
     _make_owner(context, settings)
     local_files.write_private(path, key := new_secret(OPERATOR_PREFIX))
@@ -40,7 +48,7 @@ def _make_owner(context: Context, settings: Settings) -> None:
 
 
 def greeting(settings: Settings) -> str:
-    lines = [f"memhold is serving MCP at {settings.mcp_url}", f"Data: {settings.data}", ""]
+    lines = [f"memhold is serving MCP at {settings.mcp_url}", f"Data: {settings.data_place}", ""]
     if settings.operator_key:
         lines += [
             "With MEMHOLD_URL set, and the operator key in MEMHOLD_TOKEN:",

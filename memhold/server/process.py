@@ -7,6 +7,7 @@ import signal
 import socket
 import sys
 import threading
+from contextlib import nullcontext
 from typing import Any, ClassVar
 
 from gunicorn.app.base import BaseApplication
@@ -99,7 +100,7 @@ class _Application(BaseApplication):  # type: ignore[misc]
         except MemholdError as error:
             print(f"Error: {error.message}", file=sys.stderr, flush=True)
             sys.exit(Arbiter.WORKER_BOOT_ERROR)
-        summary = {"mcp_url": self._settings.mcp_url, "data": str(self._settings.data)}
+        summary = {"mcp_url": self._settings.mcp_url, "data": self._settings.data_place}
         print(json.dumps(summary) if self._as_json else greeting(self._settings), flush=True)
         return create_app(runtime)
 
@@ -118,9 +119,11 @@ class _Application(BaseApplication):  # type: ignore[misc]
 def serve(settings: Settings, *, as_json: bool = False) -> None:
     logs.configure(settings.log_level)
     os.umask(0o077)
-    with folder_lock(settings.data):
+    # A node on PostgreSQL needs a folder only for the keys of a first start.
+    keeps_files = not (settings.database_url and settings.operator_key)
+    with folder_lock(settings.data) if keeps_files else nullcontext():
         listener = _listen(settings)
-        if local_files.read(path := settings.data / local_files.SERVER_URL) != settings.local_url:
+        if keeps_files and local_files.read(path := settings.data / local_files.SERVER_URL) != settings.local_url:
             local_files.write_private(path, settings.local_url)
         _Arbiter(_Application(settings, listener, as_json)).run()
 

@@ -97,6 +97,9 @@ class Settings(BaseSettings):
     refresh_grace_seconds: int = Field(default=600, ge=0)
     advertise_iss: bool = True
 
+    database_url: SecretStr | None = None
+    database_connections: int = Field(default=32, ge=8)
+
     s3_bucket: str | None = _named("MEMHOLD_S3_BUCKET", "BUCKET_NAME")
     s3_prefix: str = "memhold"
     backup_key: BackupKey | None = None
@@ -118,6 +121,10 @@ class Settings(BaseSettings):
         return f"{self.url}/mcp"
 
     @property
+    def data_place(self) -> str:
+        return "PostgreSQL" if self.database_url else str(self.data)
+
+    @property
     def local_url(self) -> str:
         """How a command on this machine reaches the server."""
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
@@ -125,6 +132,11 @@ class Settings(BaseSettings):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        if self.s3_bucket and self.database_url:
+            raise ValueError(
+                "MEMHOLD_S3_BUCKET (or BUCKET_NAME) copies SQLite files, so it would protect nothing beside "
+                "MEMHOLD_DATABASE_URL. Unset it, and use PostgreSQL's own backups"
+            )
         if self.s3_bucket and not self.backup_key:
             raise ValueError("MEMHOLD_BACKUP_KEY must be set with a bucket, since copies are always encrypted")
         return self

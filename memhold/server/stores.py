@@ -1,6 +1,9 @@
 """Opens the store that the settings ask for."""
 
+from importlib.util import find_spec
+
 from memhold.clock import DAY, Clock
+from memhold.errors import CannotStart
 from memhold.server.settings import Settings, backup_key_bytes
 from memhold.storage.interface import Store
 from memhold.storage.replica.bucket import Bucket
@@ -10,9 +13,19 @@ from memhold.storage.sqlite.store import SqliteStore
 
 
 def open_store(settings: Settings, clock: Clock) -> Store:
+    if settings.database_url:
+        require_driver()
+        from memhold.storage.postgres.store import PostgresStore
+
+        return PostgresStore(settings.database_url.get_secret_value(), settings.database_connections)
     if bucket := open_bucket(settings):
         return ReplicatedStore(settings.data, bucket, retention=settings.backup_retention_days * DAY, clock=clock)
     return SqliteStore(settings.data, clock=clock)
+
+
+def require_driver() -> None:
+    if not (find_spec("psycopg") and find_spec("psycopg_pool")):
+        raise CannotStart("PostgreSQL needs memhold's `postgres` extra: pip install 'memhold[postgres]'")
 
 
 def open_bucket(settings: Settings) -> Bucket | None:

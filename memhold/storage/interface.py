@@ -125,6 +125,12 @@ class Store(Protocol):
 
     def delete_vault(self, tenant_id: str) -> None: ...
 
+    def claim(self, job: str) -> AbstractContextManager[bool]:
+        """True unless another node is at this job. The claim ends with the block or with the node, so keep it short."""
+
+    def unembedded(self) -> list[str]:
+        """Tenants with new passages that another node may have left without vectors."""
+
     def fault(self) -> str | None:
         """Why the store as a whole cannot take writes now, if it cannot. Holds no tenant's data."""
 

@@ -4,9 +4,10 @@ import logging
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from memhold.errors import MemholdError
+from memhold.errors import MemholdError, Unavailable
 from memhold.memory.search import indexing
 from memhold.memory.search.model import Model
 from memhold.memory.search.model_files import label_of
@@ -20,6 +21,7 @@ _BATCH = 32
 _GATHER_SECONDS = 0.1
 # A search that arrives while the model is loading waits, but not for a download.
 _LOAD_PATIENCE_SECONDS = 8.0
+_LOOK_SECONDS = 3.0
 _FIRST_RETRY_SECONDS = 1.0
 _LAST_RETRY_SECONDS = 300.0
 
@@ -33,6 +35,7 @@ class Embedder:
         self.model: Model | None = None
         self.fault: str | None = "the embedding model is still loading"
         self._patient_until = 0.0
+        self._next_look = 0.0
         self._tried = threading.Event()
         self._stopping = threading.Event()
         self._changed = threading.Condition()
@@ -111,7 +114,9 @@ class Embedder:
             pause = min(2 * pause, _LAST_RETRY_SECONDS)
         while self.model and (tenant_id := self._next_turn()):
             try:
-                self._take_turn(self.model, tenant_id)
+                with self._store.claim(f"embed {tenant_id}") as ours:
+                    if ours:
+                        self._take_turn(self.model, tenant_id)
             except Exception as error:
                 # The passages stay in the queue. The tenant's next save, search or status call tries again.
                 log.warning("embedding failed", extra={"tenant_id": tenant_id, "cause": _cause(error)})
@@ -131,17 +136,27 @@ class Embedder:
             self._tried.set()
 
     def _next_turn(self) -> str | None:
-        with self._changed:
-            self._busy = False
-            self._changed.notify_all()
-            rested = not self._turns
-            self._changed.wait_for(lambda: self._turns or self._stopping.is_set())
-            self._busy = True
-            tenant_id = next(iter(self._turns), None)
-        if self._stopping.wait(_GATHER_SECONDS if rested else 0) or tenant_id is None:
-            return None
-        self.forget(tenant_id)
-        return tenant_id
+        while not self._stopping.is_set():
+            self._look_for_work()
+            with self._changed:
+                self._busy = False
+                self._changed.notify_all()
+                rested = not self._turns
+                self._changed.wait_for(lambda: self._turns or self._stopping.is_set(), _LOOK_SECONDS)
+                tenant_id = next(iter(self._turns), None)
+                self._busy = tenant_id is not None
+            if tenant_id and not self._stopping.wait(_GATHER_SECONDS if rested else 0):
+                self.forget(tenant_id)
+                return tenant_id
+        return None
+
+    def _look_for_work(self) -> None:
+        """What other nodes have saved, and may not live to embed."""
+        if time.monotonic() >= self._next_look:
+            self._next_look = time.monotonic() + _LOOK_SECONDS
+            with suppress(Unavailable):
+                for tenant_id in self._store.unembedded():
+                    self.wake(tenant_id)
 
     def _take_turn(self, model: Model, tenant_id: str) -> None:
         with self._store.vault(tenant_id).read() as tx:

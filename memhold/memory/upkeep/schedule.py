@@ -52,7 +52,8 @@ class Schedule:
         for tenant_id in due:
             started = time.monotonic()
             try:
-                unfinished |= not self._turn(tenant_id)
+                with self._services.store.claim(f"upkeep {tenant_id}") as ours:
+                    unfinished |= ours and not self._turn(tenant_id)
             except Exception:
                 log.exception("Upkeep of tenant %s failed, and will be tried again in an hour.", tenant_id)
                 self._retry_at[tenant_id] = now + 3600
@@ -73,8 +74,8 @@ class Schedule:
     def _turn(self, tenant_id: str) -> bool:
         services = self._services
         with services.store.accounts.read() as tx:
-            tenant = tenants.get(tx, tenant_id)
-        if tenant is None:
+            tenant, last_run = tenants.get(tx, tenant_id), upkeep.last_run(tx, tenant_id)
+        if tenant is None or (last_run and last_run > services.clock() - DAY):  # another node has seen to it
             return True
         with services.store.vault(tenant_id).read() as tx:
             names = namespaces.names(tx)

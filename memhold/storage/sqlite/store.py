@@ -4,7 +4,7 @@ import logging
 import threading
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
 
 import apsw
@@ -52,6 +52,12 @@ class SqliteStore:
         with self.files.closed(tenant_id), file.disk_faults():
             for path in (self.path(tenant_id), *self.folder.aside(tenant_id)):
                 file.delete(path)
+
+    def claim(self, job: str) -> AbstractContextManager[bool]:
+        return nullcontext(True)
+
+    def unembedded(self) -> list[str]:
+        return []
 
     def fault(self) -> str | None:
         probe = self.folder.root / "write-probe"
