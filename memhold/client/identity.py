@@ -35,7 +35,7 @@ class Identity(NamedTuple):
         # The local server may have moved to another port since set-up.
         moved = local_files.read(self.local_data / local_files.SERVER_URL) if self.local_data else None
         url = moved or self.url
-        return Client(url, config.find_target(url).token if self.renewed else self.token, timeout)
+        return config.find_target(url).client(timeout) if self.renewed else Client(url, self.token, timeout)
 
     def reach(self, call: Callable[[Client], T], timeout: float) -> T:
         """Starts the local server if it is not running. A refused connection carried nothing, so nothing runs twice."""
@@ -75,8 +75,7 @@ def find_identity(file: Path | None, url: str | None = None, token: str | None =
     target = config.find_target(url, token)
     if target.token is None:
         raise Unauthenticated(f"No credential for {target.url}. Run `memhold login URL`, or set MEMHOLD_TOKEN.")
-    # A token belongs to one agent on one server, whatever address that server is reached by.
-    return Identity(target.url, target.token, agent_folder(target.token), renewed=target.file is not None)
+    return Identity(target.url, target.token, agent_folder(str(target.account)), renewed=target.file is not None)
 
 
 def read_identity(file: Path) -> Identity | None:

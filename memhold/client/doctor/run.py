@@ -15,8 +15,8 @@ from memhold.client.doctor.check import Check
 from memhold.client.doctor.server import check_server
 from memhold.client.doctor.tools import check_tools
 from memhold.client.doctor.visit import Visit
-from memhold.client.http import Client, Refused, Unreachable
-from memhold.errors import MemholdError
+from memhold.client.http import Refused, Unreachable
+from memhold.errors import MemholdError, Unauthenticated
 
 TIMEOUT_SECONDS = 30
 _GET_A_KEY = "Run `memhold login URL`, set MEMHOLD_TOKEN to a key, or start a local server with `memhold serve`."
@@ -25,7 +25,7 @@ _GET_A_KEY = "Run `memhold login URL`, set MEMHOLD_TOKEN to a key, or start a lo
 def run_checks(url: str | None, token: str | None) -> Iterator[Check]:
     try:
         target = config.find_target(url, token)
-        client = Client(target.url, target.token, TIMEOUT_SECONDS)
+        client = target.client(TIMEOUT_SECONDS)
     except MemholdError as error:
         yield Check("configuration", "fail", error.message, "Correct MEMHOLD_URL and MEMHOLD_TOKEN, or log in again.")
         return
@@ -53,7 +53,7 @@ def _topics(visit: Visit) -> Iterator[Check]:
 def _signed_in(visit: Visit) -> Iterator[Check]:
     try:
         visit.caller = visit.client.request("GET", "/whoami")
-    except Refused as error:
+    except (Refused, Unauthenticated) as error:
         yield Check("credential", "fail", error.message, _GET_A_KEY if error.status == 401 else "Ask the operator.")
         return
     if visit.caller["operator"]:

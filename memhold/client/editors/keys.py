@@ -28,6 +28,8 @@ class Keys:
         me, old = self._me, current_identity(editor)
         if me["operator"]:
             raise Forbidden("An editor's key belongs to a person, not to the operator. Run `memhold login URL` first.")
+        if own_token and config.find_target(self._url, self._token).login:
+            raise Invalid("A login's token expires, so no editor can keep it. Drop --use-token, or set MEMHOLD_TOKEN.")
         if not own_token and not me["manages"]:
             raise Forbidden(
                 f"The key of {me['agent']} may not make a key for {editor}. Run `memhold login URL` first, "
