@@ -40,6 +40,7 @@ def graph(services: Services, principal: Principal, request: GraphRequest) -> Re
     return {
         "nodes": [views.heading(nodes[number], now) for number in sorted(nodes)],
         "edges": [{"source": source, "target": target, "relation": relation} for source, target, relation in edges],
+        "centre": request.around,
         "more": more,
     }
 

@@ -1,8 +1,11 @@
 """Times, amounts and the use cases' messages, as a person reads them."""
 
 import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
+from itertools import groupby
+from typing import Any
 
 from markupsafe import Markup
 
@@ -48,6 +51,9 @@ class Calendar:
         local = self._local(moment)
         back = (to_datetime(self.now).astimezone(self.zone).date() - local.date()).days
         return {0: "Today", 1: "Yesterday"}.get(back, f"{local:%A}, {self.date(moment)}")
+
+    def by_day(self, entries: Iterable[Mapping[str, Any]]) -> list[tuple[str, list[Mapping[str, Any]]]]:
+        return [(day, list(same)) for day, same in groupby(entries, lambda entry: self.day(entry["occurred_at"]))]
 
     def _local(self, moment: str) -> datetime:
         return datetime.fromisoformat(moment).astimezone(self.zone)

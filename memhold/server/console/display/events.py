@@ -1,0 +1,80 @@
+"""An entry of the audit log, in words."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+_VERBS = {
+    "memory.save": "saved",
+    "memory.update": "edited",
+    "memory.move": "moved",
+    "memory.supersede": "superseded",
+    "memory.forget": "forgot",
+    "memory.restore": "brought back",
+    "memory.archive": "archived",
+    "memory.erase": "erased",
+    "memory.pin": "pinned",
+    "memory.unpin": "unpinned",
+    "memory.link": "linked",
+    "memory.unlink": "unlinked",
+    "memory.import": "imported",
+    "memory.undo": "undid a change to",
+    "memory.feedback": "gave feedback on",
+    "memory.dismiss": "dismissed a flag on",
+    "memory.undismiss": "reopened a flag on",
+    "proposal.submit": "made proposal",
+    "proposal.approve": "approved proposal",
+    "proposal.reject": "rejected proposal",
+    "proposal.withdraw": "withdrew proposal",
+    "acl.grant": "set a grant to",
+    "acl.revoke": "removed a grant to",
+    "agent.create": "made the agent",
+    "agent.remove": "removed the agent",
+    "key.create": "made the key",
+    "key.revoke": "revoked",
+    "group.create": "made the group",
+    "group.delete": "deleted the group",
+    "group.add": "added a member to",
+    "group.remove": "removed a member from",
+    "user.add": "added",
+    "user.invite": "invited",
+    "user.remove": "removed",
+    "user.role": "changed the role of",
+    "user.password": "set the password of",
+    "user.sign_in": "signed in as",
+    "policy.change": "changed the policies of",
+    "tenant.create": "made the team",
+    "tenant.change": "changed the limits of",
+    "export": "exported",
+}
+_BEYOND_UNDO = ("memory.feedback", "memory.dismiss", "memory.undismiss")
+_SAID_ELSEWHERE = ("revision", "batch")
+
+
+class Event(NamedTuple):
+    verb: str
+    target: str
+    memory_id: str | None
+    detail: str
+    undoable: bool
+
+
+def verb_for(action: str) -> str:
+    """An action without a verb here goes by its name in the log."""
+    return _VERBS.get(action, action)
+
+
+def described(entry: Mapping[str, Any]) -> Event:
+    action, target = entry["action"], entry["target"]
+    numbered = target.isdecimal() and action.startswith(("memory.", "proposal."))
+    readable = numbered and action.startswith("memory.") and action != "memory.erase"
+    facts = [_fact(name, value) for name, value in entry["detail"].items() if value and name not in _SAID_ELSEWHERE]
+    shown = f"#{target}" if numbered else target
+    undoable = readable and action not in _BEYOND_UNDO
+    return Event(verb_for(action), shown, target if readable else None, " · ".join(facts), undoable)
+
+
+def _fact(name: str, value: object) -> str:
+    words = name.replace("_", " ")
+    if isinstance(value, list):
+        return f"{words} {', '.join(map(str, value))}"
+    return words if value is True else f"{words} {value}"

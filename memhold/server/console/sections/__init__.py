@@ -1,0 +1,21 @@
+"""The console's pages, a module for each part of the menu."""
+
+from memhold.server.console.sections import (
+    account,
+    audit,
+    connect,
+    editing,
+    inbox,
+    keys,
+    memories,
+    overview,
+    rules,
+    team,
+)
+
+PAGES = [
+    page
+    # `editing` comes first, so that /memories/new is not taken for a memory's id.
+    for section in (editing, memories, inbox, overview, connect, account, keys, team, rules, audit)
+    for page in section.PAGES
+]

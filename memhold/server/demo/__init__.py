@@ -1,0 +1,1 @@
+"""A throwaway server with an invented team, for a first look."""
