@@ -1,5 +1,6 @@
 """Runs the app under gunicorn, with one uvicorn worker that owns the data folder."""
 
+import gc
 import json
 import logging
 import os
@@ -117,6 +118,7 @@ class _Application(BaseApplication):  # type: ignore[misc]
 
 
 def serve(settings: Settings, *, as_json: bool = False) -> None:
+    _tune_runtime()
     logs.configure(settings.log_level)
     os.umask(0o077)
     # A node on PostgreSQL needs a folder only for the keys of a first start.
@@ -126,6 +128,15 @@ def serve(settings: Settings, *, as_json: bool = False) -> None:
         if keeps_files and local_files.read(path := settings.data / local_files.SERVER_URL) != settings.local_url:
             local_files.write_private(path, settings.local_url)
         _Arbiter(_Application(settings, listener, as_json)).run()
+
+
+def _tune_runtime() -> None:
+    """Call it before numpy is imported."""
+    # Calls already run side by side. These libraries' own threads would spin between one small job and the next.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+    # At the default of 700, a fifth of the start goes to looking for garbage among freshly imported modules.
+    gc.set_threshold(30_000, 10, 10)
 
 
 def _listen(settings: Settings) -> socket.socket:

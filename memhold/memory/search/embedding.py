@@ -119,7 +119,7 @@ class Embedder:
                         self._take_turn(self.model, tenant_id)
             except Exception as error:
                 # The passages stay in the queue. The tenant's next save, search or status call tries again.
-                log.warning("embedding failed", extra={"tenant_id": tenant_id, "cause": _cause(error)})
+                log.warning("embedding failed", extra={"facts": {"tenant_id": tenant_id, "cause": _cause(error)}})
                 self._stopping.wait(_FIRST_RETRY_SECONDS)
 
     def _load(self) -> bool:

@@ -88,7 +88,11 @@ class Ranking:
             plain, centred = meaning.cosines(index, rows, self.embedding.vector, self.scope.centre)
         trust = (index.embedded[rows] * self.trust).astype(np.float32)
         code = _has(index.traits[rows[keywords.best(centred, 20)]], Trait.CODE).sum() / max(1, min(20, len(rows)))
-        weight = {name: value + code * weights.get(f"code:{name}", 0) for name, value in weights.items()}
+        named = "subject" in sparse
+        weight = {
+            name: value + code * weights.get(f"code:{name}", 0) + named * weights.get(f"subject:{name}", 0)
+            for name, value in weights.items()
+        }
 
         bm25 = self.bm25[rows]
         own = centred * trust + bm25 * (1 - 0.7 * code * trust)

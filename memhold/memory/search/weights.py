@@ -25,6 +25,8 @@ WEIGHTS: Weights = {
     "code:meaning": 4.5,
     "code:keywords": -1.0,
     "code:length": -1.2,
+    # Added when the query names a subject. The name then fills much of its vector, and all on that subject seems near.
+    "subject:meaning": -4.5,
     # No sum of the other signals outweighs an exact title, or an identifier that is the whole query.
     "title": 40.0,
     "identifier": 25.0,
