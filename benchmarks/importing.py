@@ -71,6 +71,11 @@ def search_times(agent: Agent, prose: Prose, go_on: Callable[[], bool]) -> Itera
         time.sleep(SEARCH_PAUSE)
 
 
+def for_a_while() -> Callable[[], bool]:
+    until = time.monotonic() + 8
+    return lambda: time.monotonic() < until
+
+
 def percentiles(times: list[float]) -> tuple[float, float]:
     return statistics.median(times), statistics.quantiles(times, n=20)[-1]
 
@@ -85,8 +90,7 @@ def measure_rate(server: ProcessServer, prose: Prose, memories: int, saves: int)
         neighbour.save(**memory)
     single_rate = saves / (time.perf_counter() - started)
     neighbour.settle()
-    until = time.monotonic() + 8
-    usual = percentiles(list(search_times(neighbour, prose, lambda: time.monotonic() < until)))
+    usual = percentiles(list(search_times(neighbour, prose, for_a_while())))
 
     path = server.folder / "memories.jsonl"
     path.write_text("".join(json.dumps(prose.memory(number)) + "\n" for number in range(memories)))
@@ -95,16 +99,15 @@ def measure_rate(server: ProcessServer, prose: Prose, memories: int, saves: int)
     assert run.imported() == memories
     ticket = f"OPS-{memories - 1}"
     found = ticket in importer.ok("memory_search", query=ticket, limit=1)["results"][0]["snippet"]
+    afterwards = percentiles(list(search_times(neighbour, prose, for_a_while())))
 
     rate = memories / run.seconds
     print(f"single saves over MCP      {single_rate:8,.0f} a second")
     print(f"import of {memories:<16,} {rate:8,.0f} a second ({run.seconds:.1f} s), {rate / single_rate:.1f} times that")
     print(f"last one found at once     {'yes' if found else 'NO':>8}")
-    for name, before, meanwhile in zip(("median", "95th percentile"), usual, during, strict=True):
-        ratio = meanwhile / before
-        print(
-            f"other tenant's search, {name}: {before:.1f} ms usually, {meanwhile:.1f} ms meanwhile ({ratio:.1f} times)"
-        )
+    print(f"other tenant's search      median {usual[0]:.1f} ms, 95th percentile {usual[1]:.1f} ms")
+    for name, (median, slow) in (("during the import", during), ("while it is embedded", afterwards)):
+        print(f"  {name:24} median {median / usual[0]:.1f} times that, 95th percentile {slow / usual[1]:.1f} times")
 
 
 def measure_memory(server: ProcessServer, prose: Prose, megabytes: int, store: bool) -> None:

@@ -239,10 +239,11 @@ def test_standard_input_and_the_summary_in_words(cli, ada):
     [
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not a text file"),
         ("", "an empty file"),
+        ("[ ]\n", "an empty list"),
         (tarfile.TarInfo("notes.md").tobuf(), "a tar archive"),
         ([{"chat_messages": []}], "an empty conversation"),
     ],
-    ids=["image", "empty", "tar", "chat"],
+    ids=["image", "empty", "list", "tar", "chat"],
 )
 def test_finding_nothing_is_a_failure_that_says_what_was_found(bring, ada, content, found):
     assert found in bring(ada, content)["message"]

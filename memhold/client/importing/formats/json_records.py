@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from memhold.client.importing import columns, dates, fields
-from memhold.client.importing.entries import Entry, Failed, Item, Unreadable, each
+from memhold.client.importing.entries import Entry, Failed, Item, Skipped, Unreadable, each
 from memhold.client.importing.files import File
 from memhold.client.importing.json_file import looks_like_json
 
@@ -31,6 +31,9 @@ def read(file: File) -> Iterator[Entry]:
             raise Unreadable(f"not JSON records: it starts with {file.head.strip()[:30]!r}")
         if file.json.error:
             raise Unreadable(file.json.error)
+        if re.fullmatch(r"\[\s*\]", file.head.strip()):
+            yield Skipped(file.name, "an empty list")
+            return
         raise columns.no_content(file.json.sample[0] if file.json.sample else [], given, "field")
 
     def date_cells() -> Iterator[tuple[str, str]]:
