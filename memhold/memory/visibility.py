@@ -54,7 +54,7 @@ def visible(principal: Principal, memory: Memory) -> bool:
 
 
 def acting_in(context: Context, actor: Actor, tenant: str | None) -> Principal:
-    """For the few use cases that the operator may run on a tenant's memories. They show the operator no text."""
+    """For the few use cases that the operator may run on a tenant's memories. Only an export shows their text."""
     if isinstance(actor, Principal) and tenant in (None, actor.tenant.name):
         return actor
     with context.store.accounts.read() as tx:

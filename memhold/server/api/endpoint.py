@@ -13,6 +13,7 @@ from memhold.auth.principals import Actor
 from memhold.errors import Invalid
 from memhold.server.bearer import require_principal
 from memhold.server.runtime import Runtime
+from memhold.text.export_format import json_lines
 
 PREFIX = "/api/v1"
 _NO_STORE = {"Cache-Control": "no-store"}
@@ -46,8 +47,7 @@ class Endpoint:
             result = self.run(runtime.services, caller, self.arguments.parse(given | request.path_params))
             if isinstance(result, dict):
                 return JSONResponse(result, headers=_NO_STORE)
-            lines = (json.dumps(item, ensure_ascii=False) + "\n" for item in result)
-            return StreamingResponse(lines, headers=_NO_STORE, media_type="application/jsonl")
+            return StreamingResponse(json_lines(result), headers=_NO_STORE, media_type="application/jsonl")
 
         return await runtime.run_for(actor, work)
 
