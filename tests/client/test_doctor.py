@@ -15,10 +15,10 @@ def checks(cli, agent, *flags, **variables):
     return report["ok"], {check["name"]: check for check in report["checks"]}
 
 
-def test_a_healthy_server_passes_and_keeps_nothing(cli, team, ada):
+def test_a_healthy_server_passes_and_keeps_nothing(cli, server, team, ada):
     ok, found = checks(cli, ada)
     assert ok and {"configuration", "key files", "health", "clock", "tools", "round trip"} <= set(found)
-    assert team.api("GET", f"/tenants/{team.name}")["usage"]["memories"] == 0
+    assert server.operator.api("GET", f"/tenants/{team.name}")["usage"]["memories"] == 0
 
 
 def test_a_read_only_key_passes_with_a_note(cli, team):
