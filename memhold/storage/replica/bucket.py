@@ -78,7 +78,8 @@ class Bucket:
             self.keys.ensure(ACCOUNTS)
         known = [entry.epoch for key in self._heads.values() if (entry := Entry.parse(key))]
         for _ in range(_CLAIM_TRIES):
-            latest = max((epoch for epoch in self._leases() if not self._is_ours(epoch)), default=0)
+            # A machine that stops when idle takes many leases a day, so only the recent ones are listed.
+            latest = self._latest_lease(max([local.epoch if local else 0, *known])) or self._latest_lease(0)
             if not take_over and latest > (local.epoch if local else 0):
                 self._fence()
             # The next lease fences its holder. A higher one may be needed too, to sort after all that we know of.
@@ -132,7 +133,7 @@ class Bucket:
     def verify_own_objects(self) -> None:
         if not self._read_record():
             raise BadObject(_HEADS, "is missing")
-        for epoch in {*self._leases()[-20:], self.epoch}:
+        for epoch in {*self._leases(self.epoch - 20), self.epoch}:
             self._lease(epoch)
 
     def _read_record(self) -> sealing.Header:
@@ -148,8 +149,13 @@ class Bucket:
     def _any(self, prefix: str) -> bool:
         return next(self.objects.list(prefix), None) is not None
 
-    def _leases(self) -> list[int]:
-        names = (item.key.removeprefix("leases/") for item in self.objects.list("leases/"))
+    def _latest_lease(self, first: int) -> int:
+        """The last that another server took, from `first` on, or 0."""
+        return max((epoch for epoch in self._leases(first) if not self._is_ours(epoch)), default=0)
+
+    def _leases(self, first: int) -> list[int]:
+        after = _lease_key(first - 1) if first > 0 else ""
+        names = (item.key.removeprefix("leases/") for item in self.objects.list("leases/", after))
         return [int(name) for name in names if name.isascii() and name.isdigit()]
 
     def _lease(self, epoch: int) -> sealing.Header:

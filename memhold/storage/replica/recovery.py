@@ -38,8 +38,8 @@ def latest_chain(bucket: Bucket, name: str) -> list[Entry]:
 
 def recover(
     bucket: Bucket, folder: DataFolder, name: str, reason: Reason, erased: Collection[int], clock: Clock
-) -> None:
-    """The file is closed, and stays as it is unless its replacement is ready."""
+) -> int:
+    """The file is closed, and stays as it is unless its replacement is ready. Returns how many it erased again."""
     path, chain = folder.path(name), latest_chain(bucket, name)
     if chain[-1].epoch > bucket.epoch:
         bucket.check_lease()
@@ -48,12 +48,13 @@ def recover(
         replay.rebuild(bucket.history(name), chain, draft)
         with closing(connect(draft)) as connection:
             outbox.set_state(SqliteTx(connection), number=max(chain[-1].number, bucket.highest_sent.get(name, 0)))
+        erased_again = 0
         salvaged = _salvage(path, draft, chain[-1]) if reason == "damaged" else 0
         with closing(SqliteFile(draft, kind_of(name), clock, on_commit=lambda: None)) as database:
             if name != ACCOUNTS:
                 with database.write() as tx:
                     restored.skip_lost_ids(tx)
-                    memories.erase_again(tx, erased)
+                    erased_again = memories.erase_again(tx, erased)
             # The gap in the ids is in the bucket before any id is given out, or a second loss could reuse them.
             upload = Upload(bucket, folder, name, lambda: nullcontext(database))
             upload.compare(chain[-1:])
@@ -63,6 +64,7 @@ def recover(
             log.warning("The file of %s was %s, and is kept as %s.", name, reason, kept)
         file.put_in_place(draft, path)
     log.info("Restored %s as of %s, and %d later commits from its old file.", name, iso(chain[-1].at), salvaged)
+    return erased_again
 
 
 def _holds_unsent(path: Path) -> bool:

@@ -111,6 +111,11 @@ class ReplicatedStore(SqliteStore):
         if self.bucket.fenced:
             raise Fenced
 
+    def mend(self, name: str) -> Damaged:
+        self.note_damage(name)
+        self.shipper.wake(name)  # which opens the file, and so restores it
+        return Damaged("Nothing was changed: a database file is damaged, and is being restored. Try again shortly.")
+
     def note_damage(self, name: str) -> None:
         self._suspect.add(name)
         self.files.retire(name)
@@ -255,9 +260,12 @@ class ReplicatedStore(SqliteStore):
                 reason = "overtaken"
         self.hold_lease()
         erased = [] if name == ACCOUNTS else self.erased_ids(name)
-        recovery.recover(self.bucket, self.folder, name, reason, erased, self.clock)
+        erased_again = recovery.recover(self.bucket, self.folder, name, reason, erased, self.clock)
         self.note_replaced(name)
-        self.scrub_set_aside(name)
+        # A damaged file cannot be scrubbed, only deleted, so it is spared unless it may have missed an erasure.
+        taken_over = self._local is not None and self._local.sole_since not in (0, self.bucket.sole_since)
+        if reason == "overtaken" or erased_again or taken_over:
+            self.scrub_set_aside(name)
         return self._connect(name)
 
     def note_replaced(self, name: str) -> None:

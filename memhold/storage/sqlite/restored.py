@@ -35,12 +35,17 @@ def carry_forward(tx: Tx, later: Tx) -> None:
 
 def fit_to_accounts(tx: SqliteTx, accounts: Tx, tenant_id: str, moment: float) -> dict[str, str]:
     """Applies what the accounts have recorded since `moment`. Returns the old and new names of renamed namespaces."""
+    erase_as_recorded(tx, accounts, tenant_id, moment)
+    return _separate_former_holders(tx, accounts, tenant_id, moment)
+
+
+def erase_as_recorded(tx: Tx, accounts: Tx, tenant_id: str, moment: float) -> None:
+    """For a vault that was last changed at `moment`."""
     memories.erase_again(tx, erasures.of_tenant(accounts, tenant_id))
     for entry in audit.newest(accounts, tenant_id, since=moment, action="user.erase"):
         roots = entry.detail.get("namespaces")
         for root in roots if isinstance(roots, list) else [f"users/{entry.target}"]:
             _erase_leaver(tx, root)
-    return _separate_former_holders(tx, accounts, tenant_id, moment)
 
 
 def _erase_leaver(tx: Tx, root: str) -> None:

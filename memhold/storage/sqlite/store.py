@@ -13,7 +13,7 @@ from memhold.clock import Clock, system_clock
 from memhold.errors import CannotStart
 from memhold.storage.accounts import erasures
 from memhold.storage.interface import CopyState, Database, Tx
-from memhold.storage.sqlite import file, outbox
+from memhold.storage.sqlite import file, outbox, restored
 from memhold.storage.sqlite.connection import Damaged, SqliteTx, StorageFault, check_version
 from memhold.storage.sqlite.file import SqliteFile
 from memhold.storage.sqlite.folder import ACCOUNTS, DataFolder, kind_of
@@ -78,8 +78,9 @@ class SqliteStore:
     def check_writable(self) -> None:
         """Raises if this server may take no writes."""
 
-    def note_damage(self, name: str) -> None:
-        """A read or write of this database met a damaged page."""
+    def mend(self, name: str) -> Damaged | None:
+        """A read or write met a damaged page. Returns what to tell the caller instead, if it will be put right."""
+        return None
 
     def await_copy(self, name: str) -> str | None:
         return None
@@ -109,9 +110,8 @@ class SqliteStore:
         try:
             with self.files.lease(name) as opened:
                 yield opened
-        except Damaged:
-            self.note_damage(name)
-            raise
+        except Damaged as error:
+            raise self.mend(name) or error from error.__cause__
 
     def create_accounts(self) -> None:
         if self.folder.vaults():
@@ -155,16 +155,20 @@ class SqliteStore:
 
     def scrub_set_aside(self, name: str) -> None:
         """An erasure outranks a file kept for the operator: one that is too damaged to edit is deleted."""
-        if name == ACCOUNTS or not self.folder.aside(name) or not (erased := self.erased_ids(name)):
+        if name == ACCOUNTS:
             return
         with self._aside_lock:
             for path in self.folder.aside(name):
                 try:
+                    changed_at = path.stat().st_mtime
                     if not file.is_whole(path):
                         raise Damaged("damaged")
                     with closing(SqliteFile(path, "vault", self.clock)) as aside, aside.bookkeeping() as tx:
-                        memories.erase_again(tx, erased)
+                        with self.accounts.read() as accounts:
+                            restored.erase_as_recorded(tx, accounts, name, changed_at)
                         outbox.forget_changes(tx, self.clock())
+                except FileNotFoundError:
+                    continue  # the operator is clearing the folder
                 except (Damaged, apsw.Error):
                     log.warning("Deleted %s, which was damaged and may have held an erased memory.", path)
                     file.delete(path)

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from memhold.errors import CannotStart, Unavailable
-from memhold.storage.accounts import tenants
+from memhold.storage.accounts import erasures, tenants
 from memhold.storage.replica.verify import verify
 from memhold.storage.sqlite.store import SqliteStore
 from tests.support.replicas import both_buckets, new_tenant, rows, save, save_copied, settle, texts
@@ -117,6 +117,8 @@ def test_the_accounts_never_reach_the_bucket_before_a_new_tenants_vault(site, st
 def test_a_corrupt_vault_is_set_aside_and_restored_and_others_go_on(site, store, tenant, damage):
     other = new_tenant(store, "other")
     save_copied(store, tenant, "one", "two")
+    with store.accounts.write() as tx:
+        erasures.record(tx, tenant, [0])  # an erasure long ago is no reason to delete the damaged file
     with store.files.closed(tenant):
         path, data = store.path(tenant), store.path(tenant).read_bytes()
         spoiled = {"header": b"junk" * 25 + data[100:], "pages": data[:4096] + b"\xff" * (len(data) - 4096)}
@@ -140,7 +142,7 @@ def test_damage_to_one_table_loses_nothing_that_was_acknowledged(site, store, te
         file.seek((page - 1) * 4096)
         file.write(b"\xff" * 4096)
 
-    with pytest.raises(Unavailable, match="damaged"):
+    with pytest.raises(Unavailable, match="is being restored"):
         texts(store, tenant)
     store.bucket.objects.down = False
     assert texts(store, tenant) == ["copied", "not yet copied"]
