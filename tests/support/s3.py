@@ -170,7 +170,7 @@ class FaultyProxy(ThreadingHTTPServer):
     """Stands before an `S3Server`. `fault(method, path)` may sleep, and returns what to do with the request.
 
     None passes it on. A number answers with that status. "cut" passes it on and drops the reply. "unconditional"
-    passes it on without If-None-Match.
+    passes it on without If-None-Match. "bodiless" passes on the headers alone, as a sender that dies would.
     """
 
     def __init__(self, s3):
@@ -220,7 +220,9 @@ class _Forwarder(BaseHTTPRequestHandler):
             headers = _signed_again(self.command, self.path, headers, body)
         upstream = http.client.HTTPConnection("127.0.0.1", self.server.target)
         try:
-            upstream.request(self.command, self.path, body, headers)
+            upstream.request(self.command, self.path, None if fault == "bodiless" else body, headers)
+            if fault == "bodiless":
+                upstream.sock.shutdown(socket.SHUT_WR)
             reply = upstream.getresponse()
             kept = {name: reply.headers[name] for name in ("Content-Type", "ETag") if name in reply.headers}
             return reply.status, kept, reply.read()

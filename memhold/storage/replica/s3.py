@@ -73,13 +73,13 @@ class S3Objects:
 
     def put(self, key: str, data: bytes) -> None:
         with _translated():
-            self._client.put_object(Bucket=self._bucket, Key=self._prefix + key, Body=data)
+            self._put(key, data)
 
     def create(self, key: str, data: bytes) -> bool:
         with _translated():
             for attempt in range(_CONFLICT_TRIES):
                 try:
-                    self._client.put_object(Bucket=self._bucket, Key=self._prefix + key, Body=data, IfNoneMatch="*")
+                    self._put(key, data, IfNoneMatch="*")
                 except ClientError as error:
                     if _status(error) == 412:
                         return False
@@ -114,12 +114,20 @@ class S3Objects:
             if refused := [error for error in reply.get("Errors", ()) if error.get("Code") != "NoSuchKey"]:
                 raise BucketRefused(f"The bucket refused to delete objects ({refused[0].get('Code')}).")
 
+    def _put(self, key: str, data: bytes, **condition: str) -> None:
+        # Without the digest, SeaweedFS stores an empty object if the sender dies between the headers and the body.
+        self._client.put_object(
+            Bucket=self._bucket, Key=self._prefix + key, Body=data, ContentMD5=_md5(data), **condition
+        )
+
+
+def _md5(data: bytes) -> str:
+    return base64.b64encode(hashlib.md5(data, usedforsecurity=False).digest()).decode()
+
 
 def _add_md5(request: Any, **_: object) -> None:
     """Stores other than AWS's still insist on this header, which boto3 no longer sends."""
-    request.headers["Content-MD5"] = base64.b64encode(
-        hashlib.md5(request.body, usedforsecurity=False).digest()
-    ).decode()
+    request.headers["Content-MD5"] = _md5(request.body)
 
 
 def _send_body_at_once(request: Any, **_: object) -> None:
