@@ -103,6 +103,7 @@ def test_without_a_bucket_or_on_another_back_end_each_command_says_what_to_use(s
     assert "memhold backup save FILE" in cli.fails(server.operator, "backup", "now")
     assert "Say what to restore" in cli.fails(None, "backup", "restore")
     assert "a time with --at" in cli.fails(None, "backup", "restore", "--tenant", "acme")
+    assert "pg_dump" in cli.fails(None, "backup", "restore", MEMHOLD_DATABASE_URL="postgresql://127.0.0.1:1/unused")
     with pytest.raises(Conflict, match="pg_dump"):
         running.verify(SimpleNamespace(store=object()), Operator(), running.InTenant())
 

@@ -11,7 +11,7 @@ from memhold.auth.principals import Operator
 from memhold.clock import iso, iso_or_none, system_clock
 from memhold.errors import Conflict, Invalid
 from memhold.server.backups.progress import Report
-from memhold.server.backups.running import renaming_notes
+from memhold.server.backups.running import ON_POSTGRES, renaming_notes
 from memhold.server.settings import Settings
 from memhold.server.stores import open_bucket
 from memhold.storage.accounts import tenants
@@ -30,6 +30,7 @@ def in_use(settings: Settings) -> bool:
 
 
 def restore_from_bucket(settings: Settings, report: Report, *, partial: bool) -> Result:
+    _refuse_postgres(settings)
     bucket = open_bucket(settings)
     if bucket is None:
         raise Invalid("Say what to restore: a FILE, a time with --at, or the bucket that MEMHOLD_S3_BUCKET names.")
@@ -54,6 +55,7 @@ def restore_from_bucket(settings: Settings, report: Report, *, partial: bool) ->
 
 
 def restore_from_file(settings: Settings, path: Path, tenant: str | None, report: Report) -> Result:
+    _refuse_postgres(settings)
     with archive.opened(path) as backup, _locked(settings) as folder:
         if tenant is None:
             count = 0
@@ -82,6 +84,11 @@ def verify_file(path: Path, report: Report) -> Result:
             with backup.unpacked(tenant.id, folder) as vault, file.peek(vault) as tx:
                 databases.append({"name": tenant.name, "memories": namespaces.usage(tx)[0], "problems": []})
         return {"ok": True, "at": iso(backup.made_at), "databases": databases}
+
+
+def _refuse_postgres(settings: Settings) -> None:
+    if settings.database_url:
+        raise Conflict(ON_POSTGRES)
 
 
 @contextmanager

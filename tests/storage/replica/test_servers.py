@@ -10,9 +10,11 @@ import pytest
 from benchmarks import crashes
 from memhold.clock import iso
 from memhold.storage.replica.errors import BucketDown, BucketRefused
+from tests.support.oauth import Connector, granted
 from tests.support.replicas import files_holding, open_bucket_text
 from tests.support.s3 import ACCESS_KEY, BACKUP_KEY, BUCKET, SECRET_KEY
 from tests.support.servers import ProcessServer, ThreadServer, wait_until
+from tests.support.sign_in import Visitor, join
 
 pytestmark = pytest.mark.services
 
@@ -55,6 +57,20 @@ def test_after_a_lost_disk_keys_work_and_search_is_whole_without_embedding_again
         assert gone.post("tools/list").status == 401
         assert backup_check(cli, server)["status"] == "pass"
         assert "equal to the live data" in cli.text(server.operator, "backup", "verify")
+
+
+def test_passwords_sessions_and_oauth_tokens_survive_a_lost_disk(machine):
+    with machine() as server:
+        team, connector = server.team(), Connector(server)
+        browser = join(team, "ada")
+        tokens = connector.connect(browser)
+        saved = connector.agent(tokens).save("Saved through OAuth")
+        lose_disk(server)
+        assert connector.agent(tokens).timeline() == [saved]
+        assert connector.works(granted(connector.refresh(tokens)))
+        assert browser.signed_in
+        (elsewhere := Visitor(server.url)).sign_in(team.name, "ada")
+        assert elsewhere.signed_in
 
 
 def test_erased_text_stays_gone_through_a_rewind_and_a_lost_disk_and_purge_clears_the_bucket(machine, cli):
@@ -162,6 +178,13 @@ def test_s3_answers_are_never_mistaken_for_absence(s3, proxy):
     for wrong in ({"bucket": "no-such-bucket"}, {"secret_key": "wrong"}):
         with pytest.raises(BucketRefused, match="Check MEMHOLD_S3_BUCKET"):
             s3.objects("answers", **wrong).get("key")
+
+
+def test_an_upload_cut_off_after_its_headers_leaves_no_object(s3, proxy):
+    proxy.fault = lambda method, path: "bodiless"
+    with pytest.raises(BucketDown):
+        s3.objects("cut", endpoint=proxy.url).create("key", b"whole")
+    assert s3.objects("cut").get("key") is None
 
 
 def test_a_store_that_drops_the_condition_stops_the_start(tmp_path, s3, proxy):
