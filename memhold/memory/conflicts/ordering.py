@@ -6,7 +6,7 @@ from memhold.memory.search.page import Hit
 from memhold.memory.search.weights import FULL_SCORE
 
 # Notes that differ in one value score this far apart by chance. A query that names the old value opens a wider gap.
-NEAR_TIE = 0.05
+NEAR_TIE = 0.1
 _JUST_BELOW = 0.0002
 
 
