@@ -108,7 +108,8 @@ def apply(
     if not may_write:
         proposal_id = propose(writer, action, namespace, fields | {"supersedes": list(supersedes)}, memory)
         return _result(memory, "proposed") | {"proposal": proposal_id}
-    taken = {name: value for name, value in inherited(targets).items() if not getattr(memory, name)}
+    defaults = {"key": None, "pinned": False, "content_type": "note"}
+    taken = {name: value for name, value in inherited(targets).items() if getattr(memory, name) == defaults[name]}
     changed = writer.change(memory, "move" if moving else action, **(taken | fields))
     overlapping = [other for other in overtaken(tx, targets, changed.occurred_at) if other.id != memory.id]
     writer.supersede([*targets, *overlapping], changed)

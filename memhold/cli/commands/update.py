@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+from memhold.cli import upkeep
 from memhold.cli.memories import field_options
 from memhold.cli.session import Session, remote, text_argument
 
@@ -16,4 +17,5 @@ from memhold.cli.session import Session, remote, text_argument
 @remote
 def command(session: Session, text: str | None, session_label: str | None, **fields: Any) -> None:
     """Edit, move or bring back a memory. TEXT may be - for standard input."""
-    session.tool("memory_update", content=text and text_argument(text), session=session_label, **fields)
+    result = session.tool("memory_update", content=text and text_argument(text), session=session_label, **fields)
+    upkeep.advise(session, result)

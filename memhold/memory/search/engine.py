@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memhold.clock import Clock
-from memhold.memory.search import indexing, keywords
+from memhold.memory.search import indexing
 from memhold.memory.search.embedding import Embedder
 from memhold.memory.search.index import VaultIndex
 from memhold.memory.search.model import Floats, unit
@@ -71,16 +71,6 @@ class SearchEngine:
         with self._lock:
             self._indexes.pop(tenant_id, None)
             self._sizes.pop(tenant_id, None)
-
-    def similar(self, tenant_id: str, namespaces: Sequence[str], text: str, limit: int = 20) -> list[int]:
-        """The live memories that share most keywords with the text, best first. It needs no model.
-
-        It may be called inside a write, but sees only what is committed.
-        """
-        with self.reading(tenant_id) as (tx, index):
-            scope = Scope.of(index, namespaces)
-            allowed = scope.selected(tx, Selection(namespaces=tuple(namespaces), now=self._clock()))
-            return keywords.most_alike(tx, scope, allowed, text, limit)
 
     def vectors(self, tenant_id: str, namespaces: Sequence[str]) -> tuple[NDArray[np.int64], Floats]:
         """The ids of the live memories that have vectors, and for each the unit vector of its first passage."""

@@ -15,6 +15,7 @@ from memhold.clock import iso
 from memhold.errors import Invalid, Unavailable
 from memhold.memory import fading
 from memhold.memory.conflicts.hints import marks
+from memhold.memory.conflicts.ordering import later_first
 from memhold.memory.filters import Filters
 from memhold.memory.search import aliases, keywords, page, results
 from memhold.memory.search import query as queries
@@ -88,6 +89,7 @@ def search(services: Services, principal: Principal, request: SearchRequest, wei
             hits = _without_words(tx, scope, allowed, selection, query, limit)
         hits = page.settle(hits, query, fading.standings(tx, [hit.memory for hit in hits], now))[:limit]
         conflicts = marks(tx, principal, [hit.memory.id for hit in hits], now)
+        hits = later_first(hits, conflicts)
         # A memory saved while this search ran is not owed to it.
         lacking = scope.unembedded[allowed[scope.unembedded]]
         if unembedded <= _HELP_WITH:

@@ -16,8 +16,6 @@ from memhold.storage.vault import search
 # Milder than the textbook 1.2 and 0.75: passages are short, and a repeated word says little more than one.
 _K1 = 0.9
 _B = 0.4
-_ALIKE_TERMS = 24
-_ALIKE_TEXT = 2000
 _ENCLOSING_READ = 200
 
 
@@ -77,15 +75,6 @@ def best(scores: NDArray[np.floating], count: int) -> Rows:
     if len(places) > count:
         places = np.sort(places[np.argsort(scores[places], kind="stable")[-count:]])
     return places
-
-
-def most_alike(tx: Tx, scope: Scope, allowed: Mask, text: str, limit: int) -> list[int]:
-    wanted = [term for term in dict.fromkeys(analyzer.terms(text[:_ALIKE_TEXT])) if term not in analyzer.STOP_WORDS]
-    scores = bm25(scope, list(scope.terms(tx, wanted[:_ALIKE_TERMS]).values()))
-    rows = np.flatnonzero((scores > 0) & allowed)
-    rows = rows[best(scores[rows], 2 * limit)][::-1]
-    rows = rows[np.argsort(-scores[rows], kind="stable")]
-    return list(dict.fromkeys(scope.index.memory_id[rows].tolist()))[:limit]
 
 
 def correction(tx: Tx, scope: Scope, word: str) -> str | None:

@@ -18,6 +18,22 @@ def test_a_corrected_value_is_stored_and_points_at_the_old_one(ada):
     assert marks(ada) == {new: None}
 
 
+def test_the_later_of_two_near_ties_comes_first_unless_the_query_asks_for_the_earlier(ada):
+    old = ada.save("The staging DB port is 5432.", content_type="decision", occurred_at="2025-01-01")
+    new = ada.save("The staging DB port is 6432.")
+    for query in ("staging", "staging port", "which port does the staging database use"):
+        assert ada.search(query) == [new, old]
+    assert ada.search("staging port 5432")[0] == old
+
+
+def test_settling_keeps_a_decision_a_decision_under_its_key(ada):
+    ada.save(OLD, content_type="decision", key="port")
+    saved = ada.ok("memory_save", content=NEW)
+    follow(ada, saved["conflicts"][0]["settle"])
+    memory = ada.ok("memory_get", id=saved["id"])
+    assert (memory["content_type"], memory["key"]) == ("decision", "port")
+
+
 def test_related_facts_do_not_conflict_and_neither_is_retired(ada):
     ada.save("we use Postgres for billing")
     assert hints(ada, "we use Postgres for analytics") == []
@@ -127,7 +143,8 @@ def test_bad_requests_say_what_is_wrong(ada):
 
 
 def test_the_commands_that_the_command_line_suggests_work(ada, cli):
-    old, new = ada.save(OLD), ada.save(NEW)
+    old, new = ada.save(OLD), 2
+    assert f"memhold update {new} --supersedes {old}" in cli.run(ada, "save", NEW).stderr
     assert f"conflicts with {old}" in cli.text(ada, "search", "staging")
     assert "changed value: 5432 -> 6432" in cli.text(ada, "contradictions", new)
     lines = cli.text(ada, "contradictions").splitlines()

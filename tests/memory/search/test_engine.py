@@ -178,14 +178,13 @@ def test_rebuild_repairs_the_index_where_the_caller_has_admin(server, team, ada,
     assert "admin" in team.agent("reader", read_only=True).refused("memory_rebuild")
 
 
-def test_similar_and_vectors_see_only_live_memories_of_the_namespaces(server, team, ada, ben):
+def test_vectors_cover_only_live_memories_of_the_namespaces(server, team, ada, ben):
     port = ada.save("staging DB port is 5432", namespace="shared")
     host = ada.save("the staging host is small", namespace="shared")
     ada.ok("memory_forget", id=ada.save("staging DB port is 1", namespace="shared"))
     ben.save("staging DB port is 6432")
     ada.settle()
     engine = server.runtime.services.search
-    assert engine.similar(team.id, ["shared"], "staging DB port is 6432") == [port, host]
     ids, vectors = engine.vectors(team.id, ["shared"])
     assert ids.tolist() == [port, host]
     assert np.linalg.norm(vectors, axis=1) == pytest.approx(1, abs=1e-5)
