@@ -28,7 +28,8 @@ from memhold.storage.sqlite.store import SqliteStore
 
 ON_POSTGRES = (
     "This server keeps its data in PostgreSQL, which memhold does not copy. "
-    "Use pg_dump, or your database's own point-in-time recovery."
+    "Use pg_dump, or your database's own point-in-time recovery; `memhold migrate --to sqlite` makes a checked copy "
+    "in a folder. To take back an agent's changes, use `memhold undo`."
 )
 NO_BUCKET = (
     "No bucket is set, so the data folder is the only copy. Set MEMHOLD_S3_BUCKET and MEMHOLD_BACKUP_KEY, "
