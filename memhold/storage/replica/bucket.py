@@ -35,6 +35,7 @@ class Bucket:
         self.keys = Keyring(objects, master, previous)
         self.epoch = 0  # none until the lease is taken
         self.sole_since = 0
+        self.began_empty = False
         self.fenced = False
         self.origin: str | None = None
         self.highest_sent: dict[str, int] = {}  # commit numbers, landed or not: a restored file must go on above them
@@ -75,6 +76,7 @@ class Bucket:
                 "prefix, or start with an empty data folder to restore that one."
             )
         if not has_copy:
+            self.began_empty = True
             self.keys.ensure(ACCOUNTS)
         known = [entry.epoch for key in self._heads.values() if (entry := Entry.parse(key))]
         for _ in range(_CLAIM_TRIES):

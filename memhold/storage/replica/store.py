@@ -206,9 +206,10 @@ class ReplicatedStore(SqliteStore):
         since, head = outbox.waiting_since(tx), Entry.parse(state.head)
         if head:
             self.shipper.note_copied(name, head.at)
-        if state.base is None and name != ACCOUNTS:
+        unchecked = self.needs_comparing(name, state)
+        if name != ACCOUNTS and (state.base is None or (unchecked and self.bucket.began_empty)):
             self._unborn.add(name)
-        if since is not None or head is None:
+        if since is not None or head is None or unchecked:
             self.shipper.wake(name, waited=0 if since is None else max(self.clock() - since, 0))
 
     def needs_comparing(self, name: str, state: State) -> bool:

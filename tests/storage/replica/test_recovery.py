@@ -10,7 +10,7 @@ from memhold.storage.accounts import erasures, tenants
 from memhold.storage.replica.verify import verify
 from memhold.storage.sqlite.store import SqliteStore
 from tests.support.replicas import both_buckets, new_tenant, rows, save, save_copied, settle, texts
-from tests.support.s3 import Link
+from tests.support.s3 import Link, MemoryObjects
 
 
 def unplugged(site):
@@ -178,6 +178,14 @@ def test_a_bucket_can_be_added_to_a_folder_in_use_and_taken_away_for_a_while(sit
         save(plain, tenant, "while it was away")
     site.stop(site.start())
     assert texts(site.start("b"), tenant) == ["before any bucket", "while it was away"]
+
+
+def test_a_new_bucket_and_key_get_every_vault_even_one_that_nobody_opens(site, store, tenant):
+    save_copied(store, tenant, "one")
+    site.stop(store)
+    site.objects, key = MemoryObjects(), bytes(32)
+    site.stop(site.start(key=key))
+    assert texts(site.start("b", key=key), tenant) == ["one"]
 
 
 def test_another_installations_prefix_is_refused_and_left_alone(site, store, tenant):
