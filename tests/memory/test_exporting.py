@@ -211,3 +211,15 @@ def test_markdown_is_stable_and_touches_only_its_own_files(cli, ada, tmp_path):
     assert files_in(tmp_path)["memories/mine.md"] == "My own note"
     (tmp_path / "index.md").write_text("My own index")
     assert "in the way" in cli.fails(ada, "export", tmp_path, "--format", "markdown")
+
+
+def test_a_memory_whose_successor_is_not_exported_stays_superseded_until_brought_back(cli, server, ada):
+    old = ada.save("Jobs run on Redis")
+    ada.ok("memory_forget", id=ada.save("Jobs run on PostgreSQL", supersedes=[old]), erase=True)
+    twin = server.team().agent("other", "ada")
+    cli.json(twin, "import", "-", stdin=cli.text(ada, "export", "-"))
+    assert twin.search("Redis") == ada.search("Redis")
+    assert "#-1" not in twin.call("memory_get", id=1, history=True).text
+    assert twin.ok("memory_get", id=1).get("superseded_by") == ada.ok("memory_get", id=1).get("superseded_by")
+    twin.ok("memory_update", id=1, restore=True)
+    assert twin.search("Redis") == [1]

@@ -8,6 +8,8 @@ import pytest
 from memhold.client import retrying
 from memhold.client.http import Client, Refused, Unreachable
 from memhold.client.importing import batching
+from memhold.memory.importing.items import Item
+from memhold.memory.importing.links import NewLink
 from tests.client.importing import samples
 from tests.client.importing.samples import lines, write
 
@@ -262,3 +264,24 @@ def test_only_the_operator_may_set_ids_authors_and_times(ada):
         "memhold, by ben-code",
     )
     assert not memory["created_at"].startswith("2020")
+
+
+ODD = [None, True, -1, 2**70, 1e999, "", "\ud800", "\0", "x" * 500, "0001-01-01T00:00+14:00", [], [None], [[]], {}]
+
+
+@pytest.mark.parametrize("as_operator", [False, True])
+def test_any_value_in_any_field_is_taken_or_fails_only_its_item(server, team, ada, as_operator):
+    caller = server.operator if as_operator else ada
+
+    def post(path, **body):
+        return caller.api("POST", f"/imports/{path}", {"tenant": team.name, **body})
+
+    run = {"import_id": post("begin", source="s")["import_id"]}
+    odd = [{field: value} for field in Item.model_fields for value in ODD]
+    items = [{"content": f"Text {number}"} | one for number, one in enumerate(odd)]
+    items += [item | {"content": "With history", "revisions": [item]} for item in items]
+    reply = post("items", **run, items=[{"content": "One"}, {"content": "Two"}, *items])
+    assert reply["imported"] + len(reply["duplicates"]) + len(reply["failures"]) == len(items) + 2
+    links = [{"source_id": 1, "target_id": 2, field: value} for field in NewLink.model_fields for value in ODD]
+    assert post("links", **run, links=links)["linked"] >= 1
+    assert list(caller.client.stream("GET", "/export", {"tenant": team.name}))[-1]["memories"] == reply["imported"]
