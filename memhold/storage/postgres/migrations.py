@@ -19,6 +19,7 @@ START_SECONDS = 20.0
 _SCHEMAS = "memhold, memhold_accounts, memhold_vault"
 # As a subquery, the setting is read once for a statement, and the plan does not depend on the tenant.
 _POLICY = "vault = (SELECT current_setting('memhold.vault', true))"
+_BYPASSES = "SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE rolname ="
 _PASSING = ("starting up", "shutting down", "not yet accepting", "recovery mode", "too many clients")
 
 
@@ -55,7 +56,9 @@ def prepare(connection: Connection) -> str:
             if (found := versions(connection)) != schema.VERSIONS:
                 _migrate(connection, found)
             _check_walls(connection)
-            return _role(connection)
+            if (role := role_for(connection)) == ROLE:
+                _set_up_role(connection)
+            return role
     except psycopg.Error as error:
         hint = " Connect as the database's owner." if isinstance(error, psycopg.errors.InsufficientPrivilege) else ""
         said = error.diag.message_primary or error
@@ -74,6 +77,13 @@ def versions(connection: Connection) -> dict[schema.Kind, int]:
                 "Upgrade memhold. Nothing was changed."
             )
     return found
+
+
+def role_for(connection: Connection) -> str:
+    """The user that logs in, unless it can bypass row-level security."""
+    return (
+        ROLE if _column(connection, f"{_BYPASSES} current_user")[0] else _column(connection, "SELECT current_user")[0]
+    )
 
 
 def vault_tables(connection: Connection, condition: str = "true") -> list[str]:
@@ -115,16 +125,12 @@ def _check_walls(connection: Connection) -> None:
         )
 
 
-def _role(connection: Connection) -> str:
-    """The user that logs in, unless it can bypass row-level security."""
-    bypasses = "SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE rolname = "
-    if not _column(connection, f"{bypasses} current_user")[0]:
-        return _column(connection, "SELECT current_user")[0]
-    if not _column(connection, f"{bypasses} '{ROLE}'"):
+def _set_up_role(connection: Connection) -> None:
+    if not _column(connection, f"{_BYPASSES} '{ROLE}'"):
         # Roles belong to the whole server, where a node of another database may be making it too.
         with suppress(psycopg.errors.UniqueViolation, psycopg.errors.DuplicateObject), connection.transaction():
             _run(connection, f"CREATE ROLE {ROLE} NOLOGIN")
-    if _column(connection, f"{bypasses} '{ROLE}'")[0]:
+    if _column(connection, f"{_BYPASSES} '{ROLE}'")[0]:
         raise CannotStart(
             f"The role {ROLE} can bypass row-level security. Run: ALTER ROLE {ROLE} NOSUPERUSER NOBYPASSRLS"
         )
@@ -135,7 +141,6 @@ def _role(connection: Connection) -> str:
         f"GRANT USAGE ON SCHEMA {_SCHEMAS} TO {ROLE}; "
         f"GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA {_SCHEMAS} TO {ROLE}",
     )
-    return ROLE
 
 
 def _run(connection: Connection, script: str) -> None:

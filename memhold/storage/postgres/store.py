@@ -99,9 +99,10 @@ class PostgresStore:
         with self._pool.transaction(opening, wait) as (connection, (found,)):
             if found is None:
                 raise Unavailable("This team's vault is missing from the database. Ask the operator to restore it.")
-            if int(found.partition(" ")[0]) != schema.VERSIONS["vault" if handle.name else "accounts"]:
+            versions, _, server = found.partition(" ")
+            if versions != ",".join(str(version) for _, version in sorted(schema.VERSIONS.items())):
                 raise DatabaseFault("the database has the format of another release of memhold than this node's")
-            handle.generation = self.generation = zlib.crc32(found.partition(" ")[2].encode())
+            handle.generation = self.generation = zlib.crc32(server.encode())
             if self._written > 2 * connection.planned_at + 200:
                 # A plan made for nearly empty tables is slow on full ones, and autovacuum may be a minute away.
                 connection.execute("DISCARD PLANS", prepare=False)

@@ -14,8 +14,8 @@ Kind = Literal["accounts", "vault"]
 VERSIONS: dict[Kind, int] = {"accounts": 1, "vault": 1}
 
 
-def scripts(kind: Kind, version: int, dialect: Dialect) -> list[tuple[str, str]]:
-    """File names and their SQL, in order: `core.sql`, the other shared scripts, then the dialect's own."""
+def scripts(kind: Kind, version: int, dialect: Dialect | None) -> list[tuple[str, str]]:
+    """File names and their SQL, in order: `core.sql`, the other shared scripts, then the dialect's own, if any."""
     found = {
         file.name: file.read_text(encoding="utf-8")
         for file in files(__name__).joinpath(kind, str(version)).iterdir()

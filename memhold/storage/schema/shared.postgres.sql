@@ -21,11 +21,10 @@ CREATE INDEX IF NOT EXISTS vaults_unembedded ON memhold.vaults (id) WHERE unembe
 CREATE OR REPLACE FUNCTION memhold.enter(vault text, as_role text, wait_ms integer, durable boolean)
 RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
-    own_kind text := CASE vault WHEN '' THEN 'accounts' ELSE 'vault' END;
     ignored text;
 BEGIN
     ignored := set_config('role', as_role, true)
-        || set_config('search_path', 'memhold_' || own_kind, true)
+        || set_config('search_path', CASE vault WHEN '' THEN 'memhold_accounts' ELSE 'memhold_vault' END, true)
         || set_config('memhold.vault', vault, true)
         || set_config('idle_in_transaction_session_timeout', CASE WHEN wait_ms > 0 THEN '25s' ELSE '0' END, true)
         -- The queries are written for indexes, and one plan serves every tenant.
@@ -43,8 +42,8 @@ BEGIN
         PERFORM pg_advisory_xact_lock(hashtextextended('memhold write ' || vault, 0));
     END IF;
     RETURN (
-        SELECT v.version || ' ' || v.tableoid || ' ' || extract(epoch FROM pg_postmaster_start_time())
-        FROM memhold.versions v
-        WHERE v.kind = own_kind AND (vault = '' OR EXISTS (SELECT FROM memhold.vaults WHERE id = vault))
+        SELECT string_agg(version::text, ',' ORDER BY kind)
+            || ' ' || min(tableoid) || ' ' || extract(epoch FROM pg_postmaster_start_time())
+        FROM memhold.versions WHERE vault = '' OR EXISTS (SELECT FROM memhold.vaults WHERE id = vault)
     );
 END $$;
