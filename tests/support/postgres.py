@@ -1,4 +1,4 @@
-"""PostgreSQL on loopback: a server, its standby, and PgBouncer in front of it."""
+"""PostgreSQL on loopback: a server, its standby, PgBouncer in front of it, and nginx in front of its nodes."""
 
 import functools
 import itertools
@@ -6,6 +6,7 @@ import os
 import pwd
 import shutil
 import signal
+import socket
 import subprocess
 import tempfile
 from contextlib import suppress
@@ -183,3 +184,32 @@ def stop_shared():
 
 def new_url():
     return shared().url(shared().new_database())
+
+
+class Balancer(_Service):
+    """nginx with the configuration that ships in deploy/, in front of two nodes."""
+
+    def __init__(self):
+        super().__init__()
+        self.address = f"http://127.0.0.1:{self.port}"
+
+    def over(self, first, second):
+        site = (Path(__file__).parents[2] / "deploy/postgres/nginx.conf").read_text()
+        for name, port in (("node1:", first.port), ("node2:", second.port), ("listen ", self.port)):
+            site = site.replace(f"{name}8502", f"{name if name == 'listen ' else ''}127.0.0.1:{port}")
+        paths = "".join(f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+        whole = f"daemon off; master_process off; pid pid; events {{}} http {{ access_log off; {paths}\n{site} }}"
+        (self.folder / "nginx.conf").write_text(whole)
+        (self.folder / "nginx.conf").chmod(0o644)
+        return self
+
+    def start(self):
+        return self.launch("nginx", "-p", self.folder, "-c", "nginx.conf", "-e", "stderr")
+
+    def stop(self):
+        super().stop(signal.SIGTERM)
+
+    def _answers(self):
+        assert self.process.poll() is None, self.log.read_text()
+        with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
+            return True

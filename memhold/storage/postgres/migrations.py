@@ -56,6 +56,7 @@ def prepare(connection: Connection) -> str:
             if (found := versions(connection)) != schema.VERSIONS:
                 _migrate(connection, found)
             _check_walls(connection)
+            _offer_embeddings(connection)
             if (role := role_for(connection)) == ROLE:
                 _set_up_role(connection)
             return role
@@ -94,6 +95,7 @@ def vault_tables(connection: Connection, condition: str = "true") -> list[str]:
 
 def _migrate(connection: Connection, found: dict[schema.Kind, int]) -> None:
     _run(connection, schema.postgres_script("shared"))
+    _run(connection, "DROP VIEW IF EXISTS memhold.embeddings")
     # A script that changes rows must see those of every tenant. Other transactions never see the tables unforced.
     for table in vault_tables(connection):
         _run(connection, f"ALTER TABLE memhold_vault.{table} NO FORCE ROW LEVEL SECURITY")
@@ -123,6 +125,18 @@ def _check_walls(connection: Connection) -> None:
             f"Row-level security is off for memhold_vault.{bare[0]}, so tenants would share its rows. "
             f"Run: ALTER TABLE memhold_vault.{bare[0]} ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY"
         )
+
+
+def _offer_embeddings(connection: Connection) -> None:
+    """No call depends on the view, so a database may lack pgvector, or this user the right to install it."""
+    absent = "SELECT 1 FROM pg_available_extensions WHERE name = 'vector' AND to_regclass('memhold.embeddings') IS NULL"
+    if _column(connection, absent):
+        with suppress(psycopg.errors.InsufficientPrivilege), connection.transaction():
+            _run(connection, "SET LOCAL search_path TO DEFAULT; CREATE EXTENSION IF NOT EXISTS vector")
+            [place] = _column(
+                connection, "SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'vector'"
+            )
+            _run(connection, f"SET LOCAL search_path = {place}; {schema.postgres_script('embeddings')}")
 
 
 def _set_up_role(connection: Connection) -> None:

@@ -10,8 +10,9 @@ from memhold.errors import CannotStart, Unavailable
 from memhold.storage import schema
 from memhold.storage.postgres import migrations
 from memhold.storage.postgres.store import PostgresStore
-from memhold.storage.vault import counters
+from memhold.storage.vault import counters, search
 from tests.support import postgres
+from tests.support.rows import add
 from tests.support.servers import free_port
 
 pytestmark = pytest.mark.services
@@ -79,6 +80,21 @@ def test_nodes_that_start_together_migrate_once_and_a_later_version_reaches_ever
         PostgresStore(url)
     for store in (old, *others):
         store.close()
+
+
+def test_with_pgvector_an_operator_can_query_one_vaults_embeddings(pg):
+    database = pg.new_database()
+    with closing(PostgresStore(pg.url(database))) as store:
+        for name in ("ours", "theirs"):
+            store.create_vault(name)
+            with store.vault(name).write() as tx:
+                search.add(tx, [(add(tx, text).id, search.Passage(0, 1, 1, 0, b"", text)) for text in ("a", "b")])
+                search.set_vectors(tx, "model", [(1, bytes([127, 0, 1]), b""), (2, bytes([129, 255, 0]), b"")])
+    pg.sql("CREATE EXTENSION vector", database)
+    PostgresStore(pg.url(database)).close()
+    nearest = "SELECT memory_id, embedding::text FROM memhold.embeddings ORDER BY embedding <=> '[-1,0,0]'"
+    found = pg.sql(f"SET memhold.vault = 'ours'; {nearest}", database, postgres.OWNER)
+    assert found == [(2, "[-127,-1,0]"), (1, "[127,0,1]")]
 
 
 def test_a_node_does_not_start_with_a_wall_down(pg):
