@@ -11,6 +11,7 @@ import apsw
 from memhold.errors import Conflict, Invalid
 from memhold.storage import schema
 from memhold.storage.interface import Row, Tx, marks
+from memhold.storage.sqlite.connection import SqliteTx
 
 _PAGE = 200
 
@@ -28,9 +29,9 @@ def shared_tables(kind: schema.Kind) -> list[Table]:
         for version in range(1, schema.VERSIONS[kind] + 1):
             for _, sql in schema.scripts(kind, version, None):
                 blank.execute(sql).fetchall()
-        tables = []
-        for (name,) in blank.execute("SELECT name FROM sqlite_schema WHERE type = 'table' ORDER BY rowid").fetchall():
-            columns = blank.execute("SELECT pk, name FROM pragma_table_info(?)", (name,)).fetchall()
+        tables, tx = [], SqliteTx(blank)
+        for name in tx.column("SELECT name FROM sqlite_schema WHERE type = 'table' ORDER BY rowid"):
+            columns = tx.rows("SELECT pk, name FROM pragma_table_info(?)", name)
             key = tuple(column for place, column in sorted(columns) if place)
             tables.append(Table(name, tuple(column for _, column in columns), key))
         return tables
