@@ -29,6 +29,7 @@ def _render(reply: Reply) -> str:
 @remote
 def command(session: Session, yes: bool, **arguments: Any) -> None:
     """Revert an agent's changes since some time, keeping what others have done since."""
+    session.client.timeout = 3600  # Reverting a large import takes minutes.
     reply = session.request("POST", "/undo", apply=yes, **arguments)
     session.show(reply, _render(reply))
     undecided = not yes and not session.as_json and (reply["memories"] or reply["links"])
