@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from memhold.cli.session import Reply, Session, confirm, managing, operating, table, yes_option
+from memhold.cli.transfer import counted
 from memhold.client.http import Refused, Unreachable
 from memhold.errors import Invalid
 
@@ -89,8 +90,9 @@ def status(session: Session) -> None:
 @command.command()
 @managing
 def now(session: Session) -> None:
-    """Upload all that is waiting, and add a snapshot of whatever has changed."""
-    _conclude(session, _run(session, "Copying", "POST", "now"), lambda done: f"In the bucket: {len(done)} databases.")
+    """Upload all that is waiting, and add snapshots."""
+    reply = _run(session, "Copying", "POST", "now")
+    _conclude(session, reply, lambda done: f"Up to date in the bucket: {counted(len(done), 'database')}.")
 
 
 @command.command("list")
@@ -109,7 +111,7 @@ def listing(session: Session) -> None:
 @click.argument("file", type=_FILE, required=False)
 @managing
 def verify(session: Session, file: Path | None) -> None:
-    """Restore the bucket's copies to a scratch folder, and compare every row. With FILE, check that backup."""
+    """Prove the copies. Restores them to a scratch folder and compares every row. With FILE, checks that backup."""
     if file is None:
         reply = _run(session, "Verifying", "POST", "verify")
         heading, columns = "Restored, and equal to the live data:", ["objects", "rows"]
@@ -126,7 +128,7 @@ def verify(session: Session, file: Path | None) -> None:
 @yes_option
 @managing
 def purge(session: Session, yes: bool) -> None:
-    """Replace the bucket's history with a new snapshot, so that erased text leaves it now."""
+    """Delete the bucket's older copies. Erased text leaves it now, and one new snapshot stays."""
     confirm(f"Delete all older copies of {session.tenant or 'every tenant'}? No earlier time can be restored.", yes)
     reply = _run(session, "Purging", "POST", "purge")
     _conclude(session, reply, lambda done: f"Deleted {sum(found['deleted'] for found in done)} older objects.")
@@ -150,7 +152,7 @@ def save(session: Session, file: Path) -> None:
         if os.path.exists(draft):
             draft.unlink()
     reply |= {"file": str(file), "bytes": file.stat().st_size}
-    session.show(reply, f"Saved {reply['tenants']} tenants to {file} ({_megabytes(reply['bytes'])}).")
+    session.show(reply, f"Saved {counted(reply['tenants'], 'tenant')} to {file} ({_megabytes(reply['bytes'])}).")
 
 
 @command.command()
@@ -161,7 +163,7 @@ def save(session: Session, file: Path) -> None:
 @yes_option
 @managing
 def restore(session: Session, file: Path | None, at: str | None, data: Path | None, partial: bool, yes: bool) -> None:
-    """Rewind a tenant, or fill a data folder from FILE or from the bucket.
+    """Rewind a tenant, or restore FILE or the bucket.
 
     With --at, a running server takes one tenant's memories back to that time. People, keys and grants stay as they
     are, and it can be undone. Otherwise this works on the data folder of a stopped server.
@@ -170,7 +172,9 @@ def restore(session: Session, file: Path | None, at: str | None, data: Path | No
         if file or data or partial:
             raise Invalid("--at rewinds a tenant of a running server, so it takes no FILE, --data or --partial.")
         reply = _run(session, "Rewinding", "POST", "rewind", at=at)
-        text = f"{reply['tenant']} is as it was at {reply['at']}, with {reply['memories']} memories."
+        text = (
+            f"{reply['tenant']} is as it was at {reply['at']}, with {counted(reply['memories'], 'memory', 'memories')}."
+        )
         undo = f"\nTo undo: memhold backup restore --tenant {reply['tenant']} --at {reply['undo_at']}"
         session.show(reply, text + undo if reply["undo_at"] else text)
         return
@@ -187,4 +191,4 @@ def restore(session: Session, file: Path | None, at: str | None, data: Path | No
             reply = stopped.restore_from_file(settings, file, session.tenant, report)
         else:
             reply = stopped.restore_from_bucket(settings, report, partial=partial)
-    session.show(reply, f"Restored {reply['tenants']} tenants to {reply['data']}. Next: memhold serve")
+    session.show(reply, f"Restored {counted(reply['tenants'], 'tenant')} to {reply['data']}. Next: memhold serve")

@@ -63,7 +63,8 @@ def recover(
             kept = folder.set_aside(name, reason, clock())
             log.warning("The file of %s was %s, and is kept as %s.", name, reason, kept)
         file.put_in_place(draft, path)
-    log.info("Restored %s as of %s, and %d later commits from its old file.", name, iso(chain[-1].at), salvaged)
+    later = f", and {salvaged} later commits from its old file" if salvaged else ""
+    log.info("Restored %s as of %s%s.", name, iso(chain[-1].at), later)
     return erased_again
 
 

@@ -90,9 +90,10 @@ class Upkeep:
         store, history = self._store, self._store.bucket.history(name)
         with store.history_lock(name):
             store.bucket.check_lease()
-            listed = [
-                (entry, item.modified) for item in history.listing("snapshots/") if (entry := Entry.parse(item.key))
-            ]
+            # A fenced server's last snapshot may sort after the one that this history is built on.
+            base = store.upload(name).state().base or ""
+            ours = (item for item in history.listing("snapshots/") if item.key <= base)
+            listed = [(entry, item.modified) for item in ours if (entry := Entry.parse(item.key))]
             keep = max((index for index, (_, modified) in enumerate(listed) if modified <= before), default=0)
             if listed and (keep or history.floor()):
                 if keep:
