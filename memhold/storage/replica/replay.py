@@ -17,6 +17,11 @@ from memhold.storage.sqlite import outbox, tables
 from memhold.storage.sqlite.connection import SqliteTx, connect
 
 _SEGMENTS_AT_ONCE = 12
+# The file has just been written, so if SQLite finds it read-only, that is its header's doing.
+_MISFITS: tuple[type[Exception], ...] = (
+    *(apsw.AbortError, apsw.ConstraintError, apsw.CorruptError, apsw.MismatchError, apsw.NotADBError),
+    *(apsw.ReadOnlyError, apsw.SchemaChangeError, apsw.SQLError, apsw.TooBigError, UnicodeDecodeError),
+)
 
 
 def rebuild(history: History, chain: Sequence[Entry], path: Path, until: float | None = None) -> None:
@@ -51,7 +56,7 @@ def rebuild(history: History, chain: Sequence[Entry], path: Path, until: float |
                 changed_at=segments[0].at if segments else None,
                 prunable_since=0,
             )
-    except (apsw.AbortError, apsw.ConstraintError, apsw.CorruptError, apsw.NotADBError, apsw.SQLError) as error:
+    except _MISFITS as error:
         raise BadObject(key, f"does not fit what comes before it ({type(error).__name__})") from error
 
 

@@ -4,7 +4,7 @@ import zlib
 from contextlib import closing, suppress
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from memhold.errors import CannotStart, Unavailable
@@ -146,6 +146,7 @@ def test_garbled_changes_or_pages_under_a_good_seal_are_named_or_restore_soundly
     outcomes = set()
 
     @given(st.sampled_from(originals), st.integers(0, 9000), st.binary(min_size=1, max_size=6), st.booleans())
+    @example(originals[0], 18, b"\x03", False)
     @settings(max_examples=100)
     def garble(original, start, junk, cut):
         key, header, body = original
