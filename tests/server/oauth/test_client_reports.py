@@ -3,6 +3,8 @@
 import json
 import logging
 import re
+import subprocess
+import sys
 
 import pytest
 
@@ -214,3 +216,13 @@ def test_a_client_with_an_old_tool_list_is_never_asked_for_more(ada):
         "memory_search": ("query",),
     }
     assert {name: tuple(required[name]) for name in promised} == promised
+
+
+def test_discovery_is_served_before_the_slow_libraries_are_loaded(tmp_path):
+    """claude.ai waits 10 seconds, which may have to include waking the machine."""
+    program = (
+        "import sys; from memhold.server import app, runtime, settings; "
+        "app.create_app(runtime.Runtime(settings.load_settings(data=sys.argv[1]))); print(*sys.modules)"
+    )
+    loaded = subprocess.run([sys.executable, "-c", program, tmp_path], capture_output=True, text=True, check=True)
+    assert not {"authlib", "jwt", "argon2", "jinja2"} & set(loaded.stdout.split())
