@@ -3,6 +3,8 @@
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from memhold.clock import DAY
 from tests.support.oauth import Connector, granted, refused
 from tests.support.sign_in import join
@@ -110,6 +112,7 @@ def test_a_suspension_keeps_the_grant_for_afterwards(server, team, connector, to
     assert connector.works(granted(connector.refresh(tokens)))
 
 
+@pytest.mark.sqlite
 def test_everything_outlasts_a_restart_and_no_secret_is_stored(own_server):
     visitor = join(team := own_server.team(), "ada")
     connector = Connector(own_server, token_endpoint_auth_method="client_secret_post")
@@ -131,6 +134,7 @@ def test_everything_outlasts_a_restart_and_no_secret_is_stored(own_server):
     assert connector.works(granted(connector.exchange(code)))
 
 
+@pytest.mark.sqlite
 def test_a_restore_that_missed_the_last_rotations_signs_nobody_out(own_server, tmp_path):
     connector = Connector(own_server)
     first = connector.connect(join(own_server.team(), "ada"))
