@@ -14,6 +14,7 @@ from typing import Any, ClassVar
 from gunicorn.app.base import BaseApplication
 from gunicorn.arbiter import Arbiter
 from gunicorn.glogging import Logger
+from pydantic import BaseModel
 from starlette.types import ASGIApp
 from uvicorn_worker import UvicornWorker
 
@@ -28,6 +29,8 @@ CALL_GRACE_SECONDS = 15
 GRACE_SECONDS = 40
 # Long enough to restore the accounts from a slow bucket at start.
 SILENCE_SECONDS = 300
+# By then the MCP SDK and the model are usually loaded.
+START_SECONDS = 5
 
 
 class Worker(UvicornWorker):  # type: ignore[misc]
@@ -89,6 +92,7 @@ class _Application(BaseApplication):  # type: ignore[misc]
 
     def load(self) -> ASGIApp:
         """Runs in the worker, after the fork."""
+        _collect_garbage_later()
         from memhold.server.app import create_app
         from memhold.server.first_start import greeting
         from memhold.server.runtime import Runtime
@@ -135,8 +139,22 @@ def _tune_runtime() -> None:
     # Calls already run side by side. These libraries' own threads would spin between one small job and the next.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
-    # At the default of 700, a fifth of the start goes to looking for garbage among freshly imported modules.
-    gc.set_threshold(30_000, 10, 10)
+    # The MCP SDK defines over 500 models, of which a server uses a few. Each is now built when it is first used.
+    BaseModel.model_config["defer_build"] = True
+
+
+def _collect_garbage_later() -> None:
+    """A fifth of the start would go to looking for garbage among fresh modules, as would every full collection."""
+
+    def resume() -> None:
+        gc.collect()
+        gc.freeze()
+        gc.enable()
+
+    gc.disable()
+    timer = threading.Timer(START_SECONDS, resume)
+    timer.daemon = True
+    timer.start()
 
 
 def _listen(settings: Settings) -> socket.socket:

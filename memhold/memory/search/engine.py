@@ -6,17 +6,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-import numpy as np
-from numpy.typing import NDArray
-
 from memhold.clock import Clock
 from memhold.memory.search import indexing
 from memhold.memory.search.embedding import Embedder
 from memhold.memory.search.index import VaultIndex
-from memhold.memory.search.model import Floats, unit
-from memhold.memory.search.scope import Scope
 from memhold.storage.interface import Store, Tx
-from memhold.storage.records import Memory, Selection
+from memhold.storage.records import Memory
 from memhold.storage.vault import search
 
 # For all tenants together. The index in use is kept whatever its size; 100,000 passages take about 70 MB.
@@ -71,16 +66,6 @@ class SearchEngine:
         with self._lock:
             self._indexes.pop(tenant_id, None)
             self._sizes.pop(tenant_id, None)
-
-    def vectors(self, tenant_id: str, namespaces: Sequence[str]) -> tuple[NDArray[np.int64], Floats]:
-        """The ids of the live memories that have vectors, and for each the unit vector of its first passage."""
-        with self.reading(tenant_id) as (tx, index):
-            allowed = Scope.of(index, namespaces).selected(
-                tx, Selection(namespaces=tuple(namespaces), now=self._clock())
-            )
-            rows = np.flatnonzero(allowed & index.embedded & (index.start == 0))
-            rows = rows[np.argsort(index.memory_id[rows])]
-            return index.memory_id[rows], unit(index.vectors[rows].astype(np.float32))
 
     @contextmanager
     def reading(self, tenant_id: str) -> Iterator[tuple[Tx, VaultIndex]]:

@@ -3,7 +3,6 @@
 import json
 import shutil
 
-import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -176,18 +175,6 @@ def test_rebuild_repairs_the_index_where_the_caller_has_admin(server, team, ada,
     assert set(ada.search("van")) == {own, shared}
     assert "admin" in ada.refused("memory_rebuild", namespace="shared")
     assert "admin" in team.agent("reader", read_only=True).refused("memory_rebuild")
-
-
-def test_vectors_cover_only_live_memories_of_the_namespaces(server, team, ada, ben):
-    port = ada.save("staging DB port is 5432", namespace="shared")
-    host = ada.save("the staging host is small", namespace="shared")
-    ada.ok("memory_forget", id=ada.save("staging DB port is 1", namespace="shared"))
-    ben.save("staging DB port is 6432")
-    ada.settle()
-    engine = server.runtime.services.search
-    ids, vectors = engine.vectors(team.id, ["shared"])
-    assert ids.tolist() == [port, host]
-    assert np.linalg.norm(vectors, axis=1) == pytest.approx(1, abs=1e-5)
 
 
 def test_the_cache_is_bounded_across_tenants(own_server):
