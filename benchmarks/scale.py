@@ -33,22 +33,24 @@ def fill(bench: in_process.Bench, source: in_process.Filled, name: str, size: in
         stored = tx.value("SELECT count(*) FROM memories")
     for first in range(stored, size, 1000):
         with writing(services, principal) as writer:
-            embedded = []
-            for number in range(first, min(size, first + 1000)):
-                copy, place = divmod(number, len(originals))
-                original = originals[place]
-                memory = writer.draft(
+            numbers = range(first, min(size, first + 1000))
+            sources = [originals[number % len(originals)] for number in numbers]
+            copies = [
+                writer.draft(
                     namespace="shared",
                     content=f"{original.content} ({number})",
-                    session=f"{original.session}-{copy}-{place // 500}",
-                    occurred_at=original.occurred_at - copy * 7 * DAY,
+                    session=f"{original.session}-{number // 500}",
+                    occurred_at=original.occurred_at - number // len(originals) * 7 * DAY,
                 )
-                memories.insert(writer.tx, memory)
-                search.replace(writer.tx, memory.id, indexing.passages_of(memory))
-                vector, words = vectors[original.id]
+                for number, original in zip(numbers, sources, strict=True)
+            ]
+            memories.insert_many(writer.tx, copies)
+            search.add(writer.tx, [(copy.id, passage) for copy in copies for passage in indexing.passages_of(copy)])
+            embedded = []
+            for passage_id, owner in writer.tx.rows("SELECT id, memory_id FROM passages WHERE model = ''"):
+                vector, words = vectors[sources[owner - copies[0].id].id]
                 noisy = (np.frombuffer(vector, np.int8) + random.normal(0, 20, len(vector))).clip(-127, 127)
-                for passage_id in writer.tx.column("SELECT id FROM passages WHERE memory_id = ?", memory.id):
-                    embedded.append((passage_id, noisy.astype(np.int8).tobytes(), words))
+                embedded.append((passage_id, noisy.astype(np.int8).tobytes(), words))
             search.set_vectors(writer.tx, label, embedded)
 
 

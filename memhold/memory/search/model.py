@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from memhold.errors import Unavailable
 from memhold.memory.search import analyzer
 from memhold.memory.search.model_files import DEFAULT_MODEL, label_of, open_model
+from memhold.memory.search.runners import Floats as Floats
 
-_MAX_TOKENS = 256
 _PREFIXES = {"e5-": ("query: ", "passage: "), "nomic-embed": ("search_query: ", "search_document: ")}
 # English vocabularies hold 30 to 50 thousand tokens, multilingual ones well over 100 thousand.
 _MULTILINGUAL_VOCABULARY = 100_000
@@ -31,8 +31,6 @@ _BACKGROUND = (
     "Tighten the bolts before you attach the wheel.",
 )
 _PROBE = ("a green garden gate", "the green garden gate", "bank interest rates rose")
-
-Floats = NDArray[np.float32]
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,14 +56,11 @@ class Model:
     """Texts are embedded one at a time: an int8 model quantises per batch, so a batch would change their vectors."""
 
     def __init__(self, name: str, cache: Path) -> None:
-        """Slow: imports fastembed and may download the model."""
+        """Slow, and it may download the model."""
         self.label = label_of(name)
-        self._model = open_model(name, cache)
+        self._runner = open_model(name, cache)
         self._prefixes = next((pair for mark, pair in _PREFIXES.items() if mark in Path(name).name.lower()), ("", ""))
-        self._tokenizer = self._model.tokenizer
-        self._has_tokens = _exposes_tokens(self._model)
-        if self._has_tokens:
-            self._tokenizer.enable_truncation(_MAX_TOKENS)
+        self._tokenizer = self._runner.tokenizer
         self.multilingual = self._tokenizer.get_vocab_size(False) > _MULTILINGUAL_VOCABULARY or "-zh" in name
         self._centre: Floats | None = None
         self._word_centre: Floats | None = None
@@ -73,7 +68,7 @@ class Model:
         if name.lower() != DEFAULT_MODEL.lower():  # whose vectors already lie around zero
             samples = [self.embed(text) for text in _BACKGROUND]
             self._centre = np.mean([sample.vector for sample in samples], axis=0)
-            if self._has_tokens:
+            if samples[0].words:
                 self._word_centre = np.concatenate([sample.word_vectors for sample in samples]).mean(axis=0)
 
     def _check(self) -> None:
@@ -89,13 +84,11 @@ class Model:
 
     def embed(self, text: str, *, query: bool = False) -> Embedding:
         prefix = self._prefixes[0 if query else 1]
-        if self._has_tokens:
-            output = self._model.onnx_embed([prefix + text])
-            vector = next(iter(self._model._post_process_onnx_output(output)))
-            words, word_vectors = self._pool_words(prefix + text, len(prefix), output.model_output[0])
-        else:
-            vector = next(iter((self._model.query_embed if query else self._model.passage_embed)([prefix + text])))
-            words, word_vectors = [], np.zeros((0, len(vector)), np.float32)
+        vector, tokens = self._runner.run(prefix + text, query=query)
+        words: list[str] = []
+        word_vectors = np.zeros((0, len(vector)), np.float32)
+        if tokens is not None:
+            words, word_vectors = self._pool_words(prefix + text, len(prefix), tokens)
         return Embedding(_centred(vector, self._centre), words, _centred(word_vectors, self._word_centre))
 
     def _pool_words(self, text: str, start: int, tokens: Floats) -> tuple[list[str], Floats]:
@@ -123,9 +116,3 @@ def _carries_meaning(word: str) -> bool:
 
 def _centred(vectors: NDArray[Any], centre: Floats | None) -> Floats:
     return unit(vectors) if centre is None else unit(unit(vectors) - centre)
-
-
-def _exposes_tokens(model: Any) -> bool:
-    """False for static models, and for those that pool inside the graph or treat queries in a way of their own."""
-    plain = ("CustomTextEmbedding", "OnnxTextEmbedding", "PooledEmbedding", "PooledNormalizedEmbedding")
-    return type(model).__name__ in plain and model.onnx_embed(["test"]).model_output.ndim == 3

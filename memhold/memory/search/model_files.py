@@ -5,14 +5,17 @@ import json
 import logging
 import re
 import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from memhold.errors import Unavailable
+from memhold.memory.search.runners import Direct, Runner, ThroughFastembed
 
 log = logging.getLogger(__name__)
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+_DEFAULT_WEIGHTS = "onnx/model_quantized.onnx"
 # Part of every stored vector's label: raising it makes each vault embed itself again.
 _FORMAT = 1
 _FOLDER_FILES = (
@@ -40,8 +43,19 @@ def _weights_in(folder: Path) -> Path | None:
     return next((folder / name for name in _FOLDER_FILES if (folder / name).is_file()), None)
 
 
-def open_model(name: str, cache: Path) -> Any:
-    """fastembed's model object. Slow: it imports fastembed, and downloads what is missing or damaged."""
+def open_model(name: str, cache: Path) -> Runner:
+    """Slow, and it downloads what is missing or damaged."""
+    if name.lower() == DEFAULT_MODEL.lower():
+        download = _download_of(DEFAULT_MODEL, cache)
+        _discard_damaged(download)
+        # Whatever is wrong with the files, fastembed mends it or says what it is.
+        with suppress(Exception):
+            snapshot = download / "snapshots" / (download / "refs/main").read_text(encoding="ascii").strip()
+            return Direct(snapshot / _DEFAULT_WEIGHTS, snapshot / "tokenizer.json")
+    return open_with_fastembed(name, cache)
+
+
+def open_with_fastembed(name: str, cache: Path) -> Runner:
     from fastembed import TextEmbedding
 
     # One thread a call: searches and the embedding worker already run side by side.
@@ -54,26 +68,28 @@ def open_model(name: str, cache: Path) -> Any:
         _register(name, str(weights.relative_to(folder)), dimensions, bool(pooling.get("pooling_mode_cls_token")))
         options["specific_model_path"] = str(folder)
     elif name.lower() == DEFAULT_MODEL.lower():
-        _register(DEFAULT_MODEL, "onnx/model_quantized.onnx", 384, first_token=False)
-    elif not _entry(name):
+        _register(DEFAULT_MODEL, _DEFAULT_WEIGHTS, 384, first_token=False)
+    elif entry := _entry(name):
+        _discard_damaged(_download_of(entry["sources"].get("hf") or name, cache))
+    else:
         raise Unavailable("MEMHOLD_MODEL is neither a model that fastembed lists nor a folder with a model.onnx")
-    if not weights:
-        _discard_damaged(name, cache)
     try:
-        return TextEmbedding(name, **options).model
+        return ThroughFastembed(TextEmbedding(name, **options).model)
     except Exception as error:
         log.warning("fastembed could not open the model: %s", error)
         raise Unavailable(_FOLDER_FAULT if weights else _DOWNLOAD_FAULT) from error
 
 
-def _discard_damaged(name: str, cache: Path) -> None:
+def _download_of(repository: str, cache: Path) -> Path:
+    return cache / f"models--{repository.replace('/', '--')}"
+
+
+def _discard_damaged(download: Path) -> None:
     """Weights with flipped bytes load without complaint and give nonsense, so each download is checked at each start.
 
     The hub's cache names a file by its hash: SHA-256 for large files, and git's for the rest.
     """
-    source = (_entry(name) or {}).get("sources", {}).get("hf") or name
-    folder = cache / f"models--{source.replace('/', '--')}"
-    for blob in folder.glob("blobs/*"):
+    for blob in download.glob("blobs/*"):
         if _HASH.fullmatch(blob.name) and _hash_of(blob, as_git=len(blob.name) == 40) != blob.name:
             log.warning("a file of the embedding model is damaged, and is downloaded again: %s", blob)
             try:

@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -10,7 +11,9 @@ from hypothesis import strategies as st
 from memhold.auth.principals import for_operator
 from memhold.errors import Unavailable
 from memhold.memory.search import indexing
-from memhold.memory.search.model import Model
+from memhold.memory.search.model import Model, unit
+from memhold.memory.search.model_files import DEFAULT_MODEL, open_model, open_with_fastembed
+from memhold.memory.search.runners import Direct
 from memhold.memory.search.scope import Scope
 from memhold.memory.writer import writing
 from memhold.storage.accounts import tenants
@@ -54,6 +57,16 @@ def test_without_the_model_keywords_go_on_and_vectors_catch_up(server, tmp_path)
         agent.settle()
         assert agent.search("vehicle colour") == [van]
         assert agent.ok("memory_status")["verdict"] == "ok"
+
+
+def test_the_default_model_runs_directly_and_gives_fastembeds_vectors(server):
+    assert server.runtime.services.search.await_idle()
+    direct, usual = (open_it(DEFAULT_MODEL, MODEL_DIR) for open_it in (open_model, open_with_fastembed))
+    assert isinstance(direct, Direct)
+    for text in ("the van is green", "", "Réunion [SEP] 密码 getUser()", "word " * 400):
+        (vector, tokens), (usual_vector, usual_tokens) = (runner.run(text, query=False) for runner in (direct, usual))
+        assert np.allclose(unit(vector), usual_vector, atol=1e-5)
+        assert np.array_equal(tokens, usual_tokens)
 
 
 def damage(path):
