@@ -38,7 +38,7 @@ def _render(found: Reply) -> str:
 @click.argument("query", nargs=-1, required=True)
 @filter_options
 @click.option("--entity", metavar="NAME", help="Only memories that name this person, service, file or ticket.")
-@click.option("--favour", metavar="NAMESPACE", help="Its memories win near ties. Default: this checkout's project.")
+@click.option("--favour", metavar="NAMESPACE", help="Its memories win close calls. Default: this checkout's project.")
 @click.option("--limit", type=int, help="Default: 10, and at most 100.")
 @click.option("--token-budget", type=int, help="Keep the reply within about this many tokens.")
 @click.option("--explain", is_flag=True, help="Show what each score is made of.")
