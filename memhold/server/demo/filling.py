@@ -22,6 +22,7 @@ from memhold.storage.records import Credential, new_id
 
 FOUNDED_DAYS_AGO = 100
 ROUTINE_DAYS = 30
+_LAST_ROUTINE_DAYS_AGO = 0.3
 _QUOTA = {"max_memories": 1000, "max_agents": 20}
 
 Entry = dict[str, Any]
@@ -99,10 +100,15 @@ class InventedTeam:
 
     def _routine_saves(self) -> list[Entry]:
         return [
-            routine | {"ago": ago + 0.3, "key": routine["title"], "text": routine["text"].format(number=260 - ago)}
+            routine
+            | {
+                "ago": ago + _LAST_ROUTINE_DAYS_AGO,
+                "key": routine["title"],
+                "text": routine["text"].format(number=260 - ago),
+            }
             for routine in self._story["routines"]
             for ago in range(ROUTINE_DAYS)
-            if to_datetime(self._today - ago * DAY).weekday() in routine["weekdays"]
+            if to_datetime(self._today - (ago + _LAST_ROUTINE_DAYS_AGO) * DAY).weekday() in routine["weekdays"]
         ]
 
     def _acting(self, entry: Entry) -> Principal:

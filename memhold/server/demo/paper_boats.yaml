@@ -178,9 +178,14 @@ entities:
 
 # What agents write as a matter of course, each replacing its last. `weekdays` count from Monday as 0.
 routines:
-  - {by: ci, in: projects/booking, type: observation, weekdays: [0, 1, 2, 3, 4, 5, 6], title: Nightly build,
+  - {by: ci, in: projects/booking, type: observation, weekdays: [0, 1, 2, 3, 4], title: Nightly build,
      text: "The nightly build passed {number} tests."}
   - {by: ben-cursor, in: users/ben, type: handoff, weekdays: [0, 1, 3], title: Where I stopped, text: "Working on BOAT-{number}."}
+  - {by: cleo-codex, in: projects/app, type: handoff, weekdays: [0, 1, 2, 3], title: The app's latest test build,
+     text: "Build {number} is with the testers."}
+  - {by: ada-claude, in: users/ada, type: note, weekdays: [0, 2], title: Next to review, text: "Pull request {number} is next."}
+  - {by: ben-cursor, in: ops, type: observation, weekdays: [1, 2], title: Checkout after the release,
+     text: "Checkout takes {number} ms at the 95th percentile."}
   - {by: ada-claude-code, in: shared, type: project, weekdays: [1], title: This week's release,
      text: "Release {number} of booking-api went out without a rollback."}
 

@@ -67,7 +67,8 @@ def described(entry: Mapping[str, Any]) -> Event:
     action, target = entry["action"], entry["target"]
     numbered = target.isdecimal() and action.startswith(("memory.", "proposal."))
     readable = numbered and action.startswith("memory.") and action != "memory.erase"
-    facts = [_fact(name, value) for name, value in entry["detail"].items() if value and name not in _SAID_ELSEWHERE]
+    said = (*_SAID_ELSEWHERE, *(() if action.endswith((".update", ".undo", ".change")) else ("changed",)))
+    facts = [_fact(name, value) for name, value in entry["detail"].items() if value and name not in said]
     shown = f"#{target}" if numbered else target
     undoable = readable and action not in _BEYOND_UNDO
     return Event(verb_for(action), shown, target if readable else None, " · ".join(facts), undoable)
@@ -76,5 +77,7 @@ def described(entry: Mapping[str, Any]) -> Event:
 def _fact(name: str, value: object) -> str:
     words = name.replace("_", " ")
     if isinstance(value, list):
-        return f"{words} {', '.join(map(str, value))}"
+        return f"{words} {', '.join(map(str, value))}".replace("_", " ")
+    if name in ("to", "by"):
+        return f"{words} #{value}"
     return words if value is True else f"{words} {value}"

@@ -10,7 +10,7 @@ from memhold.memory import exporting, status
 from memhold.server.console.desk import Desk, Page
 from memhold.server.console.display.wording import counted
 from memhold.server.pages.templating import qr_code
-from memhold.text.export_format import json_line
+from memhold.text.export_format import json_lines
 
 _SECURITY = "/account/security"
 
@@ -64,7 +64,7 @@ def export(desk: Desk) -> Response:
     records = desk.ask(exporting.records, **desk.filled("namespaces"))
     name = f"memhold-{desk.person.tenant.name}-{iso(desk.services.clock())[:10]}.jsonl"
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-    return StreamingResponse(map(json_line, records), headers=headers, media_type="application/jsonl")
+    return StreamingResponse(json_lines(records), headers=headers, media_type="application/jsonl")
 
 
 PAGES = [

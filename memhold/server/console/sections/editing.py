@@ -1,5 +1,7 @@
 """Adding, changing and removing memories."""
 
+import re
+
 from starlette.responses import Response
 
 from memhold.arguments import Result
@@ -18,8 +20,9 @@ def _as_form(memory: Result) -> dict[str, str]:
     title = "" if untitled(memory["title"], memory["content"]) else memory["title"]
     one_line = {"title": title, "tags": ", ".join(memory["tags"])}
     return (
-        {name: memory[name] or "" for name in _EDITABLE}
+        {"content_type": memory["content_type"]}
         | {name: text.replace("\r", "").replace("\n", "") for name, text in one_line.items()}
+        | {name: re.sub(r"\.\d+", "", memory[name] or "") for name in ("occurred_at", "expires_at")}
         | {"content": memory["content"].replace("\r\n", "\n").replace("\r", "\n")}
     )
 

@@ -14,7 +14,7 @@ from memhold.server.console.display.excerpts import untitled
 from memhold.server.console.display.signals import explained
 
 PAGE = 25
-_FILTERS = ("namespace", "content_type", "tags", "author", "after", "before", "cursor")
+_FILTERS = ("namespace", "content_type", "tags", "author", "after", "before", "cursor", "typing")
 _SHOWN: dict[str, dict[str, Any]] = {
     "current": {},
     "history": {"include_superseded": True},

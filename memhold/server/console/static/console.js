@@ -7,11 +7,13 @@ function searchAsYouType(form) {
   const results = document.getElementById(form.dataset.live);
   let timer, running;
 
-  async function refresh() {
+  async function refresh(typing) {
     clearTimeout(timer);
     running?.abort();
     const request = (running = new AbortController());
-    const query = new URLSearchParams([...new FormData(form)].filter(([, value]) => value)).toString();
+    const fields = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
+    if (typing && fields.has("q")) fields.set("typing", "1"); // the last word may be unfinished
+    const query = fields.toString();
     const url = form.action + (query && `?${query}`);
     results.setAttribute("aria-busy", "true");
     try {
@@ -30,11 +32,11 @@ function searchAsYouType(form) {
 
   form.addEventListener("input", (event) => {
     clearTimeout(timer);
-    timer = setTimeout(refresh, event.target.matches("select") ? 0 : TYPING_PAUSE_MS);
+    timer = setTimeout(refresh, event.target.matches("select") ? 0 : TYPING_PAUSE_MS, true);
   });
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    refresh();
+    refresh(false);
   });
 }
 
