@@ -19,6 +19,7 @@ from memhold.auth.context import Context
 from memhold.auth.manage import keys
 from memhold.auth.principals import Operator
 from memhold.memory.search.model_files import DEFAULT_MODEL, label_of
+from memhold.memory.upkeep.schedule import LOOK_SECONDS
 from memhold.storage.sqlite.store import SqliteStore
 from tests.support.replicas import new_tenant
 from tests.support.s3 import FaultyProxy, S3Server
@@ -75,7 +76,9 @@ def measure(name: str, server: ProcessServer, agents: list[Agent], proxy: Faulty
         with ThreadPoolExecutor(8) as pool:
             list(pool.map(use, agents))
         wait_until(lambda: is_copied() and is_copied(), "the copies", 3600)
-        took, cpu, requests = time.monotonic() - began, watch.cpu_seconds(), proxy.requests.total()
+        took = time.monotonic() - began
+        time.sleep(LOOK_SECONDS + 15)  # until the counts of those searches have been written
+        cpu, requests = watch.cpu_seconds(), proxy.requests.total()
         time.sleep(idle)
         cpu, requests = (watch.cpu_seconds() - cpu) / idle, proxy.requests.total() - requests
         watch.ended.set()

@@ -22,7 +22,8 @@ from memhold.storage.vault import memories
 
 log = logging.getLogger(__name__)
 
-OPEN_FILES = 64
+# Each open file costs about 1.2 MB and up to 7 descriptors.
+OPEN_FILES = 32
 
 
 class SqliteStore:
