@@ -50,8 +50,9 @@ def entries(services: Services, actor: Actor, request: AuditRequest) -> Result:
         return placed and matches(request.action or "*", entry.action) and _sees(principal, entry)
 
     with services.vault(principal).read() as vault, services.store.accounts.read() as accounts:
+        narrowed = {"actor": request.agent, "target": request.target, "actions": request.action}
         logs = [
-            audit.newest(tx, principal.tenant.id, since=since, until=until, actor=request.agent, target=request.target)
+            audit.newest(tx, principal.tenant.id, since=since, until=until, **narrowed)
             for tx in ([vault, accounts] if principal.access.manages or principal.access.operator else [vault])
         ]
         merged = filter(wanted, heapq.merge(*logs, key=lambda entry: -entry.at))

@@ -65,20 +65,24 @@ def condition(tx: Tx, memory_id: int, now: float) -> Result:
 
 
 def fading_between(
-    tx: Tx, namespaces: Sequence[str], span: tuple[float, float], now: float, limit: int
+    tx: Tx, namespaces: Sequence[str], span: tuple[float, float], now: float, limit: int, *, glance: bool = False
 ) -> tuple[int, list[tuple[float, int]]]:
-    """The live memories that reach their half-life within `span`: how many, and the first ones' times and ids."""
+    """The live memories that reach their half-life within `span`: how many, and the first ones' times and ids.
+
+    A `glance` stops once those that were never used or changed overflow the limit. Its number is then a lower bound.
+    """
     start, end = span
     lives = {name: traits.half_life_days * DAY for name, traits in TRAITS.items() if traits.half_life_days}
     cutoffs = {name: end - life * _SHORTEST for name, life in lives.items()}
-    found = [
-        (age.since + life, age.id)
-        for age in ages.touched(tx, namespaces, cutoffs, now)
-        if (life := half_life(age)) and start < age.since + life <= end
-    ]
-    total = len(found)
+    total, found = 0, []
     for name, base in lives.items():
-        count, oldest = ages.untouched(tx, namespaces, name, (start - base, end - base), now, limit)
+        occurred = (start - base, end - base)
+        count, oldest = ages.untouched(tx, namespaces, name, occurred, now, limit + 1, counted=not glance)
         total += count
         found += [(occurred_at + base, memory_id) for occurred_at, memory_id in oldest]
+    if not (glance and total > limit):
+        for age in ages.touched(tx, namespaces, cutoffs, now):
+            if (life := half_life(age)) and start < age.since + life <= end:
+                total += 1
+                found.append((age.since + life, age.id))
     return total, sorted(found)[:limit]

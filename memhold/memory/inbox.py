@@ -5,8 +5,9 @@ from typing import Annotated
 from pydantic import Field
 
 from memhold.arguments import Arguments, Id, Ids, Result
+from memhold.auth.access import Level
 from memhold.auth.principals import Principal
-from memhold.memory import forget, review, update
+from memhold.memory import forget, review, sweep, update
 from memhold.memory.services import Services
 from memhold.memory.visibility import find, reachable
 from memhold.storage.vault import pairs
@@ -30,6 +31,13 @@ def waiting(services: Services, principal: Principal, request: Arguments) -> Res
         readable = reachable(tx, principal)
         conflicts = pairs.standing(tx, "conflict", readable, readable, services.clock(), COUNTED)
     return {"proposals": len(proposals), "conflicts": len(conflicts)}
+
+
+def fading(services: Services, principal: Principal, request: sweep.FadingRequest) -> Result:
+    """A glance at what a sweep would take, and at what is next. It counts no further than it lists."""
+    with services.vault(principal).read() as tx:
+        writable = reachable(tx, principal, request.namespace, Level.WRITE)
+        return sweep.outlook(tx, writable, services.clock(), request.days, request.limit, glance=True)
 
 
 def keep(services: Services, principal: Principal, request: KeepRequest) -> Result:

@@ -76,11 +76,13 @@ def archive_faded(writer: Writer, namespaces: Sequence[str], keep: Sequence[int]
     return ids
 
 
-def outlook(tx: Tx, namespaces: Sequence[str], now: float, days: int, limit: int, keep: Sequence[int] = ()) -> Result:
+def outlook(
+    tx: Tx, namespaces: Sequence[str], now: float, days: int, limit: int, keep: Sequence[int] = (), glance: bool = False
+) -> Result:
     """What has faded, and what will fade or expire within `days`."""
     until = now + days * DAY
-    faded_total, faded = _faded(tx, namespaces, now, limit, keep)
-    fading_total, soon = fading.fading_between(tx, namespaces, (now, until), now, limit)
+    faded_total, faded = _faded(tx, namespaces, now, limit, keep, glance)
+    fading_total, soon = fading.fading_between(tx, namespaces, (now, until), now, limit, glance=glance)
     expiring = ages.expiring(tx, namespaces, now, until)
     return {
         "faded": _entries(tx, faded, "fades_at", now),
@@ -94,9 +96,9 @@ def outlook(tx: Tx, namespaces: Sequence[str], now: float, days: int, limit: int
 
 
 def _faded(
-    tx: Tx, namespaces: Sequence[str], now: float, limit: int, keep: Sequence[int]
+    tx: Tx, namespaces: Sequence[str], now: float, limit: int, keep: Sequence[int], glance: bool = False
 ) -> tuple[int, list[tuple[float, int]]]:
-    total, found = fading.fading_between(tx, namespaces, (_EVER, now), now, limit + len(keep))
+    total, found = fading.fading_between(tx, namespaces, (_EVER, now), now, limit + len(keep), glance=glance)
     kept = [
         memory.id
         for memory in memories.get_many(tx, keep).values()

@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
 
 from memhold.storage.interface import Row, Tx, marks
 from memhold.storage.records import AuditEntry, Author
@@ -60,11 +62,22 @@ def holds(tx: Tx, digest: str) -> bool:
 
 
 def newest(
-    tx: Tx, tenant_id: str, *, since: float | None = None, until: float | None = None, **equal: str | None
+    tx: Tx,
+    tenant_id: str,
+    *,
+    since: float | None = None,
+    until: float | None = None,
+    actions: str | None = None,
+    **equal: str | None,
 ) -> Iterator[AuditEntry]:
-    """Reads as far as the caller iterates. `equal` names columns; None puts no condition on one."""
+    """Reads as far as the caller iterates. `equal` names columns; None puts no condition on one.
+
+    `actions` is a pattern with `*`. It only spares reading: what it lets through may still not match.
+    """
     conditions = {"tenant_id = ?": tenant_id, "at >= ?": since, "at <= ?": until}
     conditions |= {f"{column} = ?": value for column, value in equal.items()}
+    if actions and re.fullmatch(r"[a-z_.*]+", actions) and not fnmatchcase("memory.save", actions):
+        conditions["action <> 'memory.save' AND action LIKE ?"] = actions.replace("*", "%")
     given = {clause: value for clause, value in conditions.items() if value is not None}
     sql = f"SELECT {COLUMNS} FROM audit WHERE {' AND '.join(given)}"
     order = f"ORDER BY at DESC, number DESC LIMIT {_PAGE // 10}"

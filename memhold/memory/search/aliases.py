@@ -12,13 +12,14 @@ from functools import lru_cache
 import numpy as np
 
 from memhold.memory.search import analyzer, keywords
-from memhold.memory.search.index import Mask, Rows, among
+from memhold.memory.search.index import Mask, Rows
 from memhold.memory.search.scope import Scope
 from memhold.storage.interface import Tx
 from memhold.storage.records import Memory
-from memhold.storage.vault import entities, search
+from memhold.storage.vault import entities, search, search_postings
 
 MAX_ALIASES = 20
+_CHECKED_ONE_BY_ONE = 100
 _KIND = re.compile(r"^kind:[ \t]*(\S+)", re.IGNORECASE | re.MULTILINE)
 _ALIASES = re.compile(r"^(?:also known as|aliases):(.*)", re.IGNORECASE | re.MULTILINE)
 
@@ -93,14 +94,19 @@ def stand_ins(tx: Tx, scope: Scope, known: Sequence[Entity], wording: str) -> di
     return found
 
 
-def mentioning(tx: Tx, scope: Scope, entity: Entity) -> Mask:
-    """The rows of the readable memories that hold one of the entity's names in their title, tags or content."""
+def mentioning(tx: Tx, scope: Scope, entity: Entity, naming: Rows | None = None) -> Mask:
+    """The rows of the readable memories that hold one of the entity's names in their title, tags or content.
+
+    `naming` spares looking up `passages_naming` again.
+    """
     index = scope.index
-    owners = {card.id for card in entity.cards}
-    for name in entity.names:
-        rows = rows_naming(tx, scope, name)
-        owners.update(index.memory_id[rows].tolist())
-    return among(index.memory_id, owners) & scope.readable
+    naming = passages_naming(tx, scope, entity) if naming is None else naming
+    owners = np.append(index.memory_id[naming], [card.id for card in entity.cards])
+    return np.isin(index.memory_id, owners.astype(index.memory_id.dtype)) & scope.readable
+
+
+def passages_naming(tx: Tx, scope: Scope, entity: Entity) -> Rows:
+    return np.concatenate([rows_naming(tx, scope, name) for name in entity.names])
 
 
 def rows_naming(tx: Tx, scope: Scope, name: str) -> Rows:
@@ -109,7 +115,9 @@ def rows_naming(tx: Tx, scope: Scope, name: str) -> Rows:
     wanted = [term for word in words for term in analyzer.whole_terms(word)]
     rows = keywords.holding_all(scope.terms(tx, wanted).values())
     if len(words) > 1 and len(rows):
-        phrases = [f" {' '.join(form)} " for form in (analyzer.terms(name), wanted)]
+        phrases = {f" {' '.join(form)} " for form in (analyzer.terms(name), wanted)}
+        if len(rows) > _CHECKED_ONE_BY_ONE and (held := search_postings.holding_phrase(tx, phrases)) is not None:
+            return rows[np.isin(scope.index.id[rows], np.fromstring(held, np.int64, sep=","))]
         ids = scope.index.id[rows].tolist()
         stored = search.terms_of(tx, ids)
         rows = rows[[any(phrase in f" {stored[n]} " for phrase in phrases) for n in ids]]

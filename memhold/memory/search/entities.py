@@ -94,8 +94,11 @@ def listing_of(services: Services, principal: Principal, request: EntityFilter) 
     found = [entity for entity in found if request.kind in (None, _kind(entity))]
     with services.search.reading(principal.tenant.id) as (tx, index):
         scope = Scope.of(index, selection.namespaces)
-        current = scope.selected(tx, selection) & (index.start == 0)
-        counts = [int(np.count_nonzero(aliases.mentioning(tx, scope, entity) & current)) for entity in found[:limit]]
+        current, counts = scope.selected(tx, selection), []
+        for entity in found[:limit]:
+            rows = aliases.passages_naming(tx, scope, entity)
+            owners = np.sort(np.append(index.memory_id[rows[current[rows]]], [card.id for card in entity.cards]))
+            counts.append(int(np.count_nonzero(np.diff(owners, prepend=0))))
     entries = [_view(entity) | {"memories": count} for entity, count in zip(found, counts, strict=False)]
     return {"entities": entries, "total": len(found)}
 
@@ -108,12 +111,13 @@ def page(services: Services, principal: Principal, request: EntityRequest) -> Re
         scope = Scope.of(index, selection.namespaces)
         known = aliases.known_in(tx, scope, now)
         entity = aliases.resolve(known, request.name)
+        naming = aliases.passages_naming(tx, scope, entity)
         rows = np.flatnonzero(
-            aliases.mentioning(tx, scope, entity) & scope.selected(tx, selection) & (index.start == 0)
+            aliases.mentioning(tx, scope, entity, naming) & scope.selected(tx, selection) & (index.start == 0)
         )
         newest = index.memory_id[rows[keywords.best(index.occurred_at[rows], _MEMORIES_READ)]].tolist()
         found = list(memories.get_many(tx, newest).values())
-        naming = np.concatenate([aliases.rows_naming(tx, scope, name) for name in entity.names])[::-1]
+        naming = naming[np.isin(index.memory_id[naming], newest)][::-1]
         spans = {int(index.memory_id[row]): (int(index.start[row]), int(index.stop[row])) for row in naming}
     cards = {card.id for card in entity.cards}
     found.sort(key=lambda m: (m.id in cards, m.pinned, m.content_type in _LASTING, m.occurred_at, m.id), reverse=True)

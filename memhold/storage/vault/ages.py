@@ -45,7 +45,14 @@ def touched(tx: Tx, namespaces: Sequence[str], cutoffs: Mapping[str, float], now
 
 
 def untouched(
-    tx: Tx, namespaces: Sequence[str], content_type: str, span: tuple[float, float], now: float, limit: int
+    tx: Tx,
+    namespaces: Sequence[str],
+    content_type: str,
+    span: tuple[float, float],
+    now: float,
+    limit: int,
+    *,
+    counted: bool = True,
 ) -> tuple[int, list[tuple[float, int]]]:
     """The other live memories of a type that occurred within `span`: their number, and the oldest ones' times and ids.
 
@@ -53,8 +60,9 @@ def untouched(
     """
     where = f"FROM memories {_old(namespaces)} AND occurred_at > ? AND NOT {_TOUCHED}"
     parameters = (*namespaces, content_type, span[1], now, span[0])
-    total = int(tx.value(f"SELECT count(*) {where}", *parameters))
-    return total, tx.rows(f"SELECT occurred_at, id {where} ORDER BY 1, 2 LIMIT ?", *parameters, limit) if total else []
+    oldest = tx.rows(f"SELECT occurred_at, id {where} ORDER BY 1, 2 LIMIT ?", *parameters, limit)
+    more = counted and len(oldest) == limit
+    return int(tx.value(f"SELECT count(*) {where}", *parameters)) if more else len(oldest), oldest
 
 
 def expiring(tx: Tx, namespaces: Sequence[str], now: float, until: float) -> list[tuple[float, int]]:

@@ -8,6 +8,10 @@ from memhold.storage.vault import memories, namespaces
 
 Position = tuple[float, int]
 
+_TAGGED = "id IN (SELECT memory_id FROM memory_tags WHERE tag = ?)"
+_HAS_TAG = "EXISTS (SELECT 1 FROM memory_tags WHERE memory_id = memories.id AND tag = ?)"
+_COMMON_TAG = 2000
+
 
 def condition(selection: Selection) -> tuple[str, list[Any]]:
     """A WHERE clause on the table `memories`, and its parameters."""
@@ -21,10 +25,12 @@ def condition(selection: Selection) -> tuple[str, list[Any]]:
 
     add(f"namespace IN ({marks(selection.namespaces)})", *selection.namespaces)
     add("state = ?", selection.state)
+    if selection.state != "live":
+        add("state <> 'live'")  # in the words of its index
     if selection.content_types:
         add(f"content_type IN ({marks(selection.content_types)})", *selection.content_types)
     for tag in selection.tags:
-        add("id IN (SELECT memory_id FROM memory_tags WHERE tag = ?)", tag.casefold())
+        add(_TAGGED, tag.casefold())
     add("occurred_at >= ?", selection.after)
     add("occurred_at < ?", selection.before)
     add("occurred_at <= ?", selection.as_of)
@@ -49,11 +55,17 @@ def newest(tx: Tx, selection: Selection, limit: int, below: Position | None = No
     if not selection.content_types or selection.pinned:
         # Walking the index of times stops at the limit; that of namespaces would sort them whole.
         where = where.replace("namespace IN", "namespace || '' IN", 1)
+    if selection.tags and all(_is_common(tx, tag) for tag in selection.tags):
+        where = where.replace(_TAGGED, _HAS_TAG)  # the newest few turn up long before all would be sorted
     ids = tx.column(
         f"SELECT id FROM memories WHERE {where} ORDER BY occurred_at DESC, id DESC LIMIT ?", *parameters, limit
     )
     found = memories.get_many(tx, ids)
     return [found[memory_id] for memory_id in ids]
+
+
+def _is_common(tx: Tx, tag: str) -> bool:
+    return tx.row("SELECT 1 FROM memory_tags WHERE tag = ? LIMIT 1 OFFSET ?", tag.casefold(), _COMMON_TAG) is not None
 
 
 def count(tx: Tx, selection: Selection) -> int:

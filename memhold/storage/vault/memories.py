@@ -103,7 +103,7 @@ def changed_by(tx: Tx, *, editor: str | None, batch: str | None, since: float) -
     """Memories with a revision by this editor, or else of this batch."""
     column, value = ("editor", editor) if editor else ("batch", batch)
     halves = [f"SELECT id FROM {table} WHERE {column} = ? AND updated_at >= ?" for table in ("memories", "revisions")]
-    return tx.column(f"{' UNION '.join(halves)} ORDER BY 1", value, since, value, since)
+    return sorted(set(tx.column(" UNION ALL ".join(halves), value, since, value, since)))
 
 
 def in_namespace(tx: Tx, namespace: str, limit: int, above: int = 0) -> list[Memory]:

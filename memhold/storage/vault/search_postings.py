@@ -1,4 +1,4 @@
-"""Which passages hold a term. This is the only search query that differs between the back ends."""
+"""Which passages hold a term. These are the only search queries that differ between the back ends."""
 
 import json
 from collections.abc import Collection
@@ -23,3 +23,11 @@ def postings(tx: Tx, terms: Collection[str]) -> dict[str, str]:
         )
         rows = tx.rows(sql, *terms)
     return {term: ids for term, ids in rows if ids}
+
+
+def holding_phrase(tx: Tx, phrases: Collection[str]) -> str | None:
+    """The ids of the passages that hold one of these runs of terms, as in `postings`. None if the index cannot tell."""
+    if tx.dialect != "sqlite":
+        return None
+    either = " OR ".join(f'"{phrase}"' for phrase in phrases)  # a term holds no quotation mark
+    return str(tx.value("SELECT group_concat(rowid) FROM passage_index WHERE passage_index MATCH ?", either) or "")

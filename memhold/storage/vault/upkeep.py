@@ -36,9 +36,9 @@ def unscanned(tx: Tx, namespace: str, now: float, limit: int) -> list[tuple[int,
 def backlog(tx: Tx, namespaces: Sequence[str], now: float) -> dict[str, int]:
     """How many live memories await the scan, in each namespace that has any."""
     sql = (
-        "SELECT m.namespace, count(*) FROM memories m LEFT JOIN scan_progress p ON p.namespace = m.namespace "
+        "SELECT m.namespace || '', count(*) FROM memories m LEFT JOIN scan_progress p ON p.namespace = m.namespace "
         f"WHERE m.seq > ? AND m.seq > coalesce(p.seq, 0) AND m.namespace || '' IN ({marks(namespaces)}) AND {LIVE} "
-        "GROUP BY m.namespace"
+        "GROUP BY 1"
     )
     return dict(tx.rows(sql, min(progress(tx, namespaces).values(), default=0), *namespaces, now))
 

@@ -80,7 +80,7 @@ def keep_all(desk: Desk) -> Response:
 
 
 def fading(desk: Desk) -> Response:
-    return desk.show("fading", found=desk.ask(sweep.sweep, limit=FADING_PAGE), most=sweep.MOST_AT_ONCE)
+    return desk.show("fading", found=desk.ask(inbox.fading, limit=FADING_PAGE), most=sweep.MOST_AT_ONCE)
 
 
 def archive(desk: Desk) -> Response:
