@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+# These run a second time, on PostgreSQL. For all: make test-services ON_POSTGRES=tests
+ON_POSTGRES ?= tests/isolation tests/memory tests/auth tests/server/oauth
 
 .PHONY: run test test-services lint pins
 
@@ -15,6 +17,7 @@ test: .venv/installed-dev
 # Needs the programs that .ci/install-services lists on PATH.
 test-services: .venv/installed-dev
 	PATH="$(CURDIR)/.tools/bin:$$PATH" $(PYTEST) -m services
+	PATH="$(CURDIR)/.tools/bin:$$PATH" $(PYTEST) -m "not services" --postgres $(ON_POSTGRES)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

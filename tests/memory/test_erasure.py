@@ -5,6 +5,7 @@ import pytest
 from memhold.client.http import Refused
 
 
+@pytest.mark.sqlite
 def test_nothing_derived_from_an_erased_memory_stays_on_disk(own_server):
     team = own_server.team()
     ada, bot = team.agent("ada-code", "ada"), team.agent("bot")

@@ -83,6 +83,7 @@ def holds(data, text):
 
 
 @pytest.mark.parametrize(("policy", "said"), [("redact", "Secrets were redacted"), ("refuse", "this team refuses")])
+@pytest.mark.sqlite
 def test_no_way_in_stores_a_secret(own_server, cli, caplog, policy, said):
     caplog.set_level("INFO")
     team = own_server.team()

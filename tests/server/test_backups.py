@@ -37,6 +37,7 @@ def copied_moment(server, cli, team):
     return moment
 
 
+@pytest.mark.sqlite
 def test_a_file_restores_everything_elsewhere_or_one_tenant_in_place(own_server, cli, tmp_path):
     server, backup = own_server, tmp_path / "backup.zip"
     team, other = server.team(), server.team()
@@ -98,6 +99,7 @@ def test_only_the_operator_reaches_backups(replicated, cli, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.sqlite
 def test_without_a_bucket_or_on_another_back_end_each_command_says_what_to_use(server, cli):
     assert "memhold backup save FILE" in cli.text(server.operator, "backup", "status")
     assert "memhold backup save FILE" in cli.fails(server.operator, "backup", "now")

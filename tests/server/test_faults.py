@@ -32,6 +32,7 @@ def health(server):
     return server.anonymous.send("GET", "/health")
 
 
+@pytest.mark.sqlite
 def test_a_full_disk_refuses_saves_loses_none_and_needs_no_restart(tmp_path):
     with ProcessServer(tmp_path) as server:
         ada = server.team().agent("ada-code", "ada")
@@ -67,6 +68,7 @@ def set_writable(folder: Path, writable):
         path.chmod((0o500 if path.is_dir() else 0o400) | 0o200 * writable)
 
 
+@pytest.mark.sqlite
 def test_a_read_only_data_folder(tmp_path):
     with Unprivileged(tmp_path) as server:
         ada = server.team().agent("ada-code", "ada")

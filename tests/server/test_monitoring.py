@@ -22,6 +22,7 @@ def test_metrics_are_not_public(watched):
     assert scraper.client.send("GET", "/api/v1/tenants").status == 401
 
 
+@pytest.mark.sqlite
 def test_metrics_count_calls_under_bounded_labels(watched):
     ada = watched.team("zqteam").agent("zqagent", "zquser")
     ada.save("one")
@@ -48,6 +49,7 @@ def test_metrics_count_calls_under_bounded_labels(watched):
     assert values["memhold_calls_waiting",] == 0 and values["memhold_disk_free_bytes",] > 0
 
 
+@pytest.mark.sqlite
 def test_the_operators_doctor_names_a_damaged_vault(own_server, cli):
     def checks():
         report = json.loads(cli.run(own_server.operator, "doctor", "--json").stdout)

@@ -59,6 +59,7 @@ def test_a_bad_setting_stops_the_start(tmp_path):
     assert "MEMHOLD_BACKUP_KEY" in said and "Traceback" not in said
 
 
+@pytest.mark.sqlite
 def test_a_newer_format_is_refused_and_left_alone(own_server):
     own_server.stop()
     with closing(apsw.Connection(str(own_server.data / "accounts.sqlite"))) as connection:
@@ -74,6 +75,7 @@ def process(tmp_path_factory):
         yield server
 
 
+@pytest.mark.sqlite
 def test_a_second_server_is_refused_the_folder_and_the_port(process, tmp_path):
     assert str(process.data) in ProcessServer(tmp_path / "a", MEMHOLD_DATA=process.data, PORT=free_port()).failure()
     assert "Set PORT" in ProcessServer(tmp_path / "b", PORT=process.port).failure()

@@ -62,7 +62,7 @@ def get(tx: Tx, memory_id: int) -> Memory | None:
 
 
 def get_many(tx: Tx, ids: Collection[int]) -> dict[int, Memory]:
-    rows = tx.rows(f"SELECT {COLUMNS} FROM memories WHERE id IN ({marks(ids)})", *ids)
+    rows = tx.rows(f"SELECT {COLUMNS} FROM memories WHERE id IN ({marks(ids)}) ORDER BY id", *ids)
     return {row[0]: from_row(row) for row in rows}
 
 

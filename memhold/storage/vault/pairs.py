@@ -41,7 +41,7 @@ def briefs(tx: Tx, ids: Collection[int], characters: int, now: float) -> dict[in
     rows = tx.rows(
         f"SELECT id, namespace, title, substr(content, 1, {characters:d}), octet_length(content), occurred_at, "
         f"coalesce(author_user_id, author_agent_id), digest FROM memories WHERE id IN ({marks(ids)}) AND {LIVE} "
-        "AND (key IS NULL OR key NOT LIKE ?)",
+        "AND (key IS NULL OR key NOT LIKE ?) ORDER BY id",
         *ids,
         now,
         f"{KEY_PREFIX}%",

@@ -152,6 +152,7 @@ def test_a_restart_embeds_nothing_again_and_ranks_alike(own_server, notes):
     assert agent.ok("memory_search", query="is the database frozen on Friday", explain=True) == before
 
 
+@pytest.mark.sqlite
 def test_erasing_leaves_no_term_or_vector_in_the_files(own_server):
     team = own_server.team()
     agent = team.agent("bot")
