@@ -32,8 +32,6 @@ NEED_FIXTURES = [
     "server-stateless:sep-2575-server-rejects-undeclared-capability",
     "server-stateless:sep-2575-missing-capability-http-400",
 ]
-# The suite tries this optional capability even on a server that does not declare it.
-NOT_DECLARED = ["logging-set-level:*"]
 IN_BOTH = ["tools-list", "resources-list", "prompts-list", "dns-rebinding-protection"]
 MUST_RUN = {
     "2025-11-25": [*IN_BOTH, "server-initialize", "ping"],
@@ -69,7 +67,7 @@ def test_the_server_scenarios(own_server, tmp_path, era):
     subprocess.run(conformance("server", "--url", f"{own_server.url}/mcp", *options))
     checks = checks_in(tmp_path / "results")
     failed = [f"{scenario}:{check}" for scenario, check, status in checks if status == "FAILURE"]
-    assert [name for name in failed if not any(fnmatch(name, known) for known in NEED_FIXTURES + NOT_DECLARED)] == []
+    assert [name for name in failed if not any(fnmatch(name, known) for known in NEED_FIXTURES)] == []
     assert set(MUST_RUN[era]) <= {scenario for scenario, _, status in checks if status == "SUCCESS"}
 
 

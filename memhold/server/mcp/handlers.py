@@ -82,6 +82,11 @@ async def _list_prompts(call: Call, params: types.PaginatedRequestParams | None)
     return types.ListPromptsResult(prompts=listed)
 
 
+async def _set_log_level(call: Call, params: types.SetLevelRequestParams) -> types.EmptyResult:
+    """Clients are sent no log messages, which satisfies any level. Some set one without asking."""
+    return types.EmptyResult()
+
+
 def session_manager(runtime: Runtime) -> StreamableHTTPSessionManager:
     async def list_tools(call: Call, params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
         principal = principal_of(call)
@@ -130,6 +135,7 @@ def session_manager(runtime: Runtime) -> StreamableHTTPSessionManager:
         on_list_prompts=_list_prompts,
         on_get_prompt=get_prompt,
     )
+    server.add_request_handler("logging/setLevel", types.SetLevelRequestParams, _set_log_level)
     server.middleware.clear()  # tracing, which nothing here collects
     # Host and Origin are checked for the whole app, by OriginGuard, and the size of the body by Admission.
     return StreamableHTTPSessionManager(server, stateless=True, json_response=True, max_request_body_size=sys.maxsize)
