@@ -76,6 +76,10 @@ def test_a_list_matches_its_own_items_only(vault):
         assert tx.column(select.format("", marks(names)), *names) == list(range(7))
         assert tx.column(select.format("NOT", marks(names)), *names) == [7, 8]
         assert tx.column(select.format("", marks([]))) == []
+        add(tx, "text")
+        digests = [memories.digest_of("shared", "", "text"), b'"\\,\0', None]
+        assert tx.column(f"SELECT content FROM memories WHERE digest IN ({marks(digests)})", *digests) == ["text"]
+        tx.execute("DELETE FROM counters WHERE name IN ('id', 'seq')")
         many = range(3, 20_000)
         assert tx.execute(f"DELETE FROM counters WHERE value IN ({marks(many)})", *many) == 6
 
@@ -88,6 +92,11 @@ def test_text_sorts_by_its_bytes_and_like_ignores_only_ascii_case(vault):
         assert namespaces.names(tx) == sorted(names)
         within = Selection(namespaces=("b",), now=0)
         assert [len(search.containing(tx, within, text, 9)) for text in ("=> lATER", "été", "%")] == [1, 0, 0]
+
+
+def test_any_number_of_different_statements_may_run(vault):
+    with vault.read() as tx:
+        assert [tx.value(f"SELECT {n} + ?", 1) for n in [*range(400), 0]] == [*range(1, 401), 1]
 
 
 def test_a_write_that_raises_leaves_nothing_and_calls_nobody(vault):

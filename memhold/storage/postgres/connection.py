@@ -5,14 +5,22 @@ from typing import Any
 
 import psycopg
 from psycopg.abc import RV, Buffer, PQGen
-from psycopg.adapt import Loader
+from psycopg.adapt import Transformer
 from psycopg.conninfo import conninfo_to_dict
+from psycopg.generators import execute
+from psycopg.pq import ExecStatus, Format
+from psycopg.pq.abc import PGresult
+from psycopg.types.numeric import NumericBinaryLoader
 
-from memhold.errors import CannotStart, Invalid, Unavailable
+from memhold.errors import CannotStart, Unavailable
 from memhold.storage.interface import Row, Tx
 from memhold.storage.postgres import dialect
+from memhold.storage.postgres.parameters import encode
 
 STATEMENT_SECONDS = 60.0
+_MOST_PREPARED = 300
+# Longer statements are batches of rows, which seldom come twice in one size.
+_MOST_PREPARED_VALUES = 64
 # The URL's own values win. The rest make a dead peer an error within seconds, and skip a standby among several hosts.
 _DEFAULTS = {
     "application_name": "memhold",
@@ -55,11 +63,14 @@ def options(url: str) -> dict[str, Any]:
         given = conninfo_to_dict(url)
     except psycopg.ProgrammingError:  # its message may quote the password
         raise CannotStart("MEMHOLD_DATABASE_URL should be like postgresql://USER:PASSWORD@HOST/DATABASE.") from None
-    return {**_DEFAULTS, **given, "client_encoding": "UTF8", "autocommit": True, "cursor_factory": psycopg.RawCursor}
+    return {**_DEFAULTS, **given, "client_encoding": "UTF8", "autocommit": True}
 
 
 class Connection(psycopg.Connection[Row]):
-    """A server that has frozen keeps its sockets open, so each answer has a deadline: `patience` seconds."""
+    """`run` and `run_script` use psycopg's libpq layer: its cursors would cost a search more than its queries do.
+
+    A server that has frozen keeps its sockets open, so each answer has a deadline: `patience` seconds.
+    """
 
     patience = STATEMENT_SECONDS
     planned_at = 0
@@ -68,20 +79,59 @@ class Connection(psycopg.Connection[Row]):
         return super().wait(gen, interval, timeout or self.patience)
 
     def configure(self) -> None:
+        self.prepare_threshold = None
         self.adapters.register_loader("numeric", _NumberLoader)
+        self._loader = Transformer(self)
+        self._names: dict[tuple[bytes, tuple[int, ...]], bytes] = {}
         # A pooler answers the handshake itself, under a process id of its own. The next transaction may then run on
         # a server connection that lacks this one's prepared statements.
-        direct = self.execute("SELECT pg_backend_pid()").fetchone() == (self.info.backend_pid,)
-        self.prepare_threshold = 0 if direct else None
-        self.prepared_max = 300
+        self._direct = self.execute("SELECT pg_backend_pid()").fetchone() == (self.info.backend_pid,)
+
+    def run(self, sql: bytes, parameters: Sequence[Any]) -> PGresult:
+        values, types, formats = zip(*map(encode, parameters), strict=True) if parameters else ((), (), ())
+        if self._direct and len(values) <= _MOST_PREPARED_VALUES:
+            name = self._names.get((sql, types)) or self._prepare(sql, types)
+            self.pgconn.send_query_prepared(name, values, formats, Format.BINARY)
+        else:
+            self.pgconn.send_query_params(sql, values, types, formats, Format.BINARY)
+        return self._answer()
+
+    def run_script(self, sql: str) -> PGresult:
+        """Any number of statements in one round trip. Returns the result of the last."""
+        self.pgconn.send_query(sql.encode())
+        return self._answer()
+
+    def rows_of(self, result: PGresult) -> list[Row]:
+        self._loader.set_pgresult(result)
+        rows = self._loader.load_rows(0, result.ntuples, tuple)
+        result.clear()
+        return rows
+
+    def _prepare(self, sql: bytes, types: tuple[int, ...]) -> bytes:
+        if len(self._names) >= _MOST_PREPARED:
+            self.run_script("DEALLOCATE ALL")
+            self._names.clear()
+        name = b"s%d" % len(self._names)
+        self.pgconn.send_prepare(name, sql, types)
+        self._answer()
+        self._names[sql, types] = name
+        return name
+
+    def _answer(self) -> PGresult:
+        results = self.wait(execute(self.pgconn))
+        for result in results:
+            if result.status == ExecStatus.FATAL_ERROR:
+                error = psycopg.errors.error_from_result(result)
+                raise error if error.sqlstate else psycopg.OperationalError(str(error))
+        return results[-1]
 
 
-class _NumberLoader(Loader):
+class _NumberLoader(NumericBinaryLoader):
     """A sum of integers is an integer in SQLite, and `numeric` here."""
 
-    def load(self, data: Buffer) -> int | float:
-        text = bytes(data)
-        return float(text) if b"." in text else int(text)
+    def load(self, data: Buffer) -> Any:
+        number = super().load(data)
+        return float(number) if number.as_tuple().exponent else int(number)
 
 
 class PostgresTx(Tx):
@@ -91,36 +141,17 @@ class PostgresTx(Tx):
         super().__init__()
         self.connection = connection
         self.changed = 0
-        self._cursor = connection.cursor()
 
     def rows(self, sql: str, *parameters: Any) -> list[Row]:
-        self._run(sql, parameters)
-        return self._cursor.fetchall()
+        query = dialect.query(sql)
+        return self.connection.rows_of(self.connection.run(query.sql, query.arguments(parameters)))
 
     def execute(self, sql: str, *parameters: Any) -> int:
-        self._run(sql, parameters)
-        self.changed += self._cursor.rowcount
-        return self._cursor.rowcount
+        query = dialect.query(sql)
+        changed = self.connection.run(query.sql, query.arguments(parameters)).command_tuples or 0
+        self.changed += changed
+        return changed
 
     def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
-        query = dialect.query(sql)
-        if arguments := [_adapted(query.arguments(row)) for row in rows]:
-            self._cursor.executemany(query.sql.encode(), arguments)
-            self.changed += len(arguments)
-
-    def _run(self, sql: str, parameters: tuple[Any, ...]) -> None:
-        query = dialect.query(sql)
-        self._cursor.execute(query.sql.encode(), _adapted(query.arguments(parameters)))
-
-
-def _adapted(values: Sequence[Any]) -> list[Any]:
-    adapted = []
-    for value in values:
-        if isinstance(value, bool):
-            value = int(value)
-        elif isinstance(value, tuple):
-            value = _adapted(value)
-        elif isinstance(value, str) and "\0" in value:
-            raise Invalid("Text may not hold a NUL character.")
-        adapted.append(value)
-    return adapted
+        for row in rows:
+            self.execute(sql, *row)

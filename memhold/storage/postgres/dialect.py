@@ -18,7 +18,7 @@ _KEY_LIST = re.compile(r"\b(PRIMARY KEY|UNIQUE|FOREIGN KEY|REFERENCES \w+) ?\(")
 class Query(NamedTuple):
     """`places` has, for each `$n`, the place of its parameter, or a slice of them for an array."""
 
-    sql: str
+    sql: bytes
     places: tuple[int | slice, ...]
 
     def arguments(self, parameters: Sequence[Any]) -> list[Any]:
@@ -44,7 +44,7 @@ def query(sql: str) -> Query:
             return f"${len(places)}"
         return "ILIKE" if part[0] == "LIKE" else part[0]
 
-    return Query(_QUERY_PARTS.sub(translate, sql), tuple(places))
+    return Query(_QUERY_PARTS.sub(translate, sql).encode(), tuple(places))
 
 
 def definitions(script: str, *, by_vault: bool) -> str:

@@ -51,8 +51,8 @@ def prepare(connection: Connection) -> str:
         )
     try:
         with connection.transaction():
-            _run(connection, "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL statement_timeout = 0")
-            _run(connection, "SELECT pg_advisory_xact_lock(hashtextextended('memhold migration', 0))")
+            connection.run_script("SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL statement_timeout = 0")
+            connection.run_script("SELECT pg_advisory_xact_lock(hashtextextended('memhold migration', 0))")
             if (found := versions(connection)) != schema.VERSIONS:
                 _migrate(connection, found)
             _check_walls(connection)
@@ -66,11 +66,16 @@ def prepare(connection: Connection) -> str:
         raise CannotStart(f"MEMHOLD_DATABASE_URL: the tables could not be set up: {said}.{hint}") from error
 
 
+def formats() -> str:
+    return ",".join(map(str, schema.VERSIONS.values()))
+
+
 def versions(connection: Connection) -> dict[schema.Kind, int]:
     """0 for a database that is not memhold's yet."""
     found = dict.fromkeys(schema.VERSIONS, 0)
-    if _column(connection, "SELECT 1 FROM pg_tables WHERE schemaname = 'memhold' AND tablename = 'versions'"):
-        found |= dict(connection.execute("SELECT kind, version FROM memhold.versions"))
+    if _column(connection, "SELECT 1 FROM pg_tables WHERE schemaname = 'memhold' AND tablename = 'installation'"):
+        [stored] = _column(connection, "SELECT formats FROM memhold.installation")
+        found = dict(zip(found, map(int, stored.split(",")), strict=True))
     for kind, latest in schema.VERSIONS.items():
         if found[kind] > latest:
             raise CannotStart(
@@ -94,29 +99,27 @@ def vault_tables(connection: Connection, condition: str = "true") -> list[str]:
 
 
 def _migrate(connection: Connection, found: dict[schema.Kind, int]) -> None:
-    _run(connection, schema.postgres_script("shared"))
-    _run(connection, "DROP VIEW IF EXISTS memhold.embeddings")
+    connection.run_script(schema.postgres_script("shared"))
+    connection.run_script("DROP VIEW IF EXISTS memhold.embeddings")
     # A script that changes rows must see those of every tenant. Other transactions never see the tables unforced.
     for table in vault_tables(connection):
-        _run(connection, f"ALTER TABLE memhold_vault.{table} NO FORCE ROW LEVEL SECURITY")
+        connection.run_script(f"ALTER TABLE memhold_vault.{table} NO FORCE ROW LEVEL SECURITY")
     for kind, latest in schema.VERSIONS.items():
-        _run(connection, f"SET LOCAL search_path = memhold_{kind}")
+        connection.run_script(f"SET LOCAL search_path = memhold_{kind}")
         for version in range(found[kind] + 1, latest + 1):
             for name, script in schema.scripts(kind, version, "postgres"):
                 own = name.endswith(".postgres.sql")
-                _run(connection, script if own else dialect.definitions(script, by_vault=kind == "vault"))
-        sql = "INSERT INTO memhold.versions VALUES ($1, $2) ON CONFLICT (kind) DO UPDATE SET version = $2"
-        connection.execute(sql, (kind, latest))
+                connection.run_script(script if own else dialect.definitions(script, by_vault=kind == "vault"))
+    connection.run_script(f"DELETE FROM memhold.installation; INSERT INTO memhold.installation VALUES ('{formats()}')")
     for table in vault_tables(connection):
-        _run(
-            connection,
+        connection.run_script(
             f"DROP POLICY IF EXISTS own_vault ON memhold_vault.{table}; "
             f"CREATE POLICY own_vault ON memhold_vault.{table} USING ({_POLICY}); "
             # Claiming a single value makes the planner plan for the largest tenant, not for the average one.
             f"ALTER TABLE memhold_vault.{table} ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY, "
             "ALTER vault SET (n_distinct = 1)",
         )
-    log.info("The database's tables are now at format %s.", schema.VERSIONS)
+    log.info("The database's tables are now at format %s.", formats())
 
 
 def _check_walls(connection: Connection) -> None:
@@ -132,34 +135,29 @@ def _offer_embeddings(connection: Connection) -> None:
     absent = "SELECT 1 FROM pg_available_extensions WHERE name = 'vector' AND to_regclass('memhold.embeddings') IS NULL"
     if _column(connection, absent):
         with suppress(psycopg.errors.InsufficientPrivilege), connection.transaction():
-            _run(connection, "SET LOCAL search_path TO DEFAULT; CREATE EXTENSION IF NOT EXISTS vector")
+            connection.run_script("SET LOCAL search_path TO DEFAULT; CREATE EXTENSION IF NOT EXISTS vector")
             [place] = _column(
                 connection, "SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'vector'"
             )
-            _run(connection, f"SET LOCAL search_path = {place}; {schema.postgres_script('embeddings')}")
+            connection.run_script(f"SET LOCAL search_path = {place}; {schema.postgres_script('embeddings')}")
 
 
 def _set_up_role(connection: Connection) -> None:
     if not _column(connection, f"{_BYPASSES} '{ROLE}'"):
         # Roles belong to the whole server, where a node of another database may be making it too.
         with suppress(psycopg.errors.UniqueViolation, psycopg.errors.DuplicateObject), connection.transaction():
-            _run(connection, f"CREATE ROLE {ROLE} NOLOGIN")
+            connection.run_script(f"CREATE ROLE {ROLE} NOLOGIN")
     if _column(connection, f"{_BYPASSES} '{ROLE}'")[0]:
         raise CannotStart(
             f"The role {ROLE} can bypass row-level security. Run: ALTER ROLE {ROLE} NOSUPERUSER NOBYPASSRLS"
         )
     if not _column(connection, "SELECT rolsuper FROM pg_roles WHERE rolname = current_user")[0]:
-        _run(connection, f"GRANT {ROLE} TO current_user")
-    _run(
-        connection,
+        connection.run_script(f"GRANT {ROLE} TO current_user")
+    connection.run_script(
         f"GRANT USAGE ON SCHEMA {_SCHEMAS} TO {ROLE}; "
         f"GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA {_SCHEMAS} TO {ROLE}",
     )
 
 
-def _run(connection: Connection, script: str) -> None:
-    connection.execute(script.encode(), prepare=False)
-
-
 def _column(connection: Connection, sql: str) -> list[str]:
-    return [row[0] for row in connection.execute(sql.encode(), prepare=False)]
+    return [row[0] for row in connection.rows_of(connection.run_script(sql))]

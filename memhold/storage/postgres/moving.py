@@ -46,13 +46,13 @@ def to_postgres(folder: DataFolder, url: str, report: Report) -> Moved:
                 report(done, len(found))
                 target.rows(entering(tenant.id, role))
                 # Plans that were made for the tables as they were before the last vault may not suit them now.
-                connection.execute("DISCARD PLANS", prepare=False)
+                connection.run_script("DISCARD PLANS")
                 with _copy_of(folder, tenant.id) as vault:
                     memories.erase_again(vault, erasures.of_tenant(accounts, tenant.id))
                     rows += copying.copy("vault", vault, target, tenant.name)
                     stored += namespaces.usage(vault)[0]
         for table in migrations.vault_tables(connection):
-            connection.execute(f"ANALYZE memhold_vault.{table}".encode(), prepare=False)
+            connection.run_script(f"ANALYZE memhold_vault.{table}")
         return Moved(len(found), stored, rows)
 
 
@@ -67,7 +67,7 @@ def to_sqlite(url: str, folder: DataFolder, report: Report) -> Moved:
         drafts = {ACCOUNTS: scratch.enter_context(folder.scratch())}
         source, stored = PostgresTx(connection), 0
         with connection.transaction():
-            connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY", prepare=False)
+            connection.run_script("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
             role = migrations.role_for(connection)
             source.rows(entering("", role))
             found = tenants.every(source)

@@ -67,7 +67,7 @@ class Pool:
             raise
         try:
             connection.patience = wait + ANSWER_SECONDS
-            row = connection.execute(opening.encode(), prepare=False).set_result(-1).fetchall()[0]
+            row = connection.rows_of(connection.run_script(opening))[0]
         except BaseException as error:
             demoted = isinstance(error, psycopg.errors.ReadOnlySqlTransaction)
             lost = demoted or (isinstance(error, psycopg.OperationalError) and cause_of(error) == AWAY)
@@ -86,7 +86,7 @@ class Pool:
         try:
             if connection.pgconn.transaction_status in (TransactionStatus.INTRANS, TransactionStatus.INERROR):
                 connection.patience = ANSWER_SECONDS
-                connection.rollback()
+                connection.run_script("ROLLBACK")
         except psycopg.Error:
             pass
         if connection.pgconn.transaction_status != TransactionStatus.IDLE:

@@ -11,7 +11,6 @@ import psycopg
 from psycopg.sql import quote
 
 from memhold.errors import Unavailable
-from memhold.storage import schema
 from memhold.storage.interface import CopyState, Database, Tx
 from memhold.storage.postgres import migrations
 from memhold.storage.postgres.connection import FAULTS, DatabaseFault, PostgresTx, cause_of
@@ -99,19 +98,20 @@ class PostgresStore:
         with self._pool.transaction(opening, wait) as (connection, (found,)):
             if found is None:
                 raise Unavailable("This team's vault is missing from the database. Ask the operator to restore it.")
-            versions, _, server = found.partition(" ")
-            if versions != ",".join(str(version) for _, version in sorted(schema.VERSIONS.items())):
+            formats, _, server = found.partition(" ")
+            if formats != migrations.formats():
                 raise DatabaseFault("the database has the format of another release of memhold than this node's")
             handle.generation = self.generation = zlib.crc32(server.encode())
             if self._written > 2 * connection.planned_at + 200:
                 # A plan made for nearly empty tables is slow on full ones, and autovacuum may be a minute away.
-                connection.execute("DISCARD PLANS", prepare=False)
+                connection.run_script("DISCARD PLANS")
                 connection.planned_at = self._written
             tx = PostgresTx(connection)
             yield tx
             connection.patience = COMMIT_SECONDS
             try:
-                connection.commit()
+                if connection.run_script("COMMIT").command_status != b"COMMIT" and wait:
+                    raise DatabaseFault("a statement failed")
             except FAULTS as error:
                 if wait:
                     raise DatabaseFault(cause_of(error), "The change may or may not have been made") from error

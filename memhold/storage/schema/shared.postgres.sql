@@ -3,10 +3,8 @@ CREATE SCHEMA IF NOT EXISTS memhold;
 CREATE SCHEMA IF NOT EXISTS memhold_accounts;
 CREATE SCHEMA IF NOT EXISTS memhold_vault;
 
-CREATE TABLE IF NOT EXISTS memhold.versions (
-    kind text PRIMARY KEY,
-    version integer NOT NULL
-);
+-- One row, with the schema version of the accounts and that of the vaults: `1,1`.
+CREATE TABLE IF NOT EXISTS memhold.installation (formats text PRIMARY KEY);
 
 -- `unembedded` is kept by triggers on `passages`, so that any node can find the work that another left.
 CREATE TABLE IF NOT EXISTS memhold.vaults (
@@ -17,21 +15,13 @@ CREATE INDEX IF NOT EXISTS vaults_unembedded ON memhold.vaults (id) WHERE unembe
 
 -- Begins the work of a transaction on a vault, or with '' on the accounts. Every setting ends with the transaction,
 -- so a pooler may hand the connection to anyone. A writer gives `wait_ms`, and waits that long for its turn.
--- Returns NULL if there is no such vault; or else the format, and a name that changes with a failover or a restore.
+-- Returns NULL if there is no such vault; or else the formats, and a name that changes with a failover or a restore.
 CREATE OR REPLACE FUNCTION memhold.enter(vault text, as_role text, wait_ms integer, durable boolean)
 RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
+    state text;
     ignored text;
 BEGIN
-    ignored := set_config('role', as_role, true)
-        || set_config('search_path', CASE vault WHEN '' THEN 'memhold_accounts' ELSE 'memhold_vault' END, true)
-        || set_config('memhold.vault', vault, true)
-        || set_config('idle_in_transaction_session_timeout', CASE WHEN wait_ms > 0 THEN '25s' ELSE '0' END, true)
-        -- The queries are written for indexes, and one plan serves every tenant.
-        || set_config('plan_cache_mode', 'force_generic_plan', true)
-        || set_config('enable_seqscan', 'off', true)
-        || set_config('max_parallel_workers_per_gather', '0', true)
-        || set_config('jit', 'off', true);
     IF wait_ms > 0 THEN
         ignored := set_config('lock_timeout', wait_ms::text, true);
         IF NOT durable THEN
@@ -41,9 +31,17 @@ BEGIN
         END IF;
         PERFORM pg_advisory_xact_lock(hashtextextended('memhold write ' || vault, 0));
     END IF;
-    RETURN (
-        SELECT string_agg(version::text, ',' ORDER BY kind)
-            || ' ' || min(tableoid) || ' ' || extract(epoch FROM pg_postmaster_start_time())
-        FROM memhold.versions WHERE vault = '' OR EXISTS (SELECT FROM memhold.vaults WHERE id = vault)
-    );
+    -- The queries are written for indexes, and one plan serves every tenant.
+    ignored := set_config('plan_cache_mode', 'force_generic_plan', true)
+        || set_config('enable_seqscan', 'off', true)
+        || set_config('max_parallel_workers_per_gather', '0', true)
+        || set_config('jit', 'off', true)
+        || set_config('idle_in_transaction_session_timeout', CASE WHEN wait_ms > 0 THEN '25s' ELSE '0' END, true);
+    SELECT formats || ' ' || tableoid || ' ' || date_part('epoch', pg_postmaster_start_time()) INTO state
+    FROM memhold.installation WHERE vault = '' OR EXISTS (SELECT FROM memhold.vaults WHERE id = vault);
+    -- These come last, because this function's own plans hold only under the path that they were made with.
+    RETURN state || left(
+        set_config('role', as_role, true)
+        || set_config('memhold.vault', vault, true)
+        || set_config('search_path', CASE vault WHEN '' THEN 'memhold_accounts' ELSE 'memhold_vault' END, true), 0);
 END $$;

@@ -6,7 +6,7 @@ from memhold.storage.postgres import dialect
 
 def test_parameters_are_numbered_and_lists_become_arrays():
     query = dialect.query("SELECT '? LIKE IN (?)' WHERE a IN (?,?,?) AND b NOT LIKE ? AND c NOT IN (?) LIMIT ?")
-    assert query.sql == "SELECT '? LIKE IN (?)' WHERE a = ANY ($1) AND b NOT ILIKE $2 AND c <> ALL ($3) LIMIT $4"
+    assert query.sql == b"SELECT '? LIKE IN (?)' WHERE a = ANY ($1) AND b NOT ILIKE $2 AND c <> ALL ($3) LIMIT $4"
     assert query.arguments((1, 2, 3, "b", "c", 9)) == [(1, 2, 3), "b", ("c",), 9]
 
 
