@@ -73,7 +73,6 @@ class Connection(psycopg.Connection[Row]):
     """
 
     patience = STATEMENT_SECONDS
-    planned_at = 0
 
     def wait(self, gen: PQGen[RV], interval: float = 0.1, timeout: float | None = None) -> RV:
         return super().wait(gen, interval, timeout or self.patience)

@@ -3,7 +3,7 @@
 import threading
 import zlib
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from functools import lru_cache
 from weakref import WeakValueDictionary
 
@@ -21,7 +21,11 @@ CONNECTIONS = 32
 WRITE_WAIT_SECONDS = 30.0
 LAZY_WAIT_SECONDS = 0.5
 COMMIT_SECONDS = 15.0
+_ROWS_BETWEEN_LOOKS = 200
 
+_GROWN = """SELECT string_agg(oid::regclass::text, ',') FROM pg_class
+    WHERE relnamespace IN ('memhold_accounts'::regnamespace, 'memhold_vault'::regnamespace) AND relkind = 'r'
+    AND pg_relation_size(oid) > (2::bigint * relpages + 4) * 8192"""
 _HEALTH = """SELECT current_setting('transaction_read_only') = 'on', EXISTS (
     SELECT FROM pg_stat_activity
     WHERE datname = current_database() AND wait_event = 'SyncRep' AND query_start < now() - interval '5s')"""
@@ -102,10 +106,6 @@ class PostgresStore:
             if formats != migrations.formats():
                 raise DatabaseFault("the database has the format of another release of memhold than this node's")
             handle.generation = self.generation = zlib.crc32(server.encode())
-            if self._written > 2 * connection.planned_at + 200:
-                # A plan made for nearly empty tables is slow on full ones, and autovacuum may be a minute away.
-                connection.run_script("DISCARD PLANS")
-                connection.planned_at = self._written
             tx = PostgresTx(connection)
             yield tx
             connection.patience = COMMIT_SECONDS
@@ -116,6 +116,15 @@ class PostgresStore:
                 if wait:
                     raise DatabaseFault(cause_of(error), "The change may or may not have been made") from error
             self._written += tx.changed
+
+    def analyze_if_grown(self) -> None:
+        """A plan made for nearly empty tables is slow on full ones, and autovacuum may be a minute away."""
+        if self._written < _ROWS_BETWEEN_LOOKS:
+            return
+        self._written = 0
+        with suppress(DatabaseFault), self._pool.transaction(_GROWN) as (connection, (tables,)):
+            if tables:
+                connection.run_script(f"ANALYZE (SKIP_LOCKED) {tables}")
 
     @contextmanager
     def turn(self, name: str, wait: float) -> Iterator[None]:
@@ -151,6 +160,7 @@ class _Handle:
             yield tx
         for callback in tx.callbacks:
             callback()
+        store.analyze_if_grown()
 
     def await_copy(self) -> str | None:
         return None

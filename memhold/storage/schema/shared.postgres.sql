@@ -31,9 +31,12 @@ BEGIN
         END IF;
         PERFORM pg_advisory_xact_lock(hashtextextended('memhold write ' || vault, 0));
     END IF;
-    -- The queries are written for indexes, and one plan serves every tenant.
-    ignored := set_config('plan_cache_mode', 'force_generic_plan', true)
-        || set_config('enable_seqscan', 'off', true)
+    -- The queries are written for SQLite's nested loops over indexes. Statistics here blend all tenants, and would
+    -- often talk the planner into reading the whole of a large one.
+    ignored := set_config('enable_seqscan', 'off', true)
+        || set_config('enable_hashjoin', 'off', true)
+        || set_config('enable_mergejoin', 'off', true)
+        || set_config('random_page_cost', '1.1', true)
         || set_config('max_parallel_workers_per_gather', '0', true)
         || set_config('jit', 'off', true)
         || set_config('idle_in_transaction_session_timeout', CASE WHEN wait_ms > 0 THEN '25s' ELSE '0' END, true);
