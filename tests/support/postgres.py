@@ -1,5 +1,6 @@
 """PostgreSQL on loopback: a server, its standby, PgBouncer in front of it, and nginx in front of its nodes."""
 
+import atexit
 import functools
 import itertools
 import os
@@ -37,17 +38,24 @@ def _own_folder():
     return folder
 
 
-def _program(name, folder):
+def _program(name):
     found = shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin")
     assert found, f"{name} is not on PATH: see .ci/install-services"
     program = Path(found).resolve()
     if os.geteuid() or all(parent.stat().st_mode & 0o001 for parent in program.parents):
         return program
-    # Root's own folders are closed to nobody. A conda prefix works wherever it is copied.
-    if not (copy := folder / "programs").exists():
-        for part in ("bin", "lib", "share"):
-            shutil.copytree(program.parents[1] / part, copy / part, symlinks=True, copy_function=_link_or_copy)
-    return copy / "bin" / program.name
+    return _open_copy(program.parents[1]) / "bin" / program.name
+
+
+@functools.cache
+def _open_copy(prefix):
+    """Only root may enter root's own folders. A conda prefix works wherever it is copied."""
+    copy = _own_folder()
+    atexit.register(shutil.rmtree, copy)
+    unused = shutil.ignore_patterns("*node*", "minio", "weed", "terminfo", "man", "doc")
+    for part in ("bin", "lib", "share"):
+        shutil.copytree(prefix / part, copy / part, symlinks=True, ignore=unused, copy_function=_link_or_copy)
+    return copy
 
 
 def _link_or_copy(source, target):
@@ -98,7 +106,7 @@ class _Service:
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def _command(self, name, arguments):
-        words = list(map(str, [_program(name, self.folder), *arguments]))
+        words = list(map(str, [_program(name), *arguments]))
         return {"args": words, "cwd": self.folder, "env": {"PATH": os.environ["PATH"]}, **_as_ordinary_user()}
 
     def _answers(self):

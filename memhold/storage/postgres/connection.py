@@ -12,7 +12,7 @@ from psycopg.pq import ExecStatus, Format
 from psycopg.pq.abc import PGresult
 from psycopg.types.numeric import NumericBinaryLoader
 
-from memhold.errors import CannotStart, Unavailable
+from memhold.errors import CannotStart, Invalid, Unavailable
 from memhold.storage.interface import Row, Tx
 from memhold.storage.postgres import dialect
 from memhold.storage.postgres.parameters import encode
@@ -55,7 +55,9 @@ class DatabaseFault(Unavailable):
 
 
 def cause_of(error: psycopg.Error) -> str:
-    return _CAUSES.get(type(error), AWAY)
+    # The classes for a broken connection and for a server that is going down.
+    gone = error.sqlstate is None or error.sqlstate[:2] in ("08", "57")
+    return _CAUSES.get(type(error)) or (AWAY if gone else f"the database reported error {error.sqlstate}")
 
 
 def options(url: str) -> dict[str, Any]:
@@ -121,6 +123,8 @@ class Connection(psycopg.Connection[Row]):
         for result in results:
             if result.status == ExecStatus.FATAL_ERROR:
                 error = psycopg.errors.error_from_result(result)
+                if isinstance(error, psycopg.errors.ProgramLimitExceeded):
+                    raise Invalid("A name or key is too long for PostgreSQL to index. Use a shorter one.") from error
                 raise error if error.sqlstate else psycopg.OperationalError(str(error))
         return results[-1]
 

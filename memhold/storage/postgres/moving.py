@@ -52,7 +52,7 @@ def to_postgres(folder: DataFolder, url: str, report: Report) -> Moved:
                     rows += copying.copy("vault", vault, target, tenant.name)
                     stored += namespaces.usage(vault)[0]
         for table in migrations.vault_tables(connection):
-            connection.run_script(f"ANALYZE memhold_vault.{table}")
+            connection.run_script(f"VACUUM ANALYZE memhold_vault.{table}")
         return Moved(len(found), stored, rows)
 
 

@@ -1,14 +1,18 @@
 """Two nodes on one database. Whatever one is told, the other knows at its next call."""
 
+import re
+import secrets
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
 from memhold.clock import DAY
-from memhold.errors import CannotStart
+from memhold.errors import CannotStart, Invalid, Unavailable
 from memhold.server.runtime import Runtime
 from memhold.server.settings import load_settings
+from memhold.storage.postgres.store import PostgresStore
 from memhold.storage.vault import search
 from tests.support import postgres
 from tests.support.oauth import Connector, granted, query_of, refused
@@ -149,6 +153,38 @@ def test_only_the_first_start_may_do_without_an_operator_key(tmp_path):
         Runtime(load_settings(data=tmp_path / "second", database_url=url))
 
 
+def test_an_erased_memory_leaves_every_table_at_once_and_the_files_with_a_full_vacuum(tmp_path):
+    pg = postgres.shared()
+    database = pg.new_database()
+    with ThreadServer(tmp_path, database_url=pg.url(database)) as node:
+        ada = node.team().agent("ada-code", "ada")
+        doomed = ada.save("Ines works at Zqfirst", title="zqtitle", tags=["zqtag"], key="zqkey")
+        ada.ok("memory_update", id=doomed, content="Ines works at Zqsecond")
+        ada.settle()
+
+        def dumped():
+            return set(re.findall(r"zq(?:firs|seco|titl|tag|key)", pg.run("pg_dump", pg.url(database, "postgres"))))
+
+        assert len(dumped()) == 5
+        ada.ok("memory_forget", id=doomed, erase=True)
+        assert not dumped()
+
+    def on_disk():
+        pg.sql("CHECKPOINT")
+        [(folder,)] = pg.sql(f"SELECT oid::text FROM pg_database WHERE datname = '{database}'")
+        return any(b"Zqsecond" in path.read_bytes() for path in (pg.data / "base" / folder).iterdir())
+
+    assert on_disk()
+    wait_until(lambda: pg.sql("VACUUM (FULL, ANALYZE)", database) or not on_disk(), "a vacuum", patience=30)
+
+
+def test_text_that_postgres_cannot_hold_is_refused_and_is_no_outage(server, team):
+    vault = server.runtime.services.store.vault(team.id)
+    for name in ("a\0b", secrets.token_hex(4000)):
+        with pytest.raises(Invalid), vault.write() as tx:
+            tx.insert("counters", {"name": name, "value": 1})
+
+
 def test_backup_commands_say_what_to_use_instead(server, team, cli, tmp_path):
     assert "pg_dump" in cli.text(server.operator, "backup", "status")
     for words in (
@@ -184,6 +220,27 @@ def test_while_the_database_is_away_calls_can_be_retried_and_the_node_recovers(t
                 come_back()
             wait_until(lambda: health().status == 200, "recovery")
             assert ada.search("outage") == [saved]
+
+
+def test_a_commit_that_no_standby_confirms_is_not_acknowledged(monkeypatch):
+    monkeypatch.setattr("memhold.storage.postgres.store.COMMIT_SECONDS", 1)
+    with postgres.Postgres() as pg, closing(PostgresStore(pg.url(pg.new_database()))) as store:
+
+        def await_standbys(names):
+            pg.sql(f"ALTER SYSTEM SET synchronous_standby_names = '{names}'")
+            pg.sql("SELECT pg_reload_conf()")
+
+        def refusal():
+            try:
+                store.create_vault(secrets.token_hex(8))
+            except Unavailable as error:
+                return error.message
+
+        await_standbys("absent")
+        assert "may or may not have been made" in wait_until(refusal, "a commit to wait")
+        wait_until(lambda: store.fault() == "the database is waiting for its synchronous standby", "health to say so")
+        await_standbys("")
+        wait_until(lambda: not store.fault() and not refusal(), "recovery")
 
 
 def test_a_node_forgets_what_it_cached_of_commits_that_a_failover_lost(tmp_path):
