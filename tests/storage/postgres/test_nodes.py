@@ -158,7 +158,7 @@ def test_an_erased_memory_leaves_every_table_at_once_and_the_files_with_a_full_v
     database = pg.new_database()
     with ThreadServer(tmp_path, database_url=pg.url(database)) as node:
         ada = node.team().agent("ada-code", "ada")
-        doomed = ada.save("Ines works at Zqfirst", title="zqtitle", tags=["zqtag"], key="zqkey")
+        doomed = ada.save("Ines works at zqfirst", title="zqtitle", tags=["zqtag"], key="zqkey")
         ada.ok("memory_update", id=doomed, content="Ines works at Zqsecond")
         ada.settle()
 
