@@ -119,7 +119,7 @@ class Connection(psycopg.Connection[Row]):
         return name
 
     def _answer(self) -> PGresult:
-        results = self.wait(execute(self.pgconn))
+        results: list[PGresult] = self.wait(execute(self.pgconn))
         for result in results:
             if result.status == ExecStatus.FATAL_ERROR:
                 error = psycopg.errors.error_from_result(result)
