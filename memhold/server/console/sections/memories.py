@@ -14,6 +14,8 @@ from memhold.server.console.display.excerpts import untitled
 from memhold.server.console.display.signals import explained
 
 PAGE = 25
+# As many as an agent gets unless it asks for more.
+RESULTS, MORE_RESULTS = 10, 50
 _FILTERS = ("namespace", "content_type", "tags", "author", "after", "before", "cursor", "typing")
 _SHOWN: dict[str, dict[str, Any]] = {
     "current": {},
@@ -26,13 +28,14 @@ _SHOWN: dict[str, dict[str, Any]] = {
 def listing(desk: Desk) -> Response:
     """A filter that is refused leaves the others on the page, to be put right."""
     found = briefing = None
+    limit = MORE_RESULTS if "more" in desk.query else RESULTS if desk.query.get("q", "").strip() else PAGE
     try:
         if (shown := _SHOWN.get(desk.query.get("show", "current"))) is None:
             raise Invalid(f"`show` should be one of {', '.join(_SHOWN)}.")
         agent = desk.query.get("agent")
         reader = desk.ask(viewpoint.borrow, agent=agent) if agent else desk.person
         filters = desk.queried(*_FILTERS) | shown
-        found = desk.ask_as(reader, browsing.browse, query=desk.query.get("q"), limit=PAGE, **filters)
+        found = desk.ask_as(reader, browsing.browse, query=desk.query.get("q"), limit=limit, **filters)
         if agent and not found["ranked"] and "cursor" not in filters:
             briefing = desk.ask_as(reader, primer.context, **desk.queried("namespace"))
     except MemholdError as error:
@@ -40,6 +43,7 @@ def listing(desk: Desk) -> Response:
     return desk.show(
         "memories",
         found=found,
+        limit=limit,
         briefing=briefing,
         explained=explained,
         reach=desk.ask(status.status),
