@@ -1,8 +1,10 @@
 """A node's connections, and what it does when the database goes away."""
 
 import logging
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any, Self
 
 import psycopg
 from psycopg.pq import TransactionStatus
@@ -22,15 +24,30 @@ from memhold.storage.postgres.connection import (
 log = logging.getLogger(__name__)
 
 ANSWER_SECONDS = 5.0
-# Once the database is known to be away, calls are refused quickly, so that they do not pile up on the threads.
-_AWAY_SECONDS = 0.3
+# While the database is known to be away a call waits only this long, so that calls do not pile up on the threads.
+_AWAY_SECONDS = 0.5
 
 
 class Pool:
     def __init__(self, url: str, size: int) -> None:
         self._away = False
-        self._pool = ConnectionPool(
-            connection_class=Connection,
+        note = self._note
+
+        class Reporting(Connection):
+            @classmethod
+            def connect(cls, conninfo: str = "", **given: Any) -> Self:
+                try:
+                    connection = super().connect(conninfo, **given)
+                except psycopg.Error as error:
+                    note(" ".join(str(error).split()))
+                    raise
+                note(None)
+                return connection
+
+        # The pool's own log would repeat, for each attempt, what `_note` says once.
+        logging.getLogger("psycopg.pool").setLevel(logging.ERROR)
+        self._pool: ConnectionPool[Connection] = ConnectionPool(
+            connection_class=Reporting,
             kwargs=options(url),
             configure=_configure,
             min_size=2,
@@ -60,11 +77,7 @@ class Pool:
             raise DatabaseFault(cause_of(error)) from error
 
     def _begin(self, opening: str, wait: float, *, again: bool = True) -> tuple[Connection, Row]:
-        try:
-            connection = self._pool.getconn(_AWAY_SECONDS if self._away else ANSWER_SECONDS)
-        except PoolTimeout:
-            self._note(away=True)
-            raise
+        connection = self._take()
         try:
             connection.patience = wait + ANSWER_SECONDS
             row = connection.rows_of(connection.run_script(opening))[0]
@@ -79,8 +92,18 @@ class Pool:
                 return self._begin(opening, wait, again=False)
             raise
         connection.patience = STATEMENT_SECONDS
-        self._note(away=False)
         return connection, row
+
+    def _take(self) -> Connection:
+        deadline = time.monotonic() + ANSWER_SECONDS
+        while True:
+            try:
+                return self._pool.getconn(_AWAY_SECONDS)
+            except PoolTimeout:
+                if self._away:
+                    raise
+                if time.monotonic() > deadline:
+                    raise DatabaseFault("no connection to the database came free") from None
 
     def _release(self, connection: Connection) -> None:
         try:
@@ -93,10 +116,13 @@ class Pool:
             connection.close()
         self._pool.putconn(connection)
 
-    def _note(self, *, away: bool) -> None:
-        if away != self._away:
-            self._away = away
-            log.log(logging.ERROR if away else logging.WARNING, "The database is %s.", "away" if away else "back")
+    def _note(self, refusal: str | None) -> None:
+        """The outcome of each attempt to connect."""
+        if refusal and not self._away:
+            log.error("The database takes no connections: %s", refusal)
+        elif self._away and not refusal:
+            log.warning("The database takes connections again.")
+        self._away = bool(refusal)
 
 
 def _configure(connection: Connection) -> None:

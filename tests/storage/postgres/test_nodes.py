@@ -197,7 +197,7 @@ def test_backup_commands_say_what_to_use_instead(server, team, cli, tmp_path):
         assert "pg_dump" in cli.fails(server.operator, "backup", *words)
 
 
-def test_while_the_database_is_away_calls_can_be_retried_and_the_node_recovers(tmp_path):
+def test_while_the_database_is_away_calls_can_be_retried_and_the_node_recovers(tmp_path, caplog):
     with postgres.Postgres() as pg, ThreadServer(tmp_path, database_url=pg.url(pg.new_database())) as node:
         ada = node.team().agent("ada-code", "ada")
         saved = ada.save("Before the outage")
@@ -205,9 +205,8 @@ def test_while_the_database_is_away_calls_can_be_retried_and_the_node_recovers(t
         def health():
             return node.anonymous.send("GET", "/health")
 
-        pg.stop()
-        pg.start()
-        assert ada.search("outage") == [saved], "a restart between two calls goes unnoticed"
+        pg.sql("SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE application_name = 'memhold'")
+        assert ada.timeline() == [saved], "connections that were cut between two calls go unnoticed"
 
         stopped, frozen = (pg.stop, pg.start), [lambda s=s: pg.signal_all(s) for s in (signal.SIGSTOP, signal.SIGCONT)]
         for go_away, come_back in (stopped, frozen):
@@ -215,11 +214,13 @@ def test_while_the_database_is_away_calls_can_be_retried_and_the_node_recovers(t
             try:
                 answer = ada.post("tools/call", {"name": "memory_search", "arguments": {"query": "outage"}})
                 assert (answer.status, answer.json()["error"]) == (503, "unavailable") and answer.headers["retry-after"]
-                assert health().json() == {"status": "failing", "reason": "the database cannot be reached"}
+                assert health().status == 503
+                wait_until(lambda: health().json()["reason"] == "the database cannot be reached", "the reason")
             finally:
                 come_back()
             wait_until(lambda: health().status == 200, "recovery")
             assert ada.search("outage") == [saved]
+        assert "takes no connections: " in caplog.text and "takes connections again" in caplog.text
 
 
 def test_a_commit_that_no_standby_confirms_is_not_acknowledged(monkeypatch):
