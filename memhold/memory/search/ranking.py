@@ -17,6 +17,7 @@ from memhold.storage.interface import Tx
 
 SHORTLIST = 192
 POOL = 48
+_BEST_BY_KEYWORDS = 5
 _PER_MEMORY = 3
 _QUERY_WORDS = 24
 # The usual cosine between one word in a query and the same word in a passage.
@@ -110,6 +111,9 @@ class Ranking:
         nearby = np.max([_at(rows, own, beside) for beside in self._beside(rows)], axis=0, initial=0)
         likely = 0.3 * (weight["words"] * own * trust + weight["context"] * nearby)
         pool = self._spread(rows, sum(points.values(), likely), pool_size)
+        # A few telling words in a passage about something else barely move its vector.
+        literal = keywords.best(bm25, _BEST_BY_KEYWORDS)
+        pool = np.union1d(pool, literal[bm25[literal] > 0])
         rows, trust = rows[pool], trust[pool]
         points = {name: values[pool] for name, values in points.items()}
 
