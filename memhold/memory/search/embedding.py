@@ -1,6 +1,7 @@
 """Loads the model and embeds waiting passages in the background, a batch for each tenant in turn."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Sequence
@@ -17,8 +18,9 @@ from memhold.storage.vault import memories, search
 log = logging.getLogger(__name__)
 
 _BATCH = 32
-# Saves come in bursts. Waiting this long lets one commit carry the vectors of several.
-_GATHER_SECONDS = 0.1
+# Saves come in bursts. Waiting for a lull leaves the processor to them, and lets one commit carry many vectors.
+_LULL_SECONDS = 0.1
+_LONGEST_GATHERING = 1.0
 # A search that arrives while the model is loading waits, but not for a download.
 _LOAD_PATIENCE_SECONDS = 8.0
 _LOOK_SECONDS = 3.0
@@ -41,6 +43,7 @@ class Embedder:
         self._changed = threading.Condition()
         self._turns: dict[str, None] = {}
         self._busy = False
+        self._saved_at = -math.inf
         self._thread: threading.Thread | None = None
 
     @property
@@ -79,6 +82,10 @@ class Embedder:
             if tenant_id not in self._turns:
                 self._turns[tenant_id] = None
                 self._changed.notify_all()
+
+    def saved(self, tenant_id: str) -> None:
+        self._saved_at = time.monotonic()
+        self.wake(tenant_id)
 
     def forget(self, tenant_id: str) -> None:
         with self._changed:
@@ -145,10 +152,18 @@ class Embedder:
                 self._changed.wait_for(lambda: self._turns or self._stopping.is_set(), _LOOK_SECONDS)
                 tenant_id = next(iter(self._turns), None)
                 self._busy = tenant_id is not None
-            if tenant_id and not self._stopping.wait(_GATHER_SECONDS if rested else 0):
+            if tenant_id and rested:
+                self._await_lull()
+            if tenant_id and not self._stopping.is_set():
                 self.forget(tenant_id)
                 return tenant_id
         return None
+
+    def _await_lull(self) -> None:
+        deadline = time.monotonic() + _LONGEST_GATHERING
+        while (pause := min(self._saved_at + _LULL_SECONDS, deadline) - time.monotonic()) > 0:
+            if self._stopping.wait(pause):
+                return
 
     def _look_for_work(self) -> None:
         """What other nodes have saved, and may not live to embed."""

@@ -52,7 +52,7 @@ class SearchEngine:
         """Call it in the transaction that adds these memories or changes their title, content or tags."""
         for memory in memories:
             search.replace(tx, memory.id, indexing.passages_of(memory), keep_vectors=keep_vectors)
-        tx.after_commit(lambda: self.embedder.wake(tenant_id))
+        tx.after_commit(lambda: self.embedder.saved(tenant_id))
 
     def pending(self, tx: Tx, tenant_id: str, namespaces: Sequence[str]) -> int:
         """Live memories there that lack current vectors."""
