@@ -1,6 +1,7 @@
 """How often a planted fact is in the top five, among 10 to 10,000 other memories: alone, and inside a long memory.
 
-The facts are the sixty engineering notes. Each is asked for by its paraphrased question, and by three of its words.
+The facts are the hundred engineering notes, which also compete with each other. Each is asked for by three of its
+words, and by its question. The sixty tuning questions avoid the note's words; the forty held out are plainly put.
 """
 
 import argparse
@@ -24,31 +25,34 @@ def main() -> None:
     chance = random.Random(0)
     turns = [memory["content"] for vault in corpora.locomo(arguments.locomo) for memory in vault.memories]
     filler = turns + [memory["content"] for memory in corpora.cosqa(arguments.cosqa)[0].memories]
-    notes = corpora.notes()[0]
+    facts = [memory for vault in corpora.notes() for memory in vault.memories]
+    questions = [question for vault in corpora.notes() for question in vault.questions]
 
-    memories = [memory | {"namespace": "alone"} for memory in notes.memories]
-    for memory in notes.memories:
+    memories = [memory | {"namespace": "alone"} for memory in facts]
+    for memory in facts:
         first = chance.randrange(len(turns) - TURNS_AROUND)
         around = [turn.partition(": ")[2] for turn in turns[first : first + TURNS_AROUND]]
         around.insert(chance.randint(0, TURNS_AROUND), memory["content"])
         memories.append({"content": " ".join(around), "namespace": "inside"})
     for k, text in enumerate(chance.sample(filler, SIZES[-1])):
         memories.append({"content": text, "namespace": f"filler-{next(size for size in SIZES if k < size)}"})
-    asked = {"question": [question.text for question in notes.questions], "three words": []}
-    for memory in notes.memories:
+    asked = {"three words": {}, "plain question": {}, "reworded question": {}}
+    for k, (memory, question) in enumerate(zip(facts, questions, strict=True)):
+        asked["reworded question" if question.tuning else "plain question"][k] = question.text
         words = [word[0] for word in analyzer.words(memory["content"]) if word[0].lower() not in analyzer.STOP_WORDS]
-        asked["three words"].append(" ".join(chance.sample(words, 3)))
+        asked["three words"][k] = " ".join(chance.sample(words, 3))
 
     with in_process.bench(arguments) as bench:
         filled = bench.fill(corpora.Vault("planted", memories, []))
         for place, where in enumerate(("alone", "inside")):
+            wanted = filled.ids[place * len(facts) :]
             for size in SIZES:
                 access = Access(operator=True, only=(where, *(f"filler-{n}" for n in SIZES if n <= size)))
                 narrowed = replace(filled, principal=replace(filled.principal, access=access))
                 found = {
                     form: mean(
-                        wanted in [hit["id"] for hit in narrowed.search(query, limit=5)["results"]]
-                        for query, wanted in zip(queries, filled.ids[place * len(queries) :], strict=False)
+                        wanted[k] in [hit["id"] for hit in narrowed.search(query, limit=5)["results"]]
+                        for k, query in queries.items()
                     )
                     for form, queries in asked.items()
                 }
