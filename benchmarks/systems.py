@@ -75,7 +75,7 @@ class System:
     token = KEY
 
     def __init__(self, folder: Path, peers: Path | None = None) -> None:
-        self.folder, self.peers = folder, peers
+        self.folder, self.peers = folder, peers and peers.resolve()
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
 
@@ -230,4 +230,4 @@ class MemoryService(System):
 
 
 SYSTEMS = {"memhold": Memhold, "mnemon": Mnemon, "mcp-memory-service": MemoryService}
-PEERS_HELP = "a folder with the peers: see docs/performance.md"
+PEERS_HELP = "a folder that benchmarks/install-peers has filled"
