@@ -31,7 +31,7 @@ def main() -> None:
     arguments = parser.parse_args()
     with in_process.bench(arguments) as bench:
         sets = {name: [(v, bench.fill(v)) for v in vaults] for name, vaults in corpora.load(arguments).items()}
-        print("without |", " | ".join(f"{name}: tuning, held out" for name in sets))
+        print("| without |", " | ".join(f"{name}, tuning | held out" for name in sets), "|")
         for signal in ("nothing", *arguments.only):
             weights = {name: 0.0 if signal in name.split(":") else weight for name, weight in WEIGHTS.items()}
             cells = []
@@ -45,7 +45,7 @@ def main() -> None:
                 ]
                 parts = ([share for tuning, share in scored if tuning == wanted] for wanted in (True, False))
                 cells += [f"{mean(part):.3f}" for part in parts if part]
-            print(f"{signal} |", " | ".join(cells), flush=True)
+            print(f"| {signal} |", " | ".join(cells), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -165,6 +165,7 @@ def test_a_fact_anywhere_in_a_long_memory_is_found_and_shown(ada, place):
     lines.insert(place, "The spare key is under the blue pot.")
     garden = ada.save(" ".join(lines))
     ada.save("Backups are kept for a month")
+    ada.settle()
     hits = ada.ok("memory_search", query="where is the backup key hidden")["results"]
     (hit,) = (hit for hit in hits if hit["id"] == garden)
     assert "The spare key is under the blue pot." in hit["snippet"]
@@ -176,6 +177,7 @@ def test_words_from_neighbouring_passages_of_one_memory_count_together(ada):
     padding = "Nothing else of note came up in this part of the meeting. "
     ada.save(f"{padding * 14}The mailer was discussed. {padding * 9}Dramatiq is a candidate.")
     near = ada.save(f"{padding * 14}The mailer was discussed. {padding * 3}Dramatiq is a candidate. {padding * 6}")
+    ada.settle()
     hit = ada.ok("memory_search", query="Dramatiq for the mailer", explain=True)["results"][0]
     assert (hit["id"], "context" in hit["signals"]) == (near, True)
 
