@@ -47,6 +47,7 @@ def test_without_the_model_keywords_go_on_and_vectors_catch_up(server, tmp_path)
     with ThreadServer(tmp_path, model=str(tmp_path / "model")) as outage:
         agent = outage.team().agent("bot")
         van = agent.save("the van is green")
+        wait_until(lambda: "did not load" in agent.ok("memory_status")["next_step"])
         reply = agent.call("memory_search", query="green vans")
         assert ([hit["id"] for hit in reply.data["results"]], reply.data["match"]) == ([van], "strong")
         assert "MEMHOLD_MODEL" in reply.data["degraded"]
