@@ -14,7 +14,7 @@ from memhold.clock import iso
 from memhold.errors import Conflict
 from memhold.server import stores
 from memhold.server.backups import progress, running
-from tests.support.replicas import files_holding
+from tests.support.replicas import QUICK, files_holding
 from tests.support.s3 import BACKUP_KEY, MemoryObjects
 from tests.support.servers import Agent, ThreadServer
 
@@ -23,6 +23,7 @@ from tests.support.servers import Agent, ThreadServer
 def replicated(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(stores, "open_objects", lambda bucket, settings: MemoryObjects())
+        patch.setattr("memhold.storage.replica.store.Pace", lambda: QUICK)
         patch.setenv("MEMHOLD_S3_BUCKET", "copies")
         server = ThreadServer(tmp_path_factory.mktemp("replicated"), backup_key=BACKUP_KEY).start()
     yield server
