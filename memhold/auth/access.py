@@ -123,6 +123,8 @@ class Access:
             (rank, len(grant.namespace.replace("*", "")), -Level[grant.level.upper()], reason)
             for grant, reason in candidates
             if (rank := self._subject_rank(grant.subject, as_agent))
+            # An admin can make a bot under any name, so no pattern of names lets one into a private namespace.
+            and not (private and self.user is None and grant.subject.startswith("agent:") and "*" in grant.subject)
         ]
         if not ranked:
             return Verdict(Level.NONE, "it is private" if private else "no grant covers it")

@@ -90,10 +90,7 @@ def use(services: Services, principal: Principal, request: BoardRequest) -> Resu
 def current(tx: Tx, principal: Principal, now: float, pattern: str | None = None) -> list[Entry]:
     """The claims and notices that the caller may read, newest first."""
     names = [name for name in board.namespaces(tx, now) if matches(pattern or "*", name)]
-    entries = board.current(tx, [name for name in names if principal.can(name, Level.READ)], now)
-    # A leaver's name can be given out again before their last notice expires.
-    joined = principal.user.created_at if principal.user else 0
-    return [entry for entry in entries if entry.created_at >= joined or not principal.access.owns(entry.namespace)]
+    return board.current(tx, [name for name in names if principal.can(name, Level.READ)], now)
 
 
 def view(entry: Entry) -> Result:

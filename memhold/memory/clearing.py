@@ -14,7 +14,7 @@ from memhold.memory.visibility import acting_in
 from memhold.memory.writer import Writer, writing
 from memhold.storage import audit
 from memhold.storage.accounts import agents, erasures, users
-from memhold.storage.vault import memories, namespaces, proposals
+from memhold.storage.vault import board, memories, namespaces, proposals
 
 _PER_TRANSACTION = 200
 
@@ -53,7 +53,7 @@ def _left_by(scope: Scope, name: str) -> list[str]:
 
 def _clear_below(services: Services, principal: Principal, root: str) -> int:
     with services.vault(principal).read() as tx:
-        held = {*namespaces.names(tx), *proposals.namespaces(tx)}
+        held = {*namespaces.names(tx), *proposals.namespaces(tx), *board.namespaces(tx, 0)}
     count = sum(_clear(services, principal, name, checked=False) for name in held if f"{name}/".startswith(f"{root}/"))
     with writing(services, principal) as writer:
         memories.erase_revisions_in(writer.tx, root)
@@ -68,6 +68,7 @@ def _clear(services: Services, principal: Principal, namespace: str, *, checked:
             doomed = memories.in_namespace(writer.tx, namespace, _PER_TRANSACTION)
             waiting = [proposal.id for proposal in proposals.waiting(writer.tx, [namespace], _PER_TRANSACTION)]
             if not doomed and not waiting:
+                board.clear(writer.tx, namespace)
                 return count
             for memory in doomed if checked else ():
                 require_erasable(writer, memory)

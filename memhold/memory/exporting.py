@@ -81,8 +81,9 @@ def page(services: Services, actor: Actor, request: PageRequest) -> Result:
         header["home"] = [name for name in covered if name == principal.home or principal.access.owns(name)]
     # A full disk is the time when people most want their data out.
     with suppress(Unavailable), services.vault(principal).write() as tx:
-        target = ",".join(request.namespaces or "*")
-        principals.record(tx, principal, services.clock(), principal.tenant.id, "export", target, memories=count)
+        # Admins read this entry, so it neither names nor counts what may be private.
+        target = "some namespaces" if request.namespaces else "all namespaces"
+        principals.record(tx, principal, services.clock(), principal.tenant.id, "export", target)
     return result | {"header": header, "total": count}
 
 

@@ -24,10 +24,8 @@ from memhold.storage.vault import links, memories
 
 SHOWN = 100
 _PER_TRANSACTION = 100
-_FIELDS = (
-    *("namespace", "title", "content", "content_type", "tags", "occurred_at", "expires_at", "session", "key"),
-    *("pinned", "state", "superseded_by"),
-)
+_TEXTS = ("title", "content", "tags", "session", "key")
+_FIELDS = ("namespace", *_TEXTS, "content_type", "occurred_at", "expires_at", "pinned", "state", "superseded_by")
 
 
 class UndoRequest(InTenant):
@@ -132,7 +130,11 @@ def _revert_fields(step: _Step, history: Sequence[Memory], chosen: Callable[[Mem
         current = getattr(step.memory, name)
         if trailing := list(takewhile(lambda change: chosen(change[1]), reversed(changes))):
             before = trailing[-1][0]
-            if getattr(before, name) != current:
+            home = step.fields.get("namespace", step.memory.namespace)
+            seen_there = (getattr(revision, name) for revision in history if revision.namespace == home)
+            if name in _TEXTS and getattr(before, name) not in seen_there:
+                step.kept = f"its earlier {name} was never in {home}, and a move exposes no earlier revision"
+            elif getattr(before, name) != current:
                 step.fields[name] = getattr(before, name)
                 if name == "superseded_by":
                     step.fields["valid_until"] = before.valid_until

@@ -62,10 +62,11 @@ class Accounts:
         return min(level, READ) if key["read_only"] else level
 
     def _granted(self, own, agent, user, namespace):
+        by_pattern = agent and (user or not self.private_to(namespace))
         me = {f"user:{user}", f"agent:{agent}"}
         tiers = [
             lambda subject: subject == f"agent:{agent}",
-            lambda subject: agent and subject.startswith("agent:") and glob(subject, f"agent:{agent}"),
+            lambda subject: by_pattern and subject.startswith("agent:") and glob(subject, f"agent:{agent}"),
             lambda subject: subject == f"user:{user}",
             lambda subject: subject.startswith("group:") and me & set(self.groups[subject[6:]]),
             lambda subject: subject == "*",

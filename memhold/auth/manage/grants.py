@@ -19,6 +19,7 @@ from memhold.storage.records import Grant
 
 # Every request weighs all of its tenant's grants.
 MOST_GRANTS = 2000
+MOST_SHARES = 100
 
 
 class GrantKey(InTenant):
@@ -70,11 +71,35 @@ def grant(context: Context, actor: Actor, request: NewGrant) -> Result:
         if "*" in new.namespace and private_root(new.namespace, bots):
             raise Invalid("No wildcard matches a private namespace. Name the namespace exactly.")
         grants.put(scope.tx, scope.tenant.id, new)
-        if len(grants.of_tenant(scope.tx, scope.tenant.id)) > MOST_GRANTS:
-            raise QuotaExceeded(f"A tenant holds at most {MOST_GRANTS} grants. Use groups and patterns.")
+        _check_room(scope, new, bots)
         scope.record("acl.grant", new.subject, on=new.namespace, level=new.level)
-        warnings = _shortfalls(scope, new)
+        warnings = _shortfalls(scope, new) + _exposure(new, bots)
     return once_copied(context, asdict(new), *warnings)
+
+
+def _check_room(scope: Scope, new: Grant, bots: frozenset[str]) -> None:
+    """Private grants are counted for their owner, since an admin can neither see nor remove them."""
+    held = grants.of_tenant(scope.tx, scope.tenant.id)
+    if not private_root(new.namespace, bots):
+        if sum(not private_root(grant.namespace, bots) for grant in held) > MOST_GRANTS:
+            raise QuotaExceeded(f"A tenant holds at most {MOST_GRANTS} grants. Use groups and patterns.")
+    elif (
+        isinstance(actor := scope.actor, Principal) and sum(actor.access.owns(g.namespace) for g in held) > MOST_SHARES
+    ):
+        raise QuotaExceeded(f"A person holds at most {MOST_SHARES} grants on their private namespaces. Revoke some.")
+
+
+def _exposure(new: Grant, bots: frozenset[str]) -> list[str]:
+    kind, _, name = new.subject.partition(":")
+    if new.level == "none" or not private_root(new.namespace, bots):
+        return []
+    if kind == "group":
+        return [f"Any admin can join the group {name}, and so reach {new.namespace}."]
+    return (
+        [f"Any admin can make a key for {name}, and so reach {new.namespace}."]
+        if kind == "agent" and name in bots
+        else []
+    )
 
 
 def _shortfalls(scope: Scope, new: Grant) -> list[str]:

@@ -72,7 +72,7 @@ class Scope:
     def claim(self, root: str) -> None:
         """Readies `users/U` or `agents/A` for a new holder, who must inherit nothing and share with nobody."""
         with self.context.store.vault(self.tenant.id).read() as vault:
-            if namespaces.holds_anything(vault, root):
+            if namespaces.holds_anything(vault, root, self.now):
                 raise Conflict(f"{root} still holds an earlier owner's memories. Choose another name, or erase them.")
         grants.delete_on(self.tx, self.tenant.id, root)
 

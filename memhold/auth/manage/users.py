@@ -70,7 +70,7 @@ def set_role(context: Context, actor: Actor, request: RoleChange) -> Result:
         scope.require_admin("change roles")
         user = scope.user_named(request.name)
         if request.role != "admin":
-            _keep_an_admin(scope, user)
+            _step_down(scope, user)
         users.set_role(scope.tx, user.id, request.role)
         scope.record("user.role", user.name, role=request.role)
     return once_copied(context, _view(user) | {"role": request.role})
@@ -81,7 +81,7 @@ def remove(context: Context, actor: Actor, request: Named) -> Result:
     with changing(context, actor, request.tenant) as scope:
         scope.require_admin("remove people")
         user = scope.user_named(request.name)
-        _keep_an_admin(scope, user)
+        _step_down(scope, user)
         theirs = agents.of_user(scope.tx, user.id)
         for agent in theirs:
             agent_cases.retire(scope, agent)
@@ -92,8 +92,9 @@ def remove(context: Context, actor: Actor, request: Named) -> Result:
     return once_copied(context, {"name": user.name, "agents": [agent.name for agent in theirs]})
 
 
-def _keep_an_admin(scope: Scope, leaving: User) -> None:
-    """The operator is exempt, since they can always name another."""
+def _step_down(scope: Scope, leaving: User) -> None:
+    """An admin must remain, unless the operator says otherwise. Invitations would be a way back in, so they end."""
     others = [u for u in users.of_tenant(scope.tx, scope.tenant.id) if u.role == "admin" and u.id != leaving.id]
     if scope.user is not None and not others:
         raise Conflict(f"{leaving.name} is the only admin. First name another: memhold user role NAME admin")
+    password_rows.end_invitations_by(scope.tx, leaving.id)

@@ -88,6 +88,6 @@ def _free_name(scope: Scope, user: User, client_name: str, *, own_too: bool) -> 
         if agent := agents.named(scope.tx, scope.tenant.id, name):
             return own_too and agent.user_id == user.id
         with scope.context.store.vault(scope.tenant.id).read() as vault:
-            return not namespaces.holds_anything(vault, f"agents/{name}")
+            return not namespaces.holds_anything(vault, f"agents/{name}", scope.now)
 
     return next(filter(is_free, names))

@@ -8,7 +8,7 @@ from memhold.auth.people.sessions import user_of
 from memhold.auth.principals import Principal
 from memhold.clock import iso_or_none
 from memhold.errors import Invalid
-from memhold.storage.accounts import agents, browsers, credentials, second_factors
+from memhold.storage.accounts import agents, browsers, credentials, grants, second_factors
 from memhold.storage.accounts import passwords as password_rows
 from memhold.storage.records import User
 
@@ -57,15 +57,20 @@ def confirm(context: Context, person: Principal, request: Confirmed) -> User:
 
 
 def set_password(scope: Scope, user: User, digest: str, *, end_grants: bool = False) -> int:
-    """Returns how many connected clients it disconnected. Keys stay."""
+    """`end_grants` ends all that someone with the old password could have left behind: clients, keys and shares.
+
+    Returns how many clients and keys that was.
+    """
     password_rows.put(scope.tx, user.id, password_rows.Password(digest, scope.now))
     browsers.end_sessions(scope.tx, user.id)
     browsers.forget_all(scope.tx, user.id)
-    theirs = {agent.id for agent in agents.of_user(scope.tx, user.id)} if end_grants else set()
+    theirs = {agent.id: agent.name for agent in agents.of_user(scope.tx, user.id)} if end_grants else {}
+    for root in [f"users/{user.name}", *(f"agents/{name}" for name in theirs.values())] if end_grants else ():
+        grants.delete_on(scope.tx, user.tenant_id, root)
     ending = [
         credential
         for credential in credentials.of_tenant(scope.tx, user.tenant_id)
-        if credential.agent_id in theirs and credential.kind == "oauth" and credential.active(scope.now)
+        if credential.agent_id in theirs and credential.active(scope.now)
     ]
     for credential in ending:
         credentials.revoke(scope.tx, credential.id, scope.now)

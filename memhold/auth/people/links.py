@@ -90,11 +90,11 @@ def redeem(context: Context, browser: Browser, token: str, request: Choice) -> S
 
 def _issue(scope: Scope, user: User, kind: LinkKind, expires: str) -> Result:
     user_cases.require_lasting(scope)
-    by_admin = scope.user is not None and not scope.is_self(user.id)
+    inviter_id = scope.user.id if scope.user and not scope.is_self(user.id) else None
     expires_at = expiry("expires", expires, scope.now)
     if expires_at is None or expires_at > scope.now + LONGEST_DAYS * DAY:
         raise Invalid(f"A link lasts {LONGEST_DAYS} days at most. Give `expires` as a duration such as 2d.")
-    link, token = PasswordLink(user.id, kind, by_admin, expires_at), new_secret("mhl_")
+    link, token = PasswordLink(user.id, kind, inviter_id, expires_at), new_secret("mhl_")
     password_rows.put_link(scope.tx, link, hash_secret(token))
     scope.record("user.invite" if kind == "invitation" else "user.reset", user.name)
     return {"name": user.name, "role": user.role, "path": f"/{kind}/{token}", "expires_at": iso(link.expires_at)}
@@ -104,7 +104,7 @@ def _open(context: Context, tx: Tx, token: str) -> tuple[PasswordLink, Principal
     if link := password_rows.link(tx, hash_secret(token), context.clock()):
         person = sessions.load_person(tx, link.user_id)
         # The admin has seen the link, so it must not open what the person has saved since, with a key.
-        if not link.by_admin or _untouched(context, tx, sessions.user_of(person)):
+        if link.inviter_id is None or _untouched(context, tx, sessions.user_of(person)):
             return link, person
     raise NotFound("This link has expired, or was used or replaced. Ask whoever sent it for a new one.")
 
@@ -112,4 +112,6 @@ def _open(context: Context, tx: Tx, token: str) -> tuple[PasswordLink, Principal
 def _untouched(context: Context, tx: Tx, user: User) -> bool:
     """Whether there is nothing private to open."""
     with context.store.vault(user.tenant_id).read() as vault:
-        return not agents.of_user(tx, user.id) and not namespaces.holds_anything(vault, f"users/{user.name}")
+        return not agents.of_user(tx, user.id) and not namespaces.holds_anything(
+            vault, f"users/{user.name}", context.clock()
+        )

@@ -1,9 +1,10 @@
 """The requests that are in the server now, by tenant, and the bounds on how many and how large."""
 
+import asyncio
 import time
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from memhold.errors import Unavailable
 
 MOST_REQUESTS = 400
 MOST_REQUESTS_A_TENANT = 256
+MOST_STRANGERS_SENDING = 64
 # Bodies count from the first byte beyond this, so that large ones never crowd out small ones.
 FREE_BODY_BYTES = 64 * 1024
 BODY_BYTES = 32 * 1024 * 1024
@@ -43,6 +45,7 @@ class Traffic:
         self.tickets: set[Ticket] = set()
         self._requests: Counter[str | None] = Counter()
         self._bytes: Counter[str | None] = Counter()
+        self._sending: dict[asyncio.Timeout, None] = {}
 
     @contextmanager
     def arrival(self) -> Iterator[Ticket]:
@@ -68,6 +71,23 @@ class Traffic:
         self._count(ticket, -1)
         ticket.tenant = tenant
         self._count(ticket, 1)
+
+    @asynccontextmanager
+    async def stranger_sending(self) -> AsyncIterator[None]:
+        """Around reading the body of a caller who is not signed in. A newcomer displaces the slowest of them."""
+        if len(self._sending) >= MOST_STRANGERS_SENDING:
+            del self._sending[slowest := next(iter(self._sending))]
+            slowest.reschedule(0)
+        self.identify("strangers")
+        try:
+            async with asyncio.timeout(None) as deadline:
+                self._sending[deadline] = None
+                try:
+                    yield
+                finally:
+                    self._sending.pop(deadline, None)
+        except TimeoutError:
+            raise Overloaded("this request's body was the slowest of many to arrive") from None
 
     def hold(self, ticket: Ticket, received: int) -> None:
         """Accounts for a body of which `received` bytes have arrived."""

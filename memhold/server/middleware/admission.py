@@ -1,6 +1,7 @@
 """Lets a request in only while there is room for it, and bounds its body as that arrives."""
 
 import re
+from contextlib import nullcontext
 
 from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect
@@ -51,7 +52,10 @@ class _Exchange:
     async def _receive(self) -> Message:
         if self._refusal is None:
             try:
-                return await (self._outer_receive() if self._read else self._whole_body())
+                if self._read:
+                    return await self._outer_receive()
+                async with nullcontext() if self._ticket.tenant else self._traffic.stranger_sending():
+                    return await self._whole_body()
             except MemholdError as error:
                 self._refusal = error
         return {"type": "http.disconnect"}
@@ -64,9 +68,6 @@ class _Exchange:
 
     async def _whole_body(self) -> Message:
         self._read = True
-        # Strangers who send slowly fill one tenant's share of the places, and no more.
-        if self._ticket.tenant is None:
-            self._traffic.identify("strangers")
         declared = int(Headers(scope=self._scope).get("content-length", 0))
         parts, size, more = [], 0, True
         while more and max(declared, size) <= BODY_BYTES:

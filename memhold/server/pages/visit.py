@@ -4,6 +4,7 @@ import hmac
 import re
 import secrets
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import nullcontext, suppress
 from typing import Any, Literal
 from urllib.parse import urlencode
 
@@ -105,14 +106,16 @@ class Visit:
         """Keeps this browser signed in after a change of password."""
         self.keep(await self.runtime.run(sessions.renew, self.runtime.services, self.person, self.browser))
 
-    async def begin(self) -> None:
-        if self.posted:
-            self.form = await self.request.form(max_files=0, max_part_size=_FIELD_BYTES)
+    async def begin(self, *, public: bool) -> None:
         if self.session_token:
-            self.signed_in = await self.runtime.run(sessions.person_for, self.runtime.services, self.session_token)
+            # Someone whose team is suspended can still sign out, or in to another.
+            with suppress(Forbidden) if public else nullcontext():
+                self.signed_in = await self.runtime.run(sessions.person_for, self.runtime.services, self.session_token)
         if self.signed_in:
             logs.note(tenant=self.signed_in.tenant.name, agent=self.signed_in.author.name)
             await self.runtime.admit(self.signed_in)
+        if self.posted:
+            self.form = await self.request.form(max_files=0, max_part_size=_FIELD_BYTES)
 
     def require_own_form(self) -> None:
         headers = self.request.headers
@@ -159,7 +162,7 @@ def page(
     async def respond(request: Request) -> Response:
         visit = Visit(runtime, request)
         try:
-            await visit.begin()
+            await visit.begin(public=public)
             if visit.signed_in is None and not public:
                 query = "" if visit.posted or visit.here == "/" else "?" + urlencode({"next": visit.here})
                 return visit.finish(visit.redirect(f"/sign-in{query}"), leaves=leaves)

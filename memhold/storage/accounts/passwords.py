@@ -15,7 +15,7 @@ class Password(NamedTuple):
 class PasswordLink(NamedTuple):
     user_id: str
     kind: LinkKind
-    by_admin: bool
+    inviter_id: str | None  # the admin who made it, unless its own person or the operator did
     expires_at: float
 
 
@@ -31,14 +31,22 @@ def put(tx: Tx, user_id: str, password: Password) -> None:
 
 
 def put_link(tx: Tx, link: PasswordLink, token_hash: str) -> None:
-    values = {"token_hash": token_hash, "kind": link.kind, "by_admin": int(link.by_admin)}
+    values = {"token_hash": token_hash, "kind": link.kind, "inviter_id": link.inviter_id}
     tx.upsert("password_links", {"user_id": link.user_id}, values | {"expires_at": link.expires_at})
 
 
 def link(tx: Tx, token_hash: str, now: float) -> PasswordLink | None:
-    sql = "SELECT user_id, kind, by_admin, expires_at FROM password_links WHERE token_hash = ? AND expires_at > ?"
+    sql = "SELECT user_id, kind, inviter_id, expires_at FROM password_links WHERE token_hash = ? AND expires_at > ?"
     row = tx.row(sql, token_hash, now)
-    return PasswordLink(row[0], row[1], bool(row[2]), row[3]) if row else None
+    return PasswordLink(*row) if row else None
+
+
+def end_reset(tx: Tx, user_id: str) -> None:
+    tx.execute("DELETE FROM password_links WHERE user_id = ? AND kind = 'reset'", user_id)
+
+
+def end_invitations_by(tx: Tx, inviter_id: str) -> None:
+    tx.execute("DELETE FROM password_links WHERE inviter_id = ?", inviter_id)
 
 
 def standing(tx: Tx, tenant_id: str, now: float) -> dict[str, str]:

@@ -68,7 +68,9 @@ def _separate_former_holders(tx: SqliteTx, accounts: Tx, tenant_id: str, moment:
     roots += [f"agents/{agent.name}" for agent in present if agent.created_at > moment]
     removed_bots = set(agents.bot_names(accounts, tenant_id)) - {agent.name for agent in present}
     roots += [f"agents/{name}" for name in sorted(removed_bots) if _written_by_a_person(tx, f"agents/{name}")]
-    renamed = {root: f"{root}.former-{secrets.token_hex(3)}" for root in roots if namespaces.holds_anything(tx, root)}
+    renamed = {
+        root: f"{root}.former-{secrets.token_hex(3)}" for root in roots if namespaces.holds_anything(tx, root, moment)
+    }
     if renamed:
         # The audit log's hashes cover its namespaces, and it holds no text.
         columns = [(table, "namespace") for table in tables.with_column(tx.connection, "namespace") if table != "audit"]

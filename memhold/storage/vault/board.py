@@ -55,3 +55,7 @@ def remove(tx: Tx, entries: Iterable[Entry]) -> None:
 
 def remove_expired(tx: Tx, now: float) -> None:
     tx.execute("DELETE FROM board WHERE expires_at <= ?", now)
+
+
+def clear(tx: Tx, namespace: str) -> None:
+    tx.execute("DELETE FROM board WHERE namespace = ?", namespace)

@@ -19,11 +19,12 @@ def below(column: str, root: str) -> tuple[str, tuple[str, ...]]:
     return f"({column} = ? OR ({column} >= ? AND {column} < ?))", (root, f"{root}/", f"{root}0")
 
 
-def holds_anything(tx: Tx, root: str) -> bool:
-    """Whether a memory, an earlier revision or a proposal lies in `root` or below it."""
+def holds_anything(tx: Tx, root: str, now: float) -> bool:
+    """Whether a memory, an earlier revision, a proposal, a claim or a notice lies in `root` or below it."""
     condition, bounds = below("namespace", root)
     tables = ("memories", "revisions", "proposals")
-    return any(tx.row(f"SELECT 1 FROM {table} WHERE {condition} LIMIT 1", *bounds) for table in tables)
+    stored = any(tx.row(f"SELECT 1 FROM {table} WHERE {condition} LIMIT 1", *bounds) for table in tables)
+    return stored or bool(tx.row(f"SELECT 1 FROM board WHERE {condition} AND expires_at > ? LIMIT 1", *bounds, now))
 
 
 def live_counts(tx: Tx, among: Sequence[str], now: float) -> dict[str, int]:

@@ -1,13 +1,14 @@
 """Requests that are too large, too slow or too many, signed in or not."""
 
 import json
+import select
 import socket
 from contextlib import ExitStack, suppress
 
 import pytest
 from starlette.responses import JSONResponse
 
-from memhold.server.limits import connection
+from memhold.server.limits import connection, traffic
 from tests.support.servers import PATIENCE, ThreadServer, wait_until
 
 MCP = {"Accept": "application/json, text/event-stream"}
@@ -85,6 +86,17 @@ def test_a_client_that_does_not_read_is_cut_off(server, ada, monkeypatch):
         held.transport.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4096)
         wait_until(held.transport.is_closing)
         assert held.flow.write_paused or not server._server.server_state.connections
+
+
+def test_strangers_who_stall_make_room_for_one_who_does_not(server, monkeypatch):
+    monkeypatch.setattr(traffic, "MOST_STRANGERS_SENDING", 3)
+    monkeypatch.setattr(traffic, "MOST_REQUESTS_A_TENANT", 5)
+    with ExitStack() as stack:
+        stalled = [stack.enter_context(connect(server)) for _ in range(8)]
+        for link in stalled:
+            link.sendall(f"POST /token HTTP/1.1\r\nHost: localhost\r\n{FORM}\r\nContent-Length: 9\r\n\r\n".encode())
+        wait_until(lambda: len(select.select(stalled, [], [], 0)[0]) >= 5)
+        assert server.anonymous.send("POST", "/token", b"grant_type=x", dict([FORM.split(": ")])).status == 400
 
 
 def test_idle_connections_make_room_for_callers(server, ada, monkeypatch):

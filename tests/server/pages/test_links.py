@@ -57,12 +57,12 @@ def test_a_reset_ends_sessions_and_on_request_grants(server, team, ada):
     earlier = join(team, "ada")
     tokens = connector.connect(earlier)
     for end_grants in (None, "true"):
-        assert connector.works(tokens)
+        assert connector.works(tokens) and ada.ok("memory_status")
         visitor = Visitor(server.url)
         visitor.get(team.api("POST", "/users/ada/reset")["path"])
         visitor.submit(password="nine blue teapots", end_grants=end_grants)
         assert visitor.signed_in and not earlier.signed_in
-    assert not connector.works(tokens) and ada.ok("memory_status")
+    assert not connector.works(tokens) and ada.post("ping").status == 401
     assert earlier.sign_in(team.name, "ada").status == 400
 
 

@@ -26,7 +26,7 @@ def change_password(desk: Desk) -> Response:
     desk.session_ended = True
     text = "Your password is changed, and your other browsers are signed out."
     if changed["grants_ended"]:
-        text += f" {counted(changed['grants_ended'], 'client')} must connect again."
+        text += f" That also ended {counted(changed['grants_ended'], 'credential')}."
     return desk.done(_SECURITY, text, changed["warnings"])
 
 

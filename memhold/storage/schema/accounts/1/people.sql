@@ -22,7 +22,7 @@ CREATE TABLE password_links (
     user_id TEXT PRIMARY KEY REFERENCES users (id) ON DELETE CASCADE,
     token_hash TEXT NOT NULL UNIQUE,
     kind TEXT NOT NULL,
-    by_admin INTEGER NOT NULL,
+    inviter_id TEXT,
     expires_at REAL NOT NULL
 );
 
