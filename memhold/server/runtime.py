@@ -39,6 +39,7 @@ class Runtime:
         self.settings = settings
         store = open_store(settings, clock)
         search = SearchEngine(store, clock, settings.model, settings.model_dir)
+        search.cache_bytes = settings.search_cache_mb << 20
         self.services = Services(store, clock, search, settings.url)
         self.authenticator = Authenticator(self.services, first_start.operator_key(self.services, settings))
         self.upkeep = Schedule(self.services)

@@ -86,6 +86,7 @@ class Settings(BaseSettings):
 
     model: str = "Xenova/all-MiniLM-L6-v2"
     model_dir: Folder = Field(default_factory=lambda: user_cache_path("memhold", appauthor=False) / "models")
+    search_cache_mb: int = Field(default=128, ge=1)
 
     rate_limit: int = Field(default=1200, ge=0)
     tenant_rate_limit: int | None = Field(default=None, ge=0)
