@@ -18,9 +18,12 @@ from benchmarks.systems import Memhold
 from memhold.clock import system_clock
 from memhold.memory.search.engine import SearchEngine
 from memhold.memory.services import Services
+from memhold.storage.accounts import tenants
+from memhold.storage.interface import Store
 from memhold.storage.postgres import moving
 from memhold.storage.postgres.store import PostgresStore
 from memhold.storage.sqlite.folder import DataFolder
+from memhold.storage.sqlite.store import SqliteStore
 from tests.support.postgres import PgBouncer, Postgres
 
 _TURN = 20
@@ -71,6 +74,8 @@ def compare_speed(arguments: argparse.Namespace, database: Postgres, scratch: Pa
         files = sum(path.stat().st_size for path in (filled / "vaults").iterdir())
         print(f"migrate took {took:.1f} s for {moved.memories} memories.")
         print(f"Bytes a memory: {files // moved.memories} in SQLite, {size // moved.memories} in PostgreSQL.")
+        cold = [cold_ms(arguments, store) for store in (SqliteStore(filled), PostgresStore(database.url(name)))]
+        print("Loading the vault into a node's cache: {:.3g} ms from SQLite, {:.3g} from PostgreSQL.".format(*cold))
         print(f"pgvector alone, for the exact ten nearest: {pgvector_ms(database, name):.3g} ms.")
         for system in systems.values():
             running.enter_context(system)
@@ -78,6 +83,19 @@ def compare_speed(arguments: argparse.Namespace, database: Postgres, scratch: Pa
     print("|", " | ".join(["", *systems]), "|")
     for row, values in figures.items():
         print("|", " | ".join([row, *(f"{value:.3g} ({value / values[0]:.2f}×)" for value in values)]), "|")
+
+
+def cold_ms(arguments: argparse.Namespace, store: Store) -> float:
+    engine = SearchEngine(store, system_clock, arguments.model, arguments.model_dir)
+
+    def load(tenant_id: str) -> None:
+        with engine.reading(tenant_id):
+            engine.drop(tenant_id)
+
+    with closing(store):
+        with store.accounts.read() as tx:
+            [tenant] = tenants.every(tx)
+        return median_ms(load, [tenant.id] * 9)
 
 
 def pgvector_ms(database: Postgres, name: str) -> float:

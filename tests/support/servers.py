@@ -31,7 +31,7 @@ _numbers = itertools.count(1)
 
 
 class Backend:
-    """With `pytest --postgres`, each server's folder stands for a fresh database."""
+    """With `pytest --postgres`, each server's folder stands for a fresh database, unless it has a bucket."""
 
     postgres = False
     _urls: ClassVar[dict] = {}
@@ -182,7 +182,7 @@ class ThreadServer(_Server):
         super().__init__(folder)
         self.clock = MovableClock()
         self.settings = {"operator_key": OPERATOR_KEY, "model_dir": MODEL_DIR, "rate_limit": 0, **settings}
-        if not {"database_url", "s3_bucket"} & settings.keys():
+        if not {"database_url", "backup_key"} & settings.keys():
             self.settings["database_url"] = Backend.url_for(self.folder)
 
     def start(self):
@@ -219,7 +219,7 @@ class ProcessServer(_Server):
         self.folder.mkdir(parents=True, exist_ok=True)
         self.log = self.folder / "server.log"
         usual = {"MEMHOLD_DATA": self.data, "PORT": self.port, "MEMHOLD_OPERATOR_KEY": OPERATOR_KEY}
-        if not {"MEMHOLD_DATABASE_URL", "MEMHOLD_S3_BUCKET"} & variables.keys():
+        if not {"MEMHOLD_DATABASE_URL", "MEMHOLD_S3_BUCKET", "MEMHOLD_BACKUP_KEY"} & variables.keys():
             usual["MEMHOLD_DATABASE_URL"] = Backend.url_for(self.folder)
         self.environment = clean_environment(self.folder, **usual | {"MEMHOLD_RATE_LIMIT": 0} | variables)
 
