@@ -50,6 +50,7 @@ class PostgresStore:
         self._lock = threading.Lock()
         self._pool = Pool(url, connections)
         self.accounts: Database = _Handle(self, ACCOUNTS)
+        self._finish_deletions()
 
     def vault(self, tenant_id: str) -> Database:
         return _Handle(self, tenant_id)
@@ -68,6 +69,17 @@ class PostgresStore:
             for table in reversed(self._vault_tables):
                 own.execute(f"DELETE FROM {table} WHERE vault = ?", tenant_id)
             own.execute("DELETE FROM memhold.vaults WHERE id = ?", tenant_id)
+
+    def _finish_deletions(self) -> None:
+        """An outage may have come between a tenant's deletion and its vault's. Only the audit log's word is enough."""
+        with suppress(Unavailable):
+            with self.accounts.read() as tx:
+                left = tx.column(
+                    "SELECT v.id FROM memhold.vaults v WHERE NOT EXISTS (SELECT FROM tenants WHERE id = v.id) "
+                    "AND EXISTS (SELECT FROM audit WHERE tenant_id = v.id AND action = 'tenant.delete')"
+                )
+            for tenant_id in left:
+                self.delete_vault(tenant_id)
 
     @contextmanager
     def claim(self, job: str) -> Iterator[bool]:

@@ -178,6 +178,21 @@ def test_an_erased_memory_leaves_every_table_at_once_and_the_files_with_a_full_v
     wait_until(lambda: pg.sql("VACUUM (FULL, ANALYZE)", database) or not on_disk(), "a vacuum", patience=30)
 
 
+def test_a_deletion_that_was_cut_short_is_finished_by_the_next_node_to_start(server, team, ada, monkeypatch):
+    ada.save("Goes with its tenant")
+    store = server.runtime.services.store
+    store.create_vault("not-yet-a-tenant")
+    monkeypatch.setattr(store, "delete_vault", lambda tenant_id: None)
+    server.operator.api("DELETE", f"/tenants/{team.name}")
+    PostgresStore(server.settings["database_url"]).close()
+    with (
+        store.vault("not-yet-a-tenant").read(),
+        pytest.raises(Unavailable, match="missing"),
+        store.vault(team.id).read(),
+    ):
+        pass
+
+
 def test_text_that_postgres_cannot_hold_is_refused_and_is_no_outage(server, team):
     vault = server.runtime.services.store.vault(team.id)
     for name in ("a\0b", secrets.token_hex(4000)):
