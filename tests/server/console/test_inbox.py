@@ -1,3 +1,4 @@
+from memhold.server.console.sections import inbox
 from tests.support.console import main_of, press
 from tests.support.servers import wait_until
 
@@ -75,3 +76,11 @@ def test_what_fades_is_pinned_kept_or_archived(admin, ada):
     assert "Nothing is fading" in press(admin, "Archive 1 faded memory").text
     assert ada.timeline(state="archived") == [faded]
     assert "Brought back 1 memory." in press(admin, "Undo").text and faded in ada.timeline()
+
+
+def test_when_much_has_faded_a_page_of_it_is_shown_and_all_is_archived(admin, ada, monkeypatch):
+    monkeypatch.setattr(inbox, "FADING_PAGE", 2)
+    used, *_ = (ada.save(f"Old note {letter}", occurred_at="300d") for letter in "abcd")
+    ada.ok("memory_get", id=used)
+    assert "More appear as you settle these" in admin.get("/inbox/fading").text
+    assert "Archived 4 memories." in press(admin, "Archive all").text

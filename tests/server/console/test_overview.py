@@ -1,5 +1,6 @@
 from memhold.client.editors.catalog import NAMES
 from memhold.server.console.sections.connect import CLIENTS
+from memhold.storage.interface import CopyState
 from tests.support.console import main_of, press
 
 
@@ -40,6 +41,15 @@ def test_the_quota_counts_what_the_person_may_see(server, team, admin, ada, ben)
     ben.save("private to ben")
     text = admin.get("/").text
     assert all(part in text for part in ("Memories1 of 50", "Text10 bytes of 2 kB", "Agents2 of 4"))
+
+
+def test_a_backup_that_lags_is_shown_with_a_warning(server, team, admin, ada, monkeypatch):
+    ada.save("A memory")
+    assert "copies to no bucket" in admin.get("/").text
+    vault = type(server.runtime.services.store.vault(team.id))
+    monkeypatch.setattr(vault, "copy_state", lambda _: CopyState(42, server.clock() - 180))
+    text = admin.get("/").text
+    assert "42 s behind" in text and "last copied 3 minutes ago" in text and "the backup lags" in text
 
 
 def test_an_entity_gets_a_page_and_other_names(admin, ada):
