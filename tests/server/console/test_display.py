@@ -48,7 +48,7 @@ def test_an_image_is_named_and_not_loaded():
 
 
 def test_a_snippet_loses_marks_and_keeps_code():
-    assert markdown.plain("## Steps\n**Run** `make a*b` in __init__.py") == "Steps\nRun make a*b in __init__.py"
+    assert markdown.plain("## Steps\n**Run** `make a*b` in __init__.py") == "Steps · Run make a*b in __init__.py"
 
 
 @pytest.mark.parametrize(

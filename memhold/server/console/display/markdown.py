@@ -16,6 +16,7 @@ LONGEST_RENDERED = 40_000
 _LINKABLE = re.compile(r"https?://[^/\\]|mailto:", re.IGNORECASE)
 _LINE_MARKS = re.compile(r"^[ \t]*(?:#{1,6} |> |```\w*$|\|?[-:| ]{5,}$)", re.MULTILINE)
 _TABLE_ROW = re.compile(r"^\| (.*) \|$", re.MULTILINE)
+_UNMARKED_BREAK = re.compile(r"(?<=\w)\n+(?=[A-Z0-9])")
 _PAIRED_MARKS = re.compile(r"\*\*(?=\w)([^*\n]+)\*\*|`([^`\n]+)`")
 
 
@@ -32,7 +33,7 @@ def rendered(text: str) -> Markup:
 def plain(snippet: str) -> str:
     """For a line in a list: without the marks of headings, fences, tables, bold and code."""
     text = _TABLE_ROW.sub(lambda row: row[1].replace(" | ", ", ") + ";", _LINE_MARKS.sub("", snippet))
-    return _PAIRED_MARKS.sub(lambda found: found[1] or found[2], text)
+    return _UNMARKED_BREAK.sub(" · ", _PAIRED_MARKS.sub(lambda found: found[1] or found[2], text))
 
 
 @cache

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 MEANINGS = {
-    "words": "Words close to the query's",
+    "words": "Similar words",
     "meaning": "Overall meaning",
     "keywords": "The query's own words",
     "heading": "Words in its title or tags",

@@ -36,7 +36,7 @@ def entity_list(desk: Desk) -> Response:
 def entity(desk: Desk) -> Response:
     name = desk.form.get("name") or desk.query.get("name")
     found = desk.ask(entities.page, name=name, limit=ENTITY_PAGE)
-    terms = analyzer.terms(" ".join([found["name"], *found["aliases"]]))
+    terms = [term for word in analyzer.words(found["name"]) for term in analyzer.whole_terms(word[0])]
     return desk.show("entity", entity=found, terms=terms, reach=desk.ask(status.status))
 
 
@@ -53,6 +53,7 @@ def linked(desk: Desk) -> Response:
         diagrams=diagram.diagrams(found["nodes"], found["edges"], found["centre"]),
         box=(diagram.BOX_WIDTH, diagram.BOX_HEIGHT),
         found=found,
+        nodes={node["id"]: node for node in found["nodes"]},
         reach=desk.ask(status.status),
     )
 
