@@ -1,6 +1,6 @@
-"""A thousand tenants, a long run of many clients, and a flood beside a quiet tenant. Linux only, and all on loopback.
+"""A long run of many clients, and a flood beside a quiet tenant. Linux only, and all on loopback.
 
-`tenants` and `soak` replicate to SeaweedFS, which must be on PATH. The texts are invented.
+`soak` replicates to SeaweedFS, which must be on PATH. The texts are invented.
 """
 
 import argparse
@@ -36,16 +36,10 @@ class Meter:
         self.descriptors = 0
         threading.Thread(target=self._sample, daemon=True).start()
 
-    def cpu_seconds(self) -> float:
-        return sum(sum(process.cpu_times()[:2]) for process in self._processes())
-
-    def _processes(self) -> list[psutil.Process]:
-        return [self._master, *self._master.children(recursive=True)]
-
     def _sample(self) -> None:
         while self._master.is_running():
             with suppress(psutil.Error):
-                processes = self._processes()
+                processes = [self._master, *self._master.children(recursive=True)]
                 self.megabytes.append(sum(process.memory_full_info().pss for process in processes) / 2**20)
                 self.descriptors = max(self.descriptors, *(process.num_fds() for process in processes))
             time.sleep(0.5)
@@ -65,44 +59,6 @@ def fill(agent: Agent, count: int) -> None:
         items = [PROSE.memory(number) for number in range(start, min(start + 200, count))]
         agent.api("POST", "/imports/items", {"import_id": run, "items": items})
     agent.api("POST", "/imports/finish", {"import_id": run})
-
-
-def gauge(server: ProcessServer, name: str) -> float:
-    lines = server.operator.client.send("GET", "/metrics").body.decode().splitlines()
-    return next(float(line.split()[1]) for line in lines if line.startswith(f"memhold_{name} "))
-
-
-def tenants(arguments: argparse.Namespace) -> None:
-    with replicated_server() as server:
-        meter, agents = Meter(server), []
-        for _ in range(arguments.tenants):
-            agents.append(server.team().agent("bot"))
-            fill(agents[-1], arguments.memories)
-        for name in ("embedding_tenants_waiting", "replication_lag_seconds"):
-            while gauge(server, name):
-                time.sleep(5)
-        print(f"filled and embedded: peak {max(meter.megabytes):.0f} MB", flush=True)
-
-        def visit(agent: Agent) -> float:
-            began = time.perf_counter()
-            found = agent.ok("memory_search", query="OPS-7")
-            seconds = time.perf_counter() - began
-            assert "OPS-7." in found["results"][0]["snippet"] and "degraded" not in found, found
-            agent.save(PROSE.sentence(20))
-            return seconds
-
-        with ThreadPoolExecutor(4) as pool:
-            seconds = list(pool.map(visit, agents * 2))
-        print(f"a search and a save in each tenant, twice: median search {statistics.median(seconds) * 1000:.0f} ms")
-        print(f"peak {max(meter.megabytes):.0f} MB, {meter.descriptors} file descriptors", flush=True)
-        # Each tenant's first daily upkeep is still to finish.
-        for minute in range(1, arguments.idle_minutes + 1):
-            before = meter.cpu_seconds()
-            time.sleep(60)
-            share = (meter.cpu_seconds() - before) / 60
-            print(f"idle minute {minute}: {share:.2%} of a core, {meter.megabytes[-1]:.0f} MB", flush=True)
-            if share < 0.002:
-                break
 
 
 def soak(arguments: argparse.Namespace) -> None:
@@ -205,7 +161,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     runs = parser.add_subparsers(required=True)
     for run, options in {
-        tenants: {"tenants": 1000, "memories": 200, "idle-minutes": 15},
         soak: {"clients": 200, "minutes": 30.0, "pause": 2.0},
         flood: {"clients": 16, "calls": 200},
     }.items():
