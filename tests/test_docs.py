@@ -4,12 +4,14 @@ import re
 from pathlib import Path
 
 import click
+import pytest
 
 from memhold.cli.main import cli
 from memhold.server.settings import Settings
 from memhold.server.tools.catalog import all_tools
 
 ROOT = Path(__file__).parents[1]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 
 
 def page(name):
@@ -45,3 +47,14 @@ def test_every_setting_is_documented():
     for source in (ROOT / "memhold").rglob("*.py"):
         names.update(re.findall(r"\bMEMHOLD_[A-Z0-9_]+\b", source.read_text()))
     assert [name for name in sorted(names) if f"`{name}`" not in page("settings.md")] == []
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_links_lead_somewhere(path):
+    text = re.sub(r"```.*?```|`[^`\n]*`", "", path.read_text(), flags=re.DOTALL)
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+        linked = path.parent / target if target else path
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]

@@ -2,19 +2,28 @@
 
 from functools import partial
 
-from memhold.arguments import Arguments
+from memhold.arguments import Arguments, Result
 from memhold.auth.manage import agents, grants, groups, keys, policies, tenants, users
 from memhold.auth.manage.scope import InTenant, Named
+from memhold.auth.principals import Actor
+from memhold.memory.services import Services
 from memhold.server.api.endpoint import Endpoint
 
 _route = partial(Endpoint, operator_too=True)
+
+
+def _delete_tenant(services: Services, actor: Actor, request: tenants.TenantName) -> Result:
+    deleted = tenants.delete(services, actor, request)
+    services.search.drop(deleted["id"])
+    return deleted
+
 
 ENDPOINTS = [
     _route("GET", "/tenants", "List tenants.", Arguments, tenants.listing),
     _route("POST", "/tenants", "Create a tenant.", tenants.TenantName, tenants.create),
     _route("GET", "/tenants/{name}", "Show a tenant's quota and use.", tenants.TenantName, tenants.usage),
     _route("PATCH", "/tenants/{name}", "Suspend a tenant or set its quota.", tenants.TenantChange, tenants.change),
-    _route("DELETE", "/tenants/{name}", "Delete a tenant and its vault.", tenants.TenantName, tenants.delete),
+    _route("DELETE", "/tenants/{name}", "Delete a tenant and its vault.", tenants.TenantName, _delete_tenant),
     _route("GET", "/policy", "Show a tenant's policies.", InTenant, policies.show),
     _route("PATCH", "/policy", "Change a tenant's policies.", policies.PolicyChange, policies.change),
     _route("GET", "/users", "List people.", InTenant, users.listing),
