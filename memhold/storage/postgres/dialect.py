@@ -49,7 +49,7 @@ def query(sql: str) -> Query:
 
 def definitions(script: str, *, by_vault: bool) -> str:
     """With `by_vault`, each table gains the column `vault`, which leads its keys, references and indexes."""
-    plain = re.sub(rf"({_QUOTED})|(?:--[^\n]*|\s)+", lambda part: part[1] or " ", script)
+    plain = re.sub(rf"({_QUOTED})|(?:--[^\n]*|\s)+", lambda part: part[1] or " ", script).replace(" WITHOUT ROWID", "")
     typed = re.sub(rf"{_QUOTED}|\b({'|'.join(_TYPES)})\b", lambda part: _TYPES.get(part[1], part[0]), plain)
     return "".join(f"{_for_vaults(statement) if by_vault else statement};\n" for statement in _split(typed, ";"))
 

@@ -7,4 +7,4 @@ CREATE TABLE activity (
     namespace TEXT NOT NULL,
     saved INTEGER NOT NULL,
     PRIMARY KEY (day, facet, label, namespace)
-);
+) WITHOUT ROWID;
