@@ -7,6 +7,6 @@ pause: ContextVar[Callable[[], None] | None] = ContextVar("pause", default=None)
 
 
 def give_way() -> None:
-    """Call it about every millisecond of a long loop, holding no lock that other tenants need."""
+    """Call it often in a long loop. A pause is short, so one under a lock delays others and never blocks them."""
     if hook := pause.get():
         hook()

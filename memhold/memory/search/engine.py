@@ -3,6 +3,7 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -10,12 +11,14 @@ from memhold.clock import Clock
 from memhold.memory.search import indexing
 from memhold.memory.search.embedding import Embedder
 from memhold.memory.search.index import VaultIndex
+from memhold.memory.search.model import Embedding, Model
 from memhold.storage.interface import Store, Tx
 from memhold.storage.records import Memory
 from memhold.storage.vault import search
 
 # For all tenants together. The index in use is kept whatever its size; 100,000 passages take about 70 MB.
 CACHE_BYTES = 128 << 20
+_QUERY_THREADS = 4
 
 
 class SearchEngine:
@@ -27,6 +30,7 @@ class SearchEngine:
         self._indexes: OrderedDict[str, VaultIndex] = OrderedDict()
         self._sizes: dict[str, int] = {}
         self._lock = threading.Lock()
+        self._ahead = ThreadPoolExecutor(_QUERY_THREADS, "query")
 
     def start(self) -> None:
         self.embedder.start()
@@ -47,6 +51,10 @@ class SearchEngine:
     def await_idle(self, timeout: float = 60) -> bool:
         """Waits until the model is loaded and has embedded all that it was woken for."""
         return self.embedder.await_idle(timeout)
+
+    def embed_ahead(self, model: Model, query: str) -> Future[Embedding]:
+        """The model needs no interpreter lock, so the caller can read postings meanwhile."""
+        return self._ahead.submit(model.embed, query, query=True)
 
     def index(self, tx: Tx, tenant_id: str, memories: Sequence[Memory], *, keep_vectors: bool = True) -> None:
         """Call it in the transaction that adds these memories or changes their title, content or tags."""

@@ -17,7 +17,7 @@ from memhold.memory import fading
 from memhold.memory.conflicts.hints import marks
 from memhold.memory.conflicts.ordering import later_first
 from memhold.memory.filters import Filters
-from memhold.memory.search import aliases, keywords, page, results
+from memhold.memory.search import aliases, keywords, page, ranking, results
 from memhold.memory.search import query as queries
 from memhold.memory.search.index import Mask, among
 from memhold.memory.search.model import Model
@@ -58,18 +58,22 @@ def search(services: Services, principal: Principal, request: SearchRequest, wei
     query = queries.parse(request.query.strip()[:LONGEST_QUERY], now, zone(request.zone_name(principal)))
     model = engine.embedder.ready_model()
 
-    # The model runs between two short reads, so that it holds up nobody else.
+    # The model runs on another core during the first of two short reads, so that it holds up nobody else.
+    ahead = engine.embed_ahead(model, query.wording) if model and query.terms else None
     with engine.reading(tenant_id) as (tx, index):
         selection = request.selection(tx, principal, now)
         scope = Scope.of(index, selection.namespaces)
         queries.repair(tx, scope, query, model)
+        index.postings(tx, ranking.terms_needed(query))
         unembedded = len(scope.unembedded)
         waiting = index.id[scope.unembedded[:_HELP_WITH]].tolist()
     if model and unembedded:
         engine.embedder.wake(tenant_id)
         if unembedded <= _HELP_WITH:
             _embed_now(services, model, tenant_id, waiting)
-    embedding = model.embed(query.wording, query=True) if model and query.terms else None
+    embedding = ahead.result() if ahead else None
+    if model and query.corrections:
+        embedding = model.embed(query.wording, query=True)
 
     with engine.reading(tenant_id) as (tx, index):
         scope = Scope.of(index, selection.namespaces)

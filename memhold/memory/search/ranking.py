@@ -45,6 +45,11 @@ class Ranked:
     among: int
 
 
+def terms_needed(query: Query) -> list[str]:
+    marked = [mark + term for term in query.terms for mark in (indexing.SUBJECT, indexing.HEADING)]
+    return [*query.terms, *marked, *query.identifiers, indexing.title_term(query.text)]
+
+
 class Ranking:
     """One query against the `allowed` rows of a scope. `trust` says how far the model understands the query."""
 
@@ -63,9 +68,7 @@ class Ranking:
         self.query, self.stand_ins, self.weights = query, stand_ins, weights
         self.embedding = embedding if scope.centre is not None and trust > 0 else None
         self.trust = trust if self.embedding else 0.0
-        title = indexing.title_term(query.text)
-        marked = [mark + term for term in query.terms for mark in (indexing.SUBJECT, indexing.HEADING)]
-        self.found = scope.terms(tx, [*query.terms, *marked, *query.identifiers, title])
+        self.found = scope.terms(tx, terms_needed(query))
         self.enclosing: dict[str, Rows] = {}
         for name, word in list(query.identifiers.items())[:_ENCLOSED_IDENTIFIERS]:
             self.enclosing[name] = np.setdiff1d(keywords.enclosing(tx, scope, word), self.found[name].rows)
@@ -75,7 +78,7 @@ class Ranking:
                 self.found[name] = Term(rows, np.ones(len(rows), np.float32), scope.idf(min(len(rows), scope.memories)))
         self.terms = [self.found[term] for term in query.terms]
         self.bm25 = keywords.bm25(scope, self.terms)
-        self.titled = self.found[title].rows
+        self.titled = self.found[indexing.title_term(query.text)].rows
 
     def rank(self, wanted: int) -> Ranked:
         index, weights = self.index, self.weights

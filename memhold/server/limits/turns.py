@@ -29,7 +29,7 @@ _LOAD_SECONDS = 2.0  # over which use of the CPU is averaged
 _BUSY_CORES = 0.1
 _ABOUT_SECONDS = 3.0  # how long a lighter tenant counts as about, after a call of its own
 _STALLED_SECONDS = 0.5  # a call that runs for longer no longer keeps the rest of its tenant waiting
-_FRESH_SECONDS = 0.025
+_FRESH_SECONDS = 0.06
 # A busy tenant keeps a quarter of its speed, however many others there are.
 _PAUSE_A_CPU_SECOND = 3.0
 

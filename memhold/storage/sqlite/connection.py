@@ -7,6 +7,7 @@ from typing import Any
 import apsw
 
 from memhold.errors import CannotStart, Unavailable
+from memhold.pacing import give_way
 from memhold.storage.interface import Row, Tx
 
 BUSY_SECONDS = 10
@@ -68,6 +69,7 @@ class SqliteTx(Tx):
         self.connection = connection
 
     def rows(self, sql: str, *parameters: Any) -> list[Row]:
+        give_way()
         return self.connection.execute(sql, parameters).fetchall()
 
     def execute(self, sql: str, *parameters: Any) -> int:
