@@ -14,7 +14,7 @@ NAMESPACE_LENGTH = 160
 
 _NAME = "[a-z0-9][a-z0-9._-]*"
 _PART = r"(?!\.+(?:/|$))[a-z0-9._-]+"
-_WILD_PART = "[a-z0-9._*-]+"
+_WILD_PART = r"(?!\.+(?:/|$))[a-z0-9._*-]+"
 _LETTERS = "lower-case letters, digits, '.', '_' and '-'"
 
 

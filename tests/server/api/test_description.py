@@ -79,3 +79,7 @@ def test_awkward_arguments_are_refused_or_served(expendable, tool):
         assert response.status in (200, 400) and b"The server failed" not in response.body
 
     check()
+
+
+def test_a_pattern_without_a_wildcard_is_always_a_namespace(ada):
+    assert "`namespace`" in ada.refused("memory_context", query="port", namespace="../x")
