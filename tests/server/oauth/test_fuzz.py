@@ -26,10 +26,11 @@ TEXTS = st.text(max_size=12) | st.sampled_from(
     ]
 )
 VALUES = st.recursive(TEXTS | st.none() | st.booleans() | st.integers(), lambda inner: st.lists(inner, max_size=2))
+FIELDS = TEXTS | st.none() | st.lists(TEXTS, min_size=2, max_size=2)
 DEVICE = "urn:ietf:params:oauth:grant-type:device_code"
 
 
-def spoiled(*names, values=TEXTS | st.none() | st.lists(TEXTS, min_size=2, max_size=2)):
+def spoiled(*names, values=FIELDS):
     return st.dictionaries(st.sampled_from(names), values, min_size=1, max_size=2)
 
 
