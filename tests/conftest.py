@@ -12,8 +12,8 @@ from tests.support.servers import MODEL_DIR, Backend, ThreadServer, clean_enviro
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
 )
-# A longer hunt for faults: pytest --hypothesis-profile thorough
-settings.register_profile("thorough", settings.get_profile("seeded"), max_examples=600)
+# A longer hunt, with new cases each time: pytest --hypothesis-profile thorough [--hypothesis-seed N]
+settings.register_profile("thorough", settings.get_profile("seeded"), max_examples=600, derandomize=False)
 settings.load_profile("seeded")
 
 

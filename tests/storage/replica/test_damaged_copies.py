@@ -106,7 +106,7 @@ def test_damaged_accounts_stop_a_start_and_a_partial_download_gives_what_came_be
 
 
 @given(st.binary(max_size=200), st.data())
-@settings(max_examples=150)
+@settings(max_examples=4 * settings().max_examples)
 def test_no_change_to_a_sealed_object_goes_unnoticed(body, data):
     sealed = sealing.seal(SECRET, "name", {"a": 1}, body)
     assert sealing.unseal(SECRET, "name", sealed) == ({"a": 1}, body)
@@ -118,7 +118,7 @@ def test_no_change_to_a_sealed_object_goes_unnoticed(body, data):
 
 
 @given(st.binary(max_size=80) | st.text('{}[]"a:1,', max_size=12).map(lambda t: len(t).to_bytes(4) + t.encode()))
-@settings(max_examples=150)
+@settings(max_examples=4 * settings().max_examples)
 def test_anything_under_a_good_seal_is_read_or_called_malformed(plain):
     preamble = sealing.seal(SECRET, "name", {})[:24]
     for packed in (plain, zlib.compress(plain), zlib.compress(plain)[:-3]):
@@ -130,7 +130,7 @@ def test_anything_under_a_good_seal_is_read_or_called_malformed(plain):
 
 
 @given(st.integers(0, 70), st.integers(0, 2), st.text("09af-/٣\n", max_size=3), st.sampled_from([None, "b" * 12]))
-@settings(max_examples=150)
+@settings(max_examples=4 * settings().max_examples)
 def test_any_name_is_an_entry_under_that_very_name_or_none(start, length, junk, parent):
     key = Entry("t", 1, 2, "a" * 12, 1798188764.454, parent).key
     key = key[:start] + junk + key[start + length :]
@@ -147,7 +147,7 @@ def test_garbled_changes_or_pages_under_a_good_seal_are_named_or_restore_soundly
 
     @given(st.sampled_from(originals), st.integers(0, 9000), st.binary(min_size=1, max_size=6), st.booleans())
     @example(originals[0], 18, b"\x03", False)
-    @settings(max_examples=100)
+    @settings(max_examples=2 * settings().max_examples)
     def garble(original, start, junk, cut):
         key, header, body = original
         segment = "/log/" in key
