@@ -20,6 +20,8 @@ from memhold.storage.vault import entities, search, search_postings
 
 MAX_ALIASES = 20
 _CHECKED_ONE_BY_ONE = 100
+_LONGEST_CACHED = 80
+_CARD_BYTES = 2000
 _KIND = re.compile(r"^kind:[ \t]*(\S+)", re.IGNORECASE | re.MULTILINE)
 _ALIASES = re.compile(r"^(?:also known as|aliases):(.*)", re.IGNORECASE | re.MULTILINE)
 
@@ -36,10 +38,16 @@ class Entity:
         return (self.name, *self.aliases)
 
 
-@lru_cache(maxsize=4096)
 def spelling(name: str) -> tuple[str, ...]:
     """Equal for names that differ only in case, accents or separators."""
-    return tuple(terms[0] for word in analyzer.words(name) if (terms := analyzer.word_terms(word[0])))
+    return _cached_spelling(name) if len(name) <= _LONGEST_CACHED else _spelling(name)
+
+
+def _spelling(text: str) -> tuple[str, ...]:
+    return tuple(terms[0] for word in analyzer.words(text) if (terms := analyzer.word_terms(word[0])))
+
+
+_cached_spelling = lru_cache(maxsize=4096)(_spelling)
 
 
 def key_of(name: str) -> str:
@@ -79,13 +87,14 @@ def known_in(tx: Tx, scope: Scope, now: float) -> list[Entity]:
     """`declared`, kept for as long as the scope is."""
     if scope.entities is None or any(card.expired(now) for entity in scope.entities for card in entity.cards):
         scope.entities = declared(tx, scope.namespaces, now)
+        scope.entity_bytes = sum(_CARD_BYTES + len(card.content) for known in scope.entities for card in known.cards)
     return scope.entities
 
 
 def stand_ins(tx: Tx, scope: Scope, known: Sequence[Entity], wording: str) -> dict[str, Rows]:
     """For each term of a name in the wording, the passages that call the same entity by another name."""
     found: dict[str, Rows] = {}
-    asked = f" {' '.join(spelling.__wrapped__(wording))} " if known else ""
+    asked = f" {' '.join(_spelling(wording))} " if known else ""
     for entity in known:
         named = [name for name in entity.names if f" {' '.join(spelling(name))} " in asked]
         if named and entity.aliases:

@@ -78,7 +78,7 @@ def _terms(word: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(term for piece in dict.fromkeys(found) if (term := _term(piece))))
 
 
-_cached_terms = lru_cache(maxsize=20_000)(_terms)
+_cached_terms = lru_cache(maxsize=8192)(_terms)
 
 
 def _term(piece: str) -> str:

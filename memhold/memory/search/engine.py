@@ -72,8 +72,7 @@ class SearchEngine:
     def drop(self, tenant_id: str) -> None:
         self.embedder.forget(tenant_id)
         with self._lock:
-            self._indexes.pop(tenant_id, None)
-            self._sizes.pop(tenant_id, None)
+            self._release(tenant_id)
 
     @contextmanager
     def reading(self, tenant_id: str) -> Iterator[tuple[Tx, VaultIndex]]:
@@ -84,14 +83,23 @@ class SearchEngine:
         vault = self._store.vault(tenant_id)
         with index.lock, vault.read() as tx:
             index.catch_up(tx, vault.generation, self.embedder.label)
-            yield tx, index
-            self._account(tenant_id, index)
+            try:
+                yield tx, index
+            finally:
+                self._account(tenant_id, index)
 
     def _account(self, tenant_id: str, index: VaultIndex) -> None:
+        size = index.nbytes
         with self._lock:
-            if self._indexes.get(tenant_id) is not index or self._sizes.get(tenant_id) == index.nbytes:
+            if self._indexes.get(tenant_id) is not index or self._sizes.get(tenant_id) == size:
                 return
-            self._sizes[tenant_id] = index.nbytes
+            self._sizes[tenant_id] = size
             total = sum(self._sizes.values())
             while total > self.cache_bytes and len(self._indexes) > 1:
-                total -= self._sizes.pop(self._indexes.popitem(last=False)[0], 0)
+                total -= self._release(next(iter(self._indexes)))
+
+    def _release(self, tenant_id: str) -> int:
+        """Returns the bytes freed."""
+        if index := self._indexes.pop(tenant_id, None):
+            index.derived = {}  # these point back at it, which would keep its arrays until the next full collection
+        return self._sizes.pop(tenant_id, 0)

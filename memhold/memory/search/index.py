@@ -4,24 +4,23 @@ It holds every namespace. Whatever is computed from it must first be narrowed to
 """
 
 import threading
-from collections import Counter, OrderedDict
 from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from memhold.memory.search.postings import NO_POSTINGS, Postings, RecentPostings
 from memhold.storage.interface import Row, Tx
 from memhold.storage.vault import search, search_postings
 
 Rows = NDArray[np.intp]
 Mask = NDArray[np.bool_]
-Postings = tuple[NDArray[np.int32], NDArray[np.float32]]
 
 _PAGE = 2000
-_POSTINGS_BYTES = 16 << 20
+# An edit leaves its old rows behind. They are dropped by reading all afresh, once they are this many and a third.
+_GONE_ROWS = 64
 _ENTRY_BYTES = 400
-_NO_POSTINGS: Postings = (np.zeros(0, np.int32), np.zeros(0, np.float32))
 _COLUMNS: dict[str, Any] = {
     **dict.fromkeys(("id", "memory_id"), np.int64),
     **dict.fromkeys(("start", "stop", "namespace", "content_type", "session", "previous", "next"), np.int32),
@@ -72,15 +71,15 @@ class VaultIndex:
         self._buffers = {name: np.zeros(0, dtype) for name, dtype in _COLUMNS.items()}
         self.vectors = np.zeros((0, 0), np.int8)
         self.signs = np.zeros((0, 0), np.uint64)
-        self._postings: OrderedDict[str, Postings] = OrderedDict()
-        self._postings_bytes = 0
+        self._postings = RecentPostings()
         self._grow(0)
 
     @property
     def nbytes(self) -> int:
         rows = len(self._buffers["id"])
         entries = len(self.names) + len(self.sessions) + 20
-        return 100 * rows + self.vectors.nbytes + self.signs.nbytes + self._postings_bytes + _ENTRY_BYTES * entries
+        cached: int = self._postings.nbytes + sum(part.nbytes for part in self.derived.values())
+        return 100 * rows + self.vectors.nbytes + self.signs.nbytes + _ENTRY_BYTES * entries + cached
 
     def catch_up(self, tx: Tx, generation: int, model: str) -> None:
         """Reads only what changed. `derived`, where callers keep what they computed from the rows, is emptied."""
@@ -89,8 +88,8 @@ class VaultIndex:
         if source == self._source and position == self.position:
             return
         rewound = position.memory < self.position.memory or position.passage < self.position.passage
-        mostly_gone = self.size > _PAGE and 2 * np.count_nonzero(self.present) < self.size
-        if source != self._source or rewound or mostly_gone:
+        gone = self.size - np.count_nonzero(self.present)
+        if source != self._source or rewound or gone > max(_GONE_ROWS, self.size // 3):
             self._clear(source)
         try:
             self._apply_changes(tx, model, position)
@@ -102,19 +101,13 @@ class VaultIndex:
 
     def postings(self, tx: Tx, terms: Collection[str], *, remember: bool = True) -> dict[str, Postings]:
         """For each term, the rows that hold it, ascending, and how often each does."""
-        missing = [term for term in terms if term not in self._postings]
+        found = self._postings.among(terms)
+        missing = [term for term in terms if term not in found]
         stored = search_postings.postings(tx, missing) if missing else {}
-        found = {term: self._parse(stored[term]) if term in stored else _NO_POSTINGS for term in missing}
+        read = {term: self._parse(stored[term]) if term in stored else NO_POSTINGS for term in missing}
         if remember:
-            self._postings.update(found)
-            self._postings_bytes += sum(_ENTRY_BYTES + 8 * len(rows) for rows, _ in found.values())
-        for term in terms:
-            if term in self._postings:
-                self._postings.move_to_end(term)
-                found[term] = self._postings[term]
-        while self._postings_bytes > _POSTINGS_BYTES:
-            self._postings_bytes -= _ENTRY_BYTES + 8 * len(self._postings.popitem(last=False)[1][0])
-        return found
+            self._postings.keep(read, self.size)
+        return found | read
 
     def _parse(self, listed: str) -> Postings:
         ids, counts = np.unique(np.fromstring(listed, np.int64, sep=","), return_counts=True)
@@ -124,8 +117,7 @@ class VaultIndex:
         known = self.size
         last_id = int(self.id[-1]) if known else 0
         if position.passage - self.position.passage > _PAGE:
-            self._postings.clear()
-            self._postings_bytes = 0
+            self._postings = RecentPostings()
         self._append_after(tx, model, last_id)
         touched = [self.session[known:]]
         self._link_within(np.arange(known, self.size))
@@ -157,7 +149,7 @@ class VaultIndex:
             if done := [k for k, vector in enumerate(columns[6]) if vector is not None]:
                 self._set_vectors(rows[done], [columns[6][k] for k in done])
             if self._postings:
-                self._extend_postings(rows, columns[7])
+                self._postings.extend(zip(rows.tolist(), columns[7], strict=True))
             if len(page) < _PAGE:
                 break
             last_id = page[-1][0]
@@ -199,20 +191,6 @@ class VaultIndex:
         self.vectors[rows] = vectors
         self.signs[:, rows] = signs.T
         self.embedded[rows] = True
-
-    def _extend_postings(self, rows: Rows, terms: Sequence[str]) -> None:
-        additions: dict[str, list[tuple[int, int]]] = {}
-        for row, text in zip(rows.tolist(), terms, strict=True):
-            for term, count in Counter(text.split(" ")).items():
-                if term in self._postings:
-                    additions.setdefault(term, []).append((row, count))
-        for term, pairs in additions.items():
-            (old_rows, old_counts), (new_rows, new_counts) = self._postings[term], zip(*pairs, strict=True)
-            self._postings[term] = (
-                np.concatenate((old_rows, new_rows), dtype=np.int32, casting="unsafe"),
-                np.concatenate((old_counts, new_counts), dtype=np.float32, casting="unsafe"),
-            )
-            self._postings_bytes += 8 * len(pairs)
 
     def _link_within(self, rows: Rows) -> None:
         """Takes all the rows of some memories. A memory's passages have consecutive ids, and the first starts at 0."""

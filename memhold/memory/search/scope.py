@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from memhold.memory.search.index import Mask, Postings, Rows, VaultIndex, among
+from memhold.memory.search.index import Mask, Rows, VaultIndex, among
 from memhold.memory.search.model import Floats, unit
+from memhold.memory.search.postings import Postings
 from memhold.storage.interface import Tx
 from memhold.storage.records import Selection
 from memhold.storage.vault import search
@@ -37,6 +38,7 @@ class Scope:
         self.index = index
         self.namespaces = namespaces
         self.entities: list[Entity] | None = None
+        self.entity_bytes = 0
         codes = [index.names[name] for name in namespaces if name in index.names]
         self.readable: Mask = among(index.namespace, codes) & index.live
         self.memories = int(np.count_nonzero(self.readable & (index.start == 0)))
@@ -44,13 +46,17 @@ class Scope:
 
     @staticmethod
     def of(index: VaultIndex, namespaces: Sequence[str]) -> "Scope":
-        key = tuple(namespaces)
-        if key not in index.derived:
-            if len(index.derived) >= _KEPT_SCOPES:
-                index.derived.clear()
-            index.derived[key] = Scope(index, namespaces)
-        scope: Scope = index.derived[key]
+        key, kept = tuple(namespaces), index.derived
+        if key not in kept:
+            if len(kept) >= _KEPT_SCOPES:
+                kept.clear()
+            kept[key] = Scope(index, namespaces)
+        scope: Scope = kept[key]
         return scope
+
+    @property
+    def nbytes(self) -> int:
+        return self.readable.nbytes + self.entity_bytes
 
     @cached_property
     def mean_length(self) -> float:

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import weakref
 
 import numpy as np
 import pytest
@@ -199,6 +200,28 @@ def test_the_cache_is_bounded_across_tenants(own_server):
     ids = [agent.save("the van is green") for agent in agents]
     assert [agent.search("van") for agent in agents * 2] == [[found] for found in ids * 2]
     assert 0 < engine.cached_bytes <= 60_000
+
+
+def test_an_index_grows_with_its_vault_and_not_with_searches_or_edits(own_server):
+    engine, agent = own_server.runtime.services.search, own_server.team().agent("bot")
+    van, log = agent.save("the van is green"), agent.save("nothing yet")
+    for lap in range(30):
+        agent.search(" ".join(f"w{lap}x{n}" for n in range(20)))
+        agent.ok("memory_update", id=log, content="\n\n".join([f"lap{lap}", *["The gate was shut. " * 9] * 20]))
+    assert agent.search("lap29") == [log]
+    assert agent.search("green van")[0] == van
+    assert engine.cached_bytes < 300_000
+
+
+def test_a_dropped_index_is_freed_at_once(own_server):
+    engine, team = own_server.runtime.services.search, own_server.team()
+    agent = team.agent("bot")
+    assert [agent.save("the van is green")] == agent.search("van")
+    with engine.reading(team.id) as (_, index):
+        Scope.of(index, ["agents/bot"])
+        index = weakref.ref(index)
+    engine.drop(team.id)
+    assert index() is None
 
 
 def test_a_planted_fact_is_found_among_thousands(server, team, ada, notes):

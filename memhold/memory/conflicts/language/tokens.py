@@ -51,6 +51,8 @@ _TOKEN = re.compile(
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]+")
 _PHRASE_OPENINGS = frozenset(phrase[0] for phrase in PHRASES)
 _PLAIN_PARTS = (Part.WORD, Part.CONDITION)
+_NO_TRAITS: frozenset[str] = frozenset()
+_LONGEST_CACHED = 40
 
 
 @dataclass(frozen=True)
@@ -81,8 +83,11 @@ def _lexicon() -> _Lexicon:
     return _Lexicon(stemmer, synonyms, traits, opposites, categories)
 
 
-@lru_cache(maxsize=16384)
 def word_token(text: str) -> Token:
+    return _cached_token(text) if len(text) <= _LONGEST_CACHED else _word_token(text)
+
+
+def _word_token(text: str) -> Token:
     lexicon = _lexicon()
     lower = text.lower().strip("`").removesuffix("'s")
     # "US" and "IT" are names, while "NOT" is only loud.
@@ -99,8 +104,11 @@ def word_token(text: str) -> Token:
         opposite = _key(lower[2:]) if lower not in ("united", "unified") else ""
     name = not text.islower() or not text.replace("-", "", 1).replace("'", "").isalpha()
     past = lower in vocabulary.IRREGULAR_PAST or (lower.endswith("ed") and not lower.endswith("eed"))
-    traits = lexicon.traits.get(key, frozenset())
+    traits = lexicon.traits.get(key, _NO_TRAITS)
     return Token(text, lower, part, key, traits, lexicon.categories.get(key, ""), opposite, name, past)
+
+
+_cached_token = lru_cache(maxsize=4096)(_word_token)
 
 
 def _key(word: str) -> str:
