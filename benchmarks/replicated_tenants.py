@@ -96,7 +96,7 @@ def main() -> None:
     arguments = parser.parse_args()
     with S3Server() as s3, FaultyProxy(s3) as proxy, tempfile.TemporaryDirectory() as folder:
         # As in the image.
-        server = ProcessServer(folder, MALLOC_ARENA_MAX=2, **s3.variables(endpoint=proxy.url))
+        server = ProcessServer(folder, **s3.variables(endpoint=proxy.url))
         agents = prepare(server, arguments.tenants, arguments.memories)
         resource.setrlimit(resource.RLIMIT_NOFILE, (DESCRIPTORS, DESCRIPTORS))
         print("| each tenant saves and searches | took | peak memory | peak descriptors | idle CPU | idle requests |")

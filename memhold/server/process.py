@@ -1,6 +1,5 @@
 """Runs the app under gunicorn, with one uvicorn worker that owns the data folder."""
 
-import gc
 import json
 import logging
 import os
@@ -14,13 +13,12 @@ from typing import Any, ClassVar
 from gunicorn.app.base import BaseApplication
 from gunicorn.arbiter import Arbiter
 from gunicorn.glogging import Logger
-from pydantic import BaseModel
 from starlette.types import ASGIApp
 from uvicorn_worker import UvicornWorker
 
 from memhold import local_files
 from memhold.errors import CannotStart, MemholdError
-from memhold.server import logs
+from memhold.server import logs, tuning
 from memhold.server.settings import Settings
 from memhold.storage.sqlite.folder_lock import folder_lock
 
@@ -29,8 +27,6 @@ CALL_GRACE_SECONDS = 15
 GRACE_SECONDS = 40
 # Long enough to restore the accounts from a slow bucket at start.
 SILENCE_SECONDS = 300
-# By then the MCP SDK and the model are usually loaded.
-START_SECONDS = 5
 
 
 class Worker(UvicornWorker):  # type: ignore[misc]
@@ -92,14 +88,12 @@ class _Application(BaseApplication):  # type: ignore[misc]
 
     def load(self) -> ASGIApp:
         """Runs in the worker, after the fork."""
-        _collect_garbage_later()
+        tuning.in_worker()
         from memhold.server.app import create_app
         from memhold.server.first_start import greeting
         from memhold.server.runtime import Runtime
 
         self._stop_with_master()
-        # A short call needs the interpreter many times, and by default waits 5 ms each time that a long one has it.
-        sys.setswitchinterval(0.001)
         try:
             runtime = Runtime(self._settings)
         except MemholdError as error:
@@ -122,7 +116,7 @@ class _Application(BaseApplication):  # type: ignore[misc]
 
 
 def serve(settings: Settings, *, as_json: bool = False) -> None:
-    _tune_runtime()
+    tuning.before_imports()
     logs.configure(settings.log_level)
     os.umask(0o077)
     # A node on PostgreSQL needs a folder only for the keys of a first start.
@@ -132,29 +126,6 @@ def serve(settings: Settings, *, as_json: bool = False) -> None:
         if keeps_files and local_files.read(path := settings.data / local_files.SERVER_URL) != settings.local_url:
             local_files.write_private(path, settings.local_url)
         _Arbiter(_Application(settings, listener, as_json)).run()
-
-
-def _tune_runtime() -> None:
-    """Call it before numpy is imported."""
-    # Calls already run side by side. These libraries' own threads would spin between one small job and the next.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
-    # The MCP SDK defines over 500 models, of which a server uses a few. Each is now built when it is first used.
-    BaseModel.model_config["defer_build"] = True
-
-
-def _collect_garbage_later() -> None:
-    """A fifth of the start would go to looking for garbage among fresh modules, as would every full collection."""
-
-    def resume() -> None:
-        gc.collect()
-        gc.freeze()
-        gc.enable()
-
-    gc.disable()
-    timer = threading.Timer(START_SECONDS, resume)
-    timer.daemon = True
-    timer.start()
 
 
 def _listen(settings: Settings) -> socket.socket:
