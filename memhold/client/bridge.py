@@ -107,12 +107,11 @@ class Bridge:
 
     def _forward(self, request: Message) -> Message:
         response = self._post(request)
-        reply = response.json()
-        if isinstance(reply, dict) and "jsonrpc" in reply:
+        reply = response.fields()
+        if "jsonrpc" in reply:
             return reply | {"id": request["id"]}
-        reason = _dig(reply, "message") or _dig(reply, "error_description") or f"HTTP {response.status}."
         advice = " Run `memhold doctor`." if response.status == 401 else ""
-        raise Unavailable(f"{self._identity.url} refused: {reason}{advice}")
+        raise Unavailable(f"{self._identity.url} refused: {response.reason()}{advice}")
 
     def _post(self, request: Message) -> Response:
         method, name = str(request["method"]), _dig(request, "params", "name")

@@ -1,6 +1,12 @@
-"""Finds the server and a token: flags, then the environment, then the saved login, then the local server's files."""
+"""The client's configuration. No other client module reads the environment.
+
+The server and its token come from flags, then the environment, then the saved login, then the local server's files.
+"""
 
 import os
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -27,7 +33,46 @@ class Target(NamedTuple):
         return self.login.account if self.login else self.token
 
     def client(self, timeout: float) -> Client:
-        return LoginClient(self.login, timeout) if self.login else Client(self.url, self.token, timeout)
+        return LoginClient(logins_file(), self.login, timeout) if self.login else Client(self.url, self.token, timeout)
+
+
+def environment() -> Mapping[str, str]:
+    """For the variables of other programs, such as those that move an editor's settings."""
+    return os.environ
+
+
+def url_variable() -> str | None:
+    return os.environ.get("MEMHOLD_URL") or None
+
+
+def token_variable() -> str | None:
+    return os.environ.get("MEMHOLD_TOKEN", "").strip() or None
+
+
+def hook_timeout() -> float | None:
+    with suppress(ValueError):
+        if 0 < (seconds := float(os.environ.get("MEMHOLD_HOOK_TIMEOUT", ""))) < 3600:
+            return seconds
+    return None
+
+
+def has_desktop() -> bool:
+    graphical = sys.platform in ("darwin", "win32") or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+    return bool(graphical) and "SSH_CONNECTION" not in os.environ
+
+
+# These two are worked out here because importing platformdirs would take a tenth of a hook's time.
+
+
+def state_folder() -> Path:
+    if sys.platform == "win32":
+        return _folder("LOCALAPPDATA", "AppData/Local") / "memhold-client"
+    return _folder("XDG_STATE_HOME", ".local/state") / "memhold"
+
+
+def logins_file() -> Path:
+    base = _folder("APPDATA", "AppData/Roaming") if sys.platform == "win32" else _folder("XDG_CONFIG_HOME", ".config")
+    return base / "memhold" / "logins.json"
 
 
 def data_folder() -> Path:
@@ -41,22 +86,23 @@ def local_url() -> str:
 
 
 def find_url(url: str | None = None) -> str:
-    given = url or os.environ.get("MEMHOLD_URL")
-    return base_url(given) if given else next(reversed(saved_login.every()), None) or local_url()
+    given = url or url_variable()
+    return base_url(given) if given else next(reversed(saved_login.every(logins_file())), None) or local_url()
 
 
 def login_for(url: str) -> Login | None:
-    return next((login for login in reversed(saved_login.every().values()) if _same_server(url, login.url)), None)
+    logins = saved_login.every(logins_file()).values()
+    return next((login for login in reversed(logins) if _same_server(url, login.url)), None)
 
 
 def find_target(url: str | None = None, token: str | None = None, *, as_operator: bool = False) -> Target:
     """`as_operator` prefers the local operator key to the owner's, for commands that manage."""
     url = find_url(url)
-    if given := (token or os.environ.get("MEMHOLD_TOKEN") or "").strip():
+    if given := (token or token_variable() or "").strip():
         return Target(url, given, "--token" if token else "MEMHOLD_TOKEN")
     if login := login_for(url):
-        login = saved_login.fresh(login)
-        return Target(login.url, login.access_token, f"your login as {login.user}", saved_login.path(), login)
+        login = saved_login.fresh(logins_file(), login)
+        return Target(login.url, login.access_token, f"your login as {login.user}", logins_file(), login)
     # The local keys go to the local server and nowhere else.
     if not _same_server(url, local_url()):
         return Target(url, None, "nowhere")
@@ -73,6 +119,10 @@ def connect(
             "or start a local server with `memhold serve`."
         )
     return target.client(timeout)
+
+
+def _folder(variable: str, in_home: str) -> Path:
+    return Path(os.environ.get(variable) or Path.home() / in_home)
 
 
 def _local_key(url: str, as_operator: bool) -> Target:

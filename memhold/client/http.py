@@ -36,6 +36,15 @@ class Response(NamedTuple):
         except ValueError:
             return None
 
+    def fields(self) -> dict[str, Any]:
+        """Empty if the body is not a JSON object."""
+        return reply if isinstance(reply := self.json(), dict) else {}
+
+    def reason(self) -> str:
+        """A refusal's cause, in OAuth's form or the API's."""
+        reply = self.fields()
+        return str(reply.get("error_description") or reply.get("message") or f"it answered HTTP {self.status}.")
+
 
 class Answer(NamedTuple):
     """A tool's result, and the same as text."""

@@ -1,8 +1,6 @@
 """Whom a hook or the bridge acts as: the agent that `memhold setup` made for an editor, or the usual credential."""
 
 import hashlib
-import os
-import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -51,20 +49,13 @@ class Identity(NamedTuple):
         return call(self.client(max(0.05, deadline - time.monotonic())))
 
 
-def state_folder() -> Path:
-    """Worked out here because importing platformdirs would take a tenth of a hook's time."""
-    if sys.platform == "win32":
-        return Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData/Local") / "memhold-client"
-    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "memhold"
-
-
 def identity_file(editor: str) -> Path:
-    return state_folder().absolute() / "editors" / f"{editor}.json"
+    return config.state_folder().absolute() / "editors" / f"{editor}.json"
 
 
 def agent_folder(*owner: str) -> Path:
     name = hashlib.sha256("\0".join(owner).encode(errors="replace")).hexdigest()[:24]
-    return state_folder().absolute() / "agents" / name
+    return config.state_folder().absolute() / "agents" / name
 
 
 def find_identity(file: Path | None, url: str | None = None, token: str | None = None) -> Identity:

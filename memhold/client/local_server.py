@@ -28,7 +28,7 @@ _MAX_LOG_BYTES = 1_000_000
 def local_data(url: str | None, token: str | None) -> Path | None:
     """The local server's data folder, unless a flag, the environment or a saved login names another server."""
     target, data = config.find_target(url, token), config.data_folder()
-    named = url or os.environ.get("MEMHOLD_URL") or target.url != config.local_url()
+    named = url or config.url_variable() or target.url != config.local_url()
     unconfigured = target.token is None and not named
     return data.absolute() if unconfigured or target.file == data / local_files.OWNER_KEY else None
 
@@ -93,10 +93,9 @@ def _spawn(data: Path) -> subprocess.Popen[bytes] | None:
 def _answers(data: Path) -> bool:
     url = local_files.read(data / local_files.SERVER_URL)
     try:
-        health = Client(url, timeout=2).send("GET", "/health").json() if url else None
+        return url is not None and "status" in Client(url, timeout=2).send("GET", "/health").fields()
     except Unreachable:
         return False
-    return isinstance(health, dict) and "status" in health
 
 
 def _log(data: Path) -> Path:

@@ -1,7 +1,5 @@
 """What `memhold login` keeps, and its refreshing. Hooks import this on every prompt, so it stays light."""
 
-import os
-import sys
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -39,34 +37,28 @@ class Login(NamedTuple):
         return cls(url, tokens["access_token"], tokens["refresh_token"], refresh_at, **who)
 
 
-def path() -> Path:
-    if sys.platform == "win32":
-        return Path(os.environ.get("APPDATA") or Path.home() / "AppData/Roaming") / "memhold" / "logins.json"
-    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "memhold" / "logins.json"
-
-
-def every() -> dict[str, Login]:
+def every(file: Path) -> dict[str, Login]:
     """By server. The last is the one that commands use when no URL is given."""
     try:
-        record = read_record(path()) or {"logins": []}
+        record = read_record(file) or {"logins": []}
         return {fields["url"]: Login(**fields) for fields in record["logins"]}
     except (KeyError, TypeError):
-        raise Invalid(f"{path()} is damaged. Delete it.") from None
+        raise Invalid(f"{file} is damaged. Delete it.") from None
     except OSError as error:
-        raise Invalid(f"Cannot read {path()}: {error.strerror}.") from None
+        raise Invalid(f"Cannot read {file}: {error.strerror}.") from None
 
 
 @contextmanager
-def editing() -> Iterator[dict[str, Login]]:
+def editing(file: Path) -> Iterator[dict[str, Login]]:
     """One process at a time, so that none writes an old refresh token over a new one."""
     try:
-        with locked(path().with_suffix(".lock"), time.monotonic() + 3 * REFRESH_TIMEOUT_SECONDS):
-            before = every()
+        with locked(file.with_suffix(".lock"), time.monotonic() + 3 * REFRESH_TIMEOUT_SECONDS):
+            before = every(file)
             yield (logins := dict(before))
             if list(logins.values()) != list(before.values()):
-                write_record(path(), {"logins": [login._asdict() for login in logins.values()]})
+                write_record(file, {"logins": [login._asdict() for login in logins.values()]})
     except OSError as error:
-        raise Invalid(f"Cannot write {path()}: {error.strerror}.") from None
+        raise Invalid(f"Cannot write {file}: {error.strerror}.") from None
 
 
 def post(url: str, endpoint: str, timeout: float, **fields: str) -> Response:
@@ -75,16 +67,16 @@ def post(url: str, endpoint: str, timeout: float, **fields: str) -> Response:
     return Client(url, timeout=timeout).send("POST", endpoint, body, headers)
 
 
-def fresh(login: Login) -> Login:
+def fresh(file: Path, login: Login) -> Login:
     """While the server cannot refresh it, the login comes back as it is: it may still work, and the call will tell."""
     try:
-        return login if time.time() < login.refresh_at else refreshed(login)
+        return login if time.time() < login.refresh_at else refreshed(file, login)
     except Unavailable:
         return login
 
 
-def refreshed(stale: Login) -> Login:
-    with editing() as logins:
+def refreshed(file: Path, stale: Login) -> Login:
+    with editing(file) as logins:
         login = logins.get(stale.url)
         if login is None or login.account != stale.account:
             raise Unauthenticated(f"You have logged out of {stale.url}. Run `memhold login {stale.url}`.")
@@ -93,43 +85,34 @@ def refreshed(stale: Login) -> Login:
             return login
         fields = {"grant_type": "refresh_token", "refresh_token": login.refresh_token}
         response = post(login.url, "/token", REFRESH_TIMEOUT_SECONDS, **fields)
-        reply = answer(response)
+        reply = response.fields()
         if reply.get("error") == "invalid_grant":
             raise Unauthenticated(f"Your login to {login.url} has ended. Run `memhold login {login.url}`.")
         if "access_token" not in reply:
-            raise Unreachable(f"{login.url} could not refresh your login: {reason(response)}")
+            raise Unreachable(f"{login.url} could not refresh your login: {response.reason()}")
         logins[login.url] = Login.of(login.url, reply, tenant=login.tenant, user=login.user, agent=login.agent)
         return logins[login.url]
-
-
-def answer(response: Response) -> dict[str, Any]:
-    reply = response.json()
-    return reply if isinstance(reply, dict) else {}
-
-
-def reason(response: Response) -> str:
-    reply = answer(response)
-    return str(reply.get("error_description") or reply.get("message") or f"it answered HTTP {response.status}.")
 
 
 class LoginClient(Client):
     """Keeps its access token fresh, however long the command runs."""
 
-    def __init__(self, login: Login, timeout: float) -> None:
+    def __init__(self, file: Path, login: Login, timeout: float) -> None:
         super().__init__(login.url, login.access_token, timeout)
+        self._file = file
         self._login = login
 
     def _start(
         self, connection: HTTPConnection, method: str, path: str, body: bytes | None, headers: Mapping[str, str]
     ) -> HTTPResponse:
-        self._use(fresh(self._login))
+        self._use(fresh(self._file, self._login))
         response = super()._start(connection, method, path, body, headers)
         if response.status != 401:
             return response
         # A refused request did nothing, so it is safe to send again.
         response.close()
         connection.close()
-        self._use(refreshed(self._login))
+        self._use(refreshed(self._file, self._login))
         return super()._start(connection, method, path, body, headers)
 
     def _use(self, login: Login) -> None:

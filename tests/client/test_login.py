@@ -31,7 +31,7 @@ def log_in(visitor, decision="approve"):
 
 
 def make_due(saved):
-    with saved_login.editing() as logins:
+    with saved_login.editing(config.logins_file()) as logins:
         logins[saved.url] = saved._replace(refresh_at=0)
 
 
@@ -42,7 +42,7 @@ def test_login_then_commands_then_logout(server, team, cli, monkeypatch):
         visitor.get(next(found[0] for line in process.stderr if (found := re.search(r"http\S+", line))))
         visitor.submit(decision="approve")
         assert json.load(process.stdout)["agent"] == "ada-cli"
-    assert stat.S_IMODE(saved_login.path().stat().st_mode) == 0o600
+    assert stat.S_IMODE(config.logins_file().stat().st_mode) == 0o600
     assert cli.json(None, "save", "We deploy on Tuesdays")["namespace"] == "users/ada"
     assert cli.json(None, "key", "create", "ada-editor")["expires_at"] is None
     assert cli.json(None, "logout")["revoked"]
@@ -54,7 +54,7 @@ def test_login_then_commands_then_logout(server, team, cli, monkeypatch):
 def test_a_cancelled_login_saves_nothing(team):
     with pytest.raises(Forbidden, match="cancelled"):
         log_in(join(team, "ada"), "deny")
-    assert saved_login.every() == {}
+    assert saved_login.every(config.logins_file()) == {}
 
 
 def test_logging_in_again_revokes_the_earlier_login(team):
@@ -77,7 +77,7 @@ def test_commands_that_run_at_once_refresh_once(team):
         targets = list(pool.map(lambda _: config.find_target(), range(8)))
     assert len({target.token for target in targets} - {saved.access_token}) == 1
     assert {target.account for target in targets} == {before}
-    assert saved_login.every()[saved.url].refresh_token.split(".")[1] == "2"
+    assert saved_login.every(config.logins_file())[saved.url].refresh_token.split(".")[1] == "2"
 
 
 def test_a_login_outlasts_its_token_and_an_outage_but_not_a_revocation(own_server, cli):
@@ -86,7 +86,7 @@ def test_a_login_outlasts_its_token_and_an_outage_but_not_a_revocation(own_serve
     own_server.clock.advance(7200)
     assert client.tool("memory_save", content="We deploy on Tuesdays").result["status"] == "saved"
 
-    make_due(saved_login.every()[saved.url])
+    make_due(saved_login.every(config.logins_file())[saved.url])
     own_server.stop()
     assert "Cannot reach" in cli.fails(None, "status")
     assert "still logged in" in cli.fails(None, "logout")
@@ -95,12 +95,12 @@ def test_a_login_outlasts_its_token_and_an_outage_but_not_a_revocation(own_serve
 
     team.api("DELETE", "/users/ada")
     assert "has ended. Run `memhold login" in cli.fails(None, "status")
-    assert not cli.json(None, "logout", "--forget")["revoked"] and saved_login.every() == {}
+    assert not cli.json(None, "logout", "--forget")["revoked"] and saved_login.every(config.logins_file()) == {}
 
 
 def test_a_damaged_file_is_named(cli):
-    saved_login.path().parent.mkdir(parents=True)
-    saved_login.path().write_text('{"version": 1, "logins": [7]}')
+    config.logins_file().parent.mkdir(parents=True)
+    config.logins_file().write_text('{"version": 1, "logins": [7]}')
     assert "logins.json is damaged" in cli.fails(None, "status")
 
 

@@ -1,4 +1,3 @@
-import os
 import sys
 import webbrowser
 
@@ -21,17 +20,12 @@ def command(server: str | None, url: str | None, no_browser: bool, as_json: bool
     def show(link: str, code: str) -> None:
         words = f"Open this link in any browser:\n\n  {link}\n\nCheck that it shows the code {code}. Waiting..."
         click.echo(printable(words), err=True)
-        if not no_browser and _has_desktop() and link.startswith(("https://", "http://")):
+        # Without a desktop, `webbrowser` would start a text browser in this terminal.
+        if not no_browser and config.has_desktop() and sys.stderr.isatty() and link.startswith(("https://", "http://")):
             webbrowser.open(link)
 
     login = log_in(config.find_url(server or url), show)
     result = {"url": login.url, "tenant": login.tenant, "user": login.user, "agent": login.agent}
-    hidden = ["MEMHOLD_TOKEN is set, and comes before this login."] if os.environ.get("MEMHOLD_TOKEN") else []
+    hidden = ["MEMHOLD_TOKEN is set, and comes before this login."] if config.token_variable() else []
     text = f"Logged in to {login.url} as {login.user} of {login.tenant} (agent {login.agent})."
     Session(None, None, as_json).show(result | {"warnings": hidden}, text)
-
-
-def _has_desktop() -> bool:
-    """Without one, `webbrowser` would start a text browser in this terminal."""
-    graphical = sys.platform in ("darwin", "win32") or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
-    return bool(graphical) and sys.stderr.isatty() and "SSH_CONNECTION" not in os.environ

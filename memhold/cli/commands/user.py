@@ -3,7 +3,6 @@ from typing import Any
 import click
 
 from memhold.cli.session import Reply, Session, confirm, managing, segment, table, text_argument, yes_option
-from memhold.client.saved_login import answer
 
 _ROLES = click.Choice(["admin", "member"])
 
@@ -46,7 +45,7 @@ def reset(session: Session, name: str, **arguments: Any) -> None:
 
 def _show_link(session: Session, link: Reply) -> None:
     # The person will need the public URL, whichever this command came in by.
-    metadata = answer(session.client.send("GET", "/.well-known/oauth-authorization-server"))
+    metadata = session.client.send("GET", "/.well-known/oauth-authorization-server").fields()
     url = metadata.get("issuer", session.client.url) + link["path"]
     text = f"Send {link['name']} this link, privately. It works once, until {link['expires_at']}:\n{url}"
     session.show({"url": url, **link}, text)

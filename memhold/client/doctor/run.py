@@ -31,7 +31,7 @@ def run_checks(url: str | None, token: str | None) -> Iterator[Check]:
         return
     yield _configuration(target)
     yield _key_files(target)
-    visit = Visit(target, client)
+    visit = Visit(client)
     try:
         yield from check_server(client)
         visit.reachable = True

@@ -22,8 +22,7 @@ def check_server(client: Client) -> Iterator[Check]:
 
 
 def _health(client: Client, response: Response) -> Check:
-    body = response.json()
-    body = body if isinstance(body, dict) else {}
+    body = response.fields()
     if response.status == 200 and body.get("status") == "ok":
         return Check("health", "pass", f"{client.url} is up")
     if "reason" in body:

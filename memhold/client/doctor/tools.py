@@ -17,8 +17,7 @@ _SEE_LOG = "Read the server's log."
 def _rpc(client: Client, method: str, params: dict[str, Any]) -> dict[str, Any]:
     message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
     response = client.send("POST", "/mcp", json.dumps(message).encode(), _HEADERS)
-    reply = response.json()
-    reply = reply if isinstance(reply, dict) else {}
+    reply = response.fields()
     if not isinstance(result := reply.get("result"), dict):
         raise MemholdError(reply.get("message") or f"/mcp answered HTTP {response.status} with no result.")
     return result

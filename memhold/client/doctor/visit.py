@@ -1,7 +1,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-from memhold.client.config import Target
 from memhold.client.http import Client
 
 
@@ -9,7 +8,6 @@ from memhold.client.http import Client
 class Visit:
     """What the first checks found out, for those in `topics`."""
 
-    target: Target
     client: Client
     reachable: bool = False
     caller: dict[str, Any] | None = None

@@ -1,11 +1,12 @@
 """Where each supported editor keeps its settings, and in what shape."""
 
-import os
 import shutil
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from memhold.client import config
 
 NAMES = ("claude-code", "claude-desktop", "cursor", "vscode", "windsurf", "codex", "gemini-cli", "zed")
 ALIASES = {"code": "vscode", "vs-code": "vscode", "gemini": "gemini-cli"}
@@ -19,7 +20,7 @@ class Machine:
 
     @classmethod
     def here(cls) -> "Machine":
-        return cls(Path.home(), sys.platform, os.environ)
+        return cls(Path.home(), sys.platform, config.environment())
 
     def folder(self, variable: str, default: Path) -> Path:
         return Path(self.environment.get(variable) or default)

@@ -18,15 +18,23 @@ def main(argv: list[str]) -> None:
     if event not in TIME_LIMITS:
         _complain(f"EVENT is one of {', '.join(TIME_LIMITS)}.")
         return
-    limit = _time_limit(event)
+    try:
+        _in_time(event, argv[1:])
+    except (Exception, KeyboardInterrupt) as error:  # the edge: a hook never fails the editor's turn
+        _complain(str(error) or type(error).__name__)
+
+
+def _in_time(event: str, flags: list[str]) -> None:
+    began = time.monotonic()  # before the imports, which count against the limit
+    from memhold.client import config
+
+    end = began + (config.hook_timeout() or TIME_LIMITS[event])
     # Socket timeouts cover neither name lookups, nor a reply that trickles in, nor an input that never ends.
-    watchdog = threading.Timer(limit, os._exit, [0])
+    watchdog = threading.Timer(end - time.monotonic(), os._exit, [0])
     watchdog.daemon = True
     watchdog.start()
     try:
-        _run(event, argv[1:], time.monotonic() + limit - _TO_WIND_UP)
-    except (Exception, KeyboardInterrupt) as error:
-        _complain(str(error) or type(error).__name__)
+        _run(event, flags, end - _TO_WIND_UP)
     finally:
         watchdog.cancel()
 
@@ -46,13 +54,6 @@ def _run(event: str, flags: list[str], deadline: float) -> None:
         return
     identity = find_identity(Path(file) if file else None, _flag(flags, "--url"), _flag(flags, "--token"))
     events.Hook(payload, identity, deadline, _print).run()
-
-
-def _time_limit(event: str) -> float:
-    with suppress(ValueError):
-        if 0 < (seconds := float(os.environ.get("MEMHOLD_HOOK_TIMEOUT", ""))) < 3600:
-            return seconds
-    return TIME_LIMITS[event]
 
 
 def _flag(flags: list[str], name: str) -> str | None:

@@ -6,13 +6,14 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
+from memhold.client import config
 from memhold.client.doctor.check import Check
 from memhold.client.doctor.visit import Visit
 from memhold.client.editors import entries
 from memhold.client.editors.catalog import Editor, Machine, editors
 from memhold.client.hooks.spool import Spool
 from memhold.client.http import Unreachable
-from memhold.client.identity import Identity, find_identity, identity_file, state_folder
+from memhold.client.identity import Identity, find_identity, identity_file
 from memhold.client.project import find_project
 from memhold.errors import MemholdError
 
@@ -86,7 +87,7 @@ def _reach(identity: Identity) -> str:
 
 
 def _check_spools() -> Iterator[Check]:
-    for spool in map(Spool, sorted((state_folder() / "agents").glob("*/"))):
+    for spool in map(Spool, sorted((config.state_folder() / "agents").glob("*/"))):
         if waiting := spool.waiting():
             fix = "They go with the next hook that reaches the server as their agent. To drop them, delete the folder."
             yield Check("spool", "warn", f"{len(waiting)} captures wait in {spool.folder}", fix)

@@ -8,7 +8,6 @@ from urllib.parse import urlsplit
 from memhold.client.doctor.check import Check
 from memhold.client.doctor.visit import Visit
 from memhold.client.http import Client
-from memhold.client.saved_login import answer
 from memhold.local_files import LOOPBACK_HOSTS
 
 _NAME = "sign-in"
@@ -52,16 +51,16 @@ def _follow(stranger: Client) -> Check:
     # Each refuses an empty request in OAuth's own words, unless a proxy answers in its place.
     for path in (issuer[name].removeprefix(public) for name in ("registration_endpoint", "token_endpoint")):
         refusal = stranger.send("POST", path, b"", {"Content-Type": "application/x-www-form-urlencoded"})
-        if refusal.status != 400 or "error" not in answer(refusal):
+        if refusal.status != 400 or "error" not in refusal.fields():
             raise _Broken(f"{path} answered HTTP {refusal.status}, not as memhold does")
     return _public_url(public, stranger.url)
 
 
 def _document(stranger: Client, path: str) -> dict[str, Any]:
     response = stranger.send("GET", path)
-    if response.status != 200 or not answer(response):
+    if response.status != 200 or not response.fields():
         raise _Broken(f"{path} answered HTTP {response.status}, and not with its JSON document")
-    return answer(response)
+    return response.fields()
 
 
 def _public_url(public: str, used: str) -> Check:
