@@ -1,6 +1,6 @@
 """An import's summary in words."""
 
-from memhold.cli.transfer import counted
+from memhold.cli.layout import counted
 from memhold.client.importing.summary import Summary, Tally
 
 FAILURES_SHOWN = 100

@@ -3,7 +3,7 @@
 import functools
 import json
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
@@ -105,20 +105,3 @@ def text_argument(text: str) -> str:
         return raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig").rstrip("\r\n")
     except UnicodeDecodeError as error:
         raise Invalid(f"Standard input is not UTF-8 text (byte {error.start}). Convert it first.") from None
-
-
-def table(rows: Sequence[Mapping[str, Any]], *columns: str, empty: str = "None.") -> str:
-    """Plain aligned columns, which read as well in a pipe as in a terminal."""
-    if not rows:
-        return empty
-    cells = [[name.replace("_", " ").upper() for name in columns], *([_cell(r[c]) for c in columns] for r in rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in cells)
-
-
-def _cell(value: Any) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, list):
-        value = ", ".join(map(str, value))
-    return "-" if value in (None, "") else " ".join(str(value).split())

@@ -46,7 +46,3 @@ def progress_bar(total: int | None) -> Iterator[Callable[[int, str], None]]:
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
         task = progress.add_task("Starting", total=total)
         yield lambda done, text: progress.update(task, completed=done, description=text)
-
-
-def counted(count: int, one: str, many: str | None = None) -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"

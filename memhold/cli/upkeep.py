@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import click
 
+from memhold.cli.layout import table
 from memhold.cli.memories import byline
-from memhold.cli.session import Reply, Session, table
+from memhold.cli.session import Reply, Session
 
 
 def section(heading: str, shown: int, total: int, body: str) -> str:

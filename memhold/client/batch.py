@@ -2,18 +2,16 @@
 
 import json
 import re
-import time
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any, BinaryIO
 
-from memhold.client.http import Client, Refused, Unreachable
+from memhold.client.http import Client, Unreachable
+from memhold.client.retrying import tool_within_limit
 from memhold.errors import Invalid, MemholdError
 
 _KEYS = ("tool", "arguments", "id")
 _SHAPE = 'Each line should be like {"tool": "memory_save", "arguments": {"content": "..."}}.'
-_RETRIES = 10
-_LONGEST_WAIT = 60
 
 
 def lines_of(file: BinaryIO) -> Iterable[bytes]:
@@ -60,13 +58,4 @@ def _call(client: Client, call: dict[str, Any]) -> Any:
         raise Invalid(f"Unknown key {unknown[0][:60]!a}. {_SHAPE}")
     if not isinstance(tool, str) or not re.fullmatch(r"[a-z_]{1,64}", tool) or not isinstance(arguments, dict):
         raise Invalid(f"`tool` should be a tool's name, and `arguments` an object. {_SHAPE}")
-    for _ in range(_RETRIES):
-        try:
-            return client.tool(tool, **arguments).result
-        except Refused as error:
-            # A call over the rate limit was not run, so it is safe to send again.
-            if error.status != 429:
-                raise
-            wait = error.facts.get("retry_after")
-            time.sleep(min(wait, _LONGEST_WAIT) if isinstance(wait, int | float) else 1)
-    return client.tool(tool, **arguments).result
+    return tool_within_limit(client, tool, **arguments)

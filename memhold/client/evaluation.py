@@ -4,23 +4,22 @@ import csv
 import io
 import json
 import re
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean
 from typing import Any
 
-from memhold.client.http import Client, Refused
+from memhold.client.http import Client
 from memhold.client.importing.decoding import encoding_of
 from memhold.client.importing.entries import Unreadable
 from memhold.client.importing.sources import Source
+from memhold.client.retrying import tool_within_limit
 from memhold.errors import Invalid
 
 _QUERY_NAMES = ("query", "question")
 _EXPECT_NAMES = ("expect", "expected", "relevant", "ids", "id", "answer")
 _IDS = re.compile(r"#?\d{1,16}(?:[\s,;]+#?\d{1,16})*")
-_RATE_LIMIT_TRIES = 120
 
 
 @dataclass(frozen=True)
@@ -101,7 +100,7 @@ def run(client: Client, questions: Sequence[Question], limit: int, namespace: st
     figures: dict[str, list[float]] = {name: [] for name in ("recall", "first", "mrr", "strong", "false_strong")}
     misses, degraded = [], 0
     for question in questions:
-        found = _search(client, query=question.query, limit=limit, namespace=namespace)
+        found = tool_within_limit(client, "memory_search", query=question.query, limit=limit, namespace=namespace)
         degraded += "degraded" in found
         ranks = {item: _rank(item, found["results"]) for item in question.expect}
         missing = [item for item, rank in ranks.items() if rank is None]
@@ -117,17 +116,6 @@ def run(client: Client, questions: Sequence[Question], limit: int, namespace: st
             misses.append({"where": question.where, "query": question.query, "missing": missing, "found": shown})
     means = {name: round(float(mean(values)), 4) if values else None for name, values in figures.items()}
     return {"questions": len(questions), "limit": limit, **means, "degraded": degraded, "misses": misses}
-
-
-def _search(client: Client, **arguments: Any) -> dict[str, Any]:
-    for _ in range(_RATE_LIMIT_TRIES):
-        try:
-            return client.tool("memory_search", **arguments).result
-        except Refused as error:
-            if error.status != 429:
-                raise
-            time.sleep(1)
-    return client.tool("memory_search", **arguments).result
 
 
 def _rank(item: int | str, hits: Sequence[dict[str, Any]]) -> int | None:

@@ -1,6 +1,7 @@
 """Calls that can safely be repeated, for work that is too long to give up at the first hiccup."""
 
 import threading
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -14,6 +15,23 @@ LONGEST_WAIT = 60
 
 # Takes a path below /api/v1 and a body.
 Post = Callable[[str, dict[str, Any]], dict[str, Any]]
+
+
+def tool_within_limit(client: Client, name: str, /, **arguments: Any) -> dict[str, Any]:
+    """Waits out the rate limit, and nothing else. A call over the limit was not run, so any tool may be sent again."""
+    for _ in range(RATE_LIMIT_WAITS):
+        try:
+            return client.tool(name, **arguments).result
+        except MemholdError as error:
+            if error.status != 429:
+                raise
+            time.sleep(_asked_wait(error))
+    return client.tool(name, **arguments).result
+
+
+def _asked_wait(error: MemholdError) -> float:
+    asked = error.facts.get("retry_after")
+    return min(asked if isinstance(asked, int | float) else 5, LONGEST_WAIT)
 
 
 class Retrying:
@@ -37,8 +55,7 @@ class Retrying:
             except MemholdError as error:
                 pause = None
                 if error.status == 429 and (waits := waits + 1) <= RATE_LIMIT_WAITS:
-                    asked = error.facts.get("retry_after")
-                    pause = min(asked if isinstance(asked, int | float) else 5, LONGEST_WAIT)
+                    pause = _asked_wait(error)
                 elif error.status == 503 and self._has_answered:
                     pause = next(pauses, None)
                 if pause is None or self._given_up.wait(pause):

@@ -1,6 +1,7 @@
 import click
 
-from memhold.cli.session import Session, confirm, managing, segment, table, yes_option
+from memhold.cli.layout import table
+from memhold.cli.session import Session, confirm, managing, segment, yes_option
 
 
 @click.group("agent")

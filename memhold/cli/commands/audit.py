@@ -3,7 +3,8 @@ from typing import Any
 
 import click
 
-from memhold.cli.session import Session, managing, remote, table, tenant_option
+from memhold.cli.layout import table
+from memhold.cli.session import Session, managing, remote, tenant_option
 
 
 @click.group("audit")

@@ -9,8 +9,8 @@ from typing import Any
 
 import click
 
-from memhold.cli.session import Reply, Session, confirm, managing, operating, table, yes_option
-from memhold.cli.transfer import counted
+from memhold.cli.layout import counted, table
+from memhold.cli.session import Reply, Session, confirm, managing, operating, yes_option
 from memhold.client.http import Refused, Unreachable
 from memhold.errors import Invalid
 

@@ -2,7 +2,8 @@ from typing import Any
 
 import click
 
-from memhold.cli.session import Reply, Session, remote, table, text_argument
+from memhold.cli.layout import table
+from memhold.cli.session import Reply, Session, remote, text_argument
 from memhold.client.http import Refused
 from memhold.errors import Conflict, Invalid
 

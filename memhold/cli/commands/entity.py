@@ -2,8 +2,9 @@ from typing import Any
 
 import click
 
+from memhold.cli.layout import table
 from memhold.cli.memories import listed
-from memhold.cli.session import Session, remote, table
+from memhold.cli.session import Session, remote
 
 _NAMESPACES = click.option("-n", "--namespace", help="A name or a pattern. Default: all that you may read.")
 

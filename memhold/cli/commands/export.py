@@ -3,8 +3,9 @@ from pathlib import Path
 
 import click
 
+from memhold.cli.layout import counted
 from memhold.cli.session import Session
-from memhold.cli.transfer import counted, progress_bar, transferring
+from memhold.cli.transfer import progress_bar, transferring
 from memhold.client.exporting import folder, jsonl, markdown
 from memhold.client.exporting.fetching import Export
 from memhold.client.retrying import Retrying

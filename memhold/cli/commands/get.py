@@ -2,8 +2,9 @@ from typing import Any
 
 import click
 
+from memhold.cli.layout import table
 from memhold.cli.memories import byline, listed
-from memhold.cli.session import Reply, Session, remote, table
+from memhold.cli.session import Reply, Session, remote
 
 
 def _render(memory: Reply) -> str:

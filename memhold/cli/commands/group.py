@@ -1,6 +1,7 @@
 import click
 
-from memhold.cli.session import Session, managing, segment, table
+from memhold.cli.layout import table
+from memhold.cli.session import Session, managing, segment
 
 
 @click.group("group")

@@ -6,8 +6,9 @@ from typing import Any
 import click
 
 from memhold.cli.import_report import describe, nothing_found
-from memhold.cli.session import Session, confirm, table, yes_option
-from memhold.cli.transfer import counted, progress_bar, transferring
+from memhold.cli.layout import counted, table
+from memhold.cli.session import Session, confirm, yes_option
+from memhold.cli.transfer import progress_bar, transferring
 from memhold.client.importing import columns
 from memhold.client.importing.files import Options
 from memhold.client.importing.reading import FORMATS, Reading

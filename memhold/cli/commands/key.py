@@ -2,7 +2,8 @@ from typing import Any
 
 import click
 
-from memhold.cli.session import Session, managing, segment, table
+from memhold.cli.layout import table
+from memhold.cli.session import Session, managing, segment
 
 
 @click.group("key")

@@ -1,6 +1,7 @@
 import click
 
-from memhold.cli.session import Reply, Session, managing, table
+from memhold.cli.layout import table
+from memhold.cli.session import Reply, Session, managing
 from memhold.errors import Invalid
 
 

@@ -2,7 +2,8 @@ from typing import Any
 
 import click
 
-from memhold.cli.session import Reply, Session, remote, table
+from memhold.cli.layout import table
+from memhold.cli.session import Reply, Session, remote
 
 
 def _render(result: Reply) -> str:

@@ -3,7 +3,8 @@ from typing import Any
 import click
 
 from memhold.cli import upkeep
-from memhold.cli.session import Reply, Session, remote, table
+from memhold.cli.layout import table
+from memhold.cli.session import Reply, Session, remote
 
 _DECISION = ("id", "namespace", "occurred_at", "title")
 _LINK = ("source_id", "relation", "target_id", "retired_id", "state", "replaced_by")

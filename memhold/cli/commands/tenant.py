@@ -1,6 +1,7 @@
 import click
 
-from memhold.cli.session import Reply, Session, confirm, operating, segment, table, yes_option
+from memhold.cli.layout import table
+from memhold.cli.session import Reply, Session, confirm, operating, segment, yes_option
 
 
 @click.group("tenant")

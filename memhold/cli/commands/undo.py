@@ -3,7 +3,8 @@ from typing import Any
 
 import click
 
-from memhold.cli.session import Reply, Session, remote, table, tenant_option
+from memhold.cli.layout import table
+from memhold.cli.session import Reply, Session, remote, tenant_option
 
 
 def _render(reply: Reply) -> str:

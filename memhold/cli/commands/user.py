@@ -2,7 +2,8 @@ from typing import Any
 
 import click
 
-from memhold.cli.session import Reply, Session, confirm, managing, segment, table, text_argument, yes_option
+from memhold.cli.layout import table
+from memhold.cli.session import Reply, Session, confirm, managing, segment, text_argument, yes_option
 
 _ROLES = click.Choice(["admin", "member"])
 
