@@ -1,6 +1,7 @@
 """uvicorn's HTTP protocol, with bounds on connections, on the size of a request's head, and on slow clients."""
 
 import asyncio
+import time
 from typing import Literal
 
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
@@ -19,11 +20,11 @@ class BoundedConnection(HttpToolsProtocol):
     _framing_bytes = 0
     _receiving: asyncio.TimerHandle | None = None
     _sending: asyncio.TimerHandle | None = None
-    _quiet_since = 0.0
+    _quiet_since = 0.0  # not the loop's clock, whose milliseconds would leave ties
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        self._quiet_since = self.loop.time()
+        self._quiet_since = time.monotonic()
         self._receiving = self.loop.call_later(HEAD_SECONDS, transport.abort)
         if len(self.connections) > MOST_CONNECTIONS:
             self._make_room()
@@ -67,7 +68,7 @@ class BoundedConnection(HttpToolsProtocol):
         super().on_message_complete()
 
     def on_response_complete(self) -> None:
-        self._quiet_since = self.loop.time()
+        self._quiet_since = time.monotonic()
         super().on_response_complete()
 
     def send_400_response(self, msg: str) -> None:
