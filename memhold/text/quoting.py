@@ -9,6 +9,7 @@ CHARACTERS_PER_TOKEN = 4
 
 # Control characters can drive a terminal, and direction overrides can make text read as something else.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_NEEDS_NO_ESCAPE = re.compile(r"[A-Za-z0-9_./:+-]*").fullmatch
 _ATTRIBUTES = {"id": "id", "content_type": "type", "namespace": "namespace", "author": "author", "occurred_at": "date"}
 
 
@@ -27,7 +28,7 @@ def one_line(text: str) -> str:
 def frame(tag: str, attributes: Mapping[str, object], body: str) -> str:
     """Attributes that are None, False or empty are left out."""
     shown = "".join(
-        f' {name}="{one_line(_spell(value)).replace(chr(34), "&quot;")}"'
+        f' {name}="{_attribute(value)}"'
         for name, value in attributes.items()
         if value is not None and value is not False and value not in ("", [], ())
     )
@@ -59,7 +60,6 @@ def shorten(text: str, length: int) -> str:
     return (cut[:space] if space > length * 0.7 else cut).rstrip() + "…"
 
 
-def _spell(value: object) -> str:
-    if isinstance(value, list | tuple):
-        return ", ".join(map(str, value))
-    return "yes" if value is True else str(value)
+def _attribute(value: object) -> str:
+    text = ", ".join(map(str, value)) if isinstance(value, (list, tuple)) else "yes" if value is True else str(value)
+    return text if _NEEDS_NO_ESCAPE(text) else one_line(text).replace('"', "&quot;")
