@@ -6,7 +6,7 @@ import shutil
 from memhold.errors import Unavailable
 from memhold.storage import audit
 from memhold.storage.accounts import tenants
-from memhold.storage.interface import Database, Store
+from memhold.storage.interface import Database, Store, Tx
 from memhold.storage.replica.store import ReplicatedStore
 from memhold.storage.sqlite.connection import Damaged
 from memhold.storage.sqlite.store import SqliteStore
@@ -28,12 +28,20 @@ def damage(database: Database) -> str | None:
     """Reads the whole database. PostgreSQL checks its own pages, so there it only has to answer."""
     try:
         with database.read() as tx:
-            if tx.dialect == "sqlite" and tx.value("PRAGMA quick_check(1)") != "ok":
+            if tx.dialect == "sqlite" and not _passes_check(tx):
                 raise Damaged("Its file fails SQLite's integrity check.")
             audit.head(tx)
     except Unavailable as error:
         return error.message
     return None
+
+
+def _passes_check(tx: Tx) -> bool:
+    # FTS5 checks against the segments that this connection last saw, and calls those merged since corrupt.
+    # A query makes it look again.
+    for table in tx.column("SELECT name FROM sqlite_schema WHERE sql LIKE 'CREATE VIRTUAL TABLE%'"):
+        tx.row(f"SELECT 1 FROM {table} LIMIT 1")
+    return bool(tx.value("PRAGMA quick_check(1)") == "ok")
 
 
 def copy_lag(store: Store) -> float:

@@ -1,5 +1,6 @@
 import json
 import re
+from pathlib import Path
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
@@ -67,3 +68,22 @@ def test_the_operators_doctor_names_a_damaged_vault(own_server, cli):
     own_server.start()
     assert "1 of 2 vault(s) cannot be used. broken:" in checks()["integrity"]["detail"]
     assert own_server.anonymous.send("GET", "/health").status == 200 and sound.timeline() == [1]
+
+
+def test_the_operators_doctor_finds_no_damage_in_a_vault_that_changed_since_it_was_read(own_server):
+    bot = own_server.team().agent("bot")
+    for day in range(3):
+        saved = [bot.save(f"Parcel {number} left on day {day}") for number in range(8)]
+        bot.settle()
+        assert bot.search("parcel")
+        bot.ok("memory_forget", id=saved[0], erase=True)
+        assert own_server.operator.api("GET", "/diagnosis/vaults")["problems"] == {}
+
+
+def test_the_manual_names_every_metric_and_no_other(watched):
+    watched.team().agent("bot").save("one")
+    text = watched.operator.client.send("GET", "/metrics").body.decode()
+    served = {name for name in re.findall(r"^# TYPE (memhold_\w+)", text, re.M) if not name.endswith("_created")}
+    pages = [page.read_text() for page in (Path(__file__).parents[2] / "docs").glob("*.md")]
+    (manual,) = (page for page in pages if "memhold_healthy" in page)
+    assert set(re.findall(r"`(memhold_\w+)", manual)) == served
