@@ -66,6 +66,7 @@ def refund(tx: Tx, limits: Sequence[Limit]) -> None:
 
 def _wait(tx: Tx, limit: Limit, now: float) -> float:
     count, last_at = attempts.get(tx, limit.bucket)
-    if limit.free is None or count < limit.free:
+    # Otherwise a clock that is set back would lock people out for as long as it had been ahead.
+    if limit.free is None or count < limit.free or last_at > now + LONGEST_WAIT_SECONDS:
         return 0
     return last_at + min(FIRST_WAIT_SECONDS << min(count - limit.free, 16), limit.longest) - now

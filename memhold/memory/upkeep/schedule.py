@@ -47,7 +47,7 @@ class Schedule:
         """Gives each tenant that is due one short turn, resting after each. Returns whether any has work left."""
         now = self._services.clock()
         with self._services.store.accounts.read() as tx:
-            due = [tenant_id for tenant_id in upkeep.due(tx, now - DAY) if self._retry_at.get(tenant_id, 0) <= now]
+            due = [tenant_id for tenant_id in upkeep.due(tx, now, DAY) if self._retry_at.get(tenant_id, 0) <= now]
         unfinished = False
         for tenant_id in due:
             started = time.monotonic()
@@ -75,7 +75,7 @@ class Schedule:
         services = self._services
         with services.store.accounts.read() as tx:
             tenant, last_run = tenants.get(tx, tenant_id), upkeep.last_run(tx, tenant_id)
-        if tenant is None or (last_run and last_run > services.clock() - DAY):  # another node has seen to it
+        if tenant is None or (last_run and abs(services.clock() - last_run) < DAY):  # another node has seen to it
             return True
         with services.store.vault(tenant_id).read() as tx:
             names = namespaces.names(tx)

@@ -8,13 +8,17 @@ def last_run(tx: Tx, tenant_id: str) -> float | None:
     return moment
 
 
-def due(tx: Tx, before: float) -> list[str]:
-    """The active tenants whose last run, or else whose creation, was before that moment. Longest waiting first."""
+def due(tx: Tx, now: float, interval: float) -> list[str]:
+    """The active tenants whose last run, or else whose creation, is that far from now. Longest waiting first.
+
+    One that lies ahead was recorded by a clock that has since been set back.
+    """
     return tx.column(
         "SELECT t.id FROM tenants t LEFT JOIN upkeep_runs r ON r.tenant_id = t.id "
-        "WHERE t.suspended = 0 AND coalesce(r.finished_at, t.created_at) <= ? "
+        "WHERE t.suspended = 0 AND abs(coalesce(r.finished_at, t.created_at) - ?) >= ? "
         "ORDER BY coalesce(r.finished_at, t.created_at), t.id",
-        before,
+        now,
+        interval,
     )
 
 
