@@ -1,39 +1,100 @@
 """The machine misbehaves. Tests of the bucket, the model and imports are beside those parts."""
 
+import json
 import os
 import resource
 import subprocess
 import sys
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import psutil
 import pytest
 
 from memhold.client.http import Refused
-from tests.support.servers import ProcessServer
+from tests.support.s3 import S3Server
+from tests.support.servers import ProcessServer, wait_until
+from tests.support.sign_in import Visitor, join
 
 DAY = 86400
 pytestmark = [pytest.mark.services] if sys.platform != "linux" else []  # prlimit and setpriv
 
+# File modes bind a server, even when the tests run as root.
+UNPRIVILEGED = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
 
-class Unprivileged(ProcessServer):
-    """File modes bind it, even when the tests run as root."""
 
-    def launch(self):
-        command = [sys.executable, "-m", "memhold", "serve"]
-        prefix = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
-        with self.log.open("a") as log:
-            options = {"env": self.environment, "stdout": log, "stderr": log, "start_new_session": True}
-            self.process = subprocess.Popen([*prefix, *command], **options)
+class SmallDisk:
+    """A file system of its own at `folder`, which only commands run with `prefix` see."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def __enter__(self):
+        self.folder.mkdir()
+        script = 'mount -t tmpfs -o size=16m tmpfs "$0" && echo mounted && exec cat'
+        command = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, self.folder]
+        self._holder = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        assert self._holder.stdout.readline(), "this needs the right to make user and mount namespaces"
+        self.prefix = ["nsenter", f"--target={self._holder.pid}", "--user", "--mount", "--preserve-credentials"]
+        self._filler = Path(f"/proc/{self._holder.pid}/root{self.folder}/filler")
         return self
+
+    def __exit__(self, *error):
+        self._holder.communicate()
+
+    def fill(self):
+        with suppress(OSError), self._filler.open("ab", buffering=0) as filler:
+            while True:
+                filler.write(bytes(4096))
+
+    def free(self):
+        self._filler.unlink()
 
 
 def health(server):
     return server.anonymous.send("GET", "/health")
 
 
+def contents(agent):
+    exported = [record["content"] for record in agent.client.stream("GET", "/export") if record.get("kind") == "memory"]
+    assert agent.ok("memory_get", id=agent.search(exported[0])[0])["content"] == exported[0]
+    return exported
+
+
+@pytest.mark.services
 @pytest.mark.sqlite
-def test_a_full_disk_refuses_saves_loses_none_and_needs_no_restart(tmp_path):
+@pytest.mark.parametrize("replicated", [False, True])
+def test_on_a_full_disk_the_server_starts_and_every_vault_can_be_read(tmp_path, cli, replicated):
+    with ExitStack() as stack:
+        disk = stack.enter_context(SmallDisk(tmp_path / "disk"))
+        bucket = stack.enter_context(S3Server()).variables() if replicated else {}
+        server = ProcessServer(tmp_path, prefix=disk.prefix, MEMHOLD_DATA=disk.folder / "data", **bucket)
+        with server:
+            ada = server.team().agent("ada-code", "ada")
+            ada.save("saved before")
+            ada.settle()
+
+        disk.fill()
+        with server:
+            assert contents(ada) == ["saved before"]
+            assert "disk is full" in ada.refused("memory_save", content="refused")
+            assert "No space left" in health(server).json()["reason"]
+            checks = json.loads(cli.run(server.operator, "doctor", "--json").stdout)["checks"]
+            statuses = {check["name"]: check["status"] for check in checks}
+            assert (statuses["disk"], statuses["integrity"]) == ("fail", "pass")
+
+            disk.free()
+            ada.save("saved after")
+            assert health(server).status == 200 and server.team()
+            server.kill()
+            server.start()
+            assert contents(ada) == ["saved before", "saved after"]
+            if replicated:
+                assert "equal to the live data" in cli.text(server.operator, "backup", "verify")
+
+
+@pytest.mark.sqlite
+def test_a_write_that_the_disk_cuts_short_is_refused_loses_nothing_and_needs_no_restart(tmp_path):
     with ProcessServer(tmp_path) as server:
         ada = server.team().agent("ada-code", "ada")
         saved = {ada.save("saved before"): "saved before"}
@@ -70,7 +131,7 @@ def set_writable(folder: Path, writable):
 
 @pytest.mark.sqlite
 def test_a_read_only_data_folder(tmp_path):
-    with Unprivileged(tmp_path) as server:
+    with ProcessServer(tmp_path, prefix=UNPRIVILEGED) as server:
         ada = server.team().agent("ada-code", "ada")
         before = ada.save("saved before")
         set_writable(server.data, False)
@@ -90,6 +151,25 @@ def test_a_read_only_data_folder(tmp_path):
         assert ada.timeline() == [after, before]
 
 
+@pytest.mark.sqlite
+@pytest.mark.parametrize("ending", ["stop", "kill"])
+def test_a_vault_first_opened_while_read_only_is_read_and_later_takes_saves(tmp_path, ending):
+    with ProcessServer(tmp_path, prefix=UNPRIVILEGED) as server:
+        ada = server.team().agent("ada-code", "ada")
+        ada.save("saved before")
+        ada.ok("memory_forget", id=ada.save("a mistake"), erase=True)
+        ada.settle()
+        getattr(server, ending)()  # only a kill leaves the vault's log behind
+        set_writable(server.data / "vaults", False)
+        server.start()
+        assert contents(ada) == ["saved before"]
+        assert "read-only" in ada.refused("memory_save", content="refused")
+        assert "vaults is missing or read-only" in health(server).json()["reason"]
+        set_writable(server.data / "vaults", True)
+        ada.save("saved after")
+        assert contents(ada) == ["saved before", "saved after"] and health(server).status == 200
+
+
 @pytest.mark.parametrize("jump", [400 * DAY, -400 * DAY])
 def test_a_clock_that_jumps_and_returns_loses_nothing(own_server, jump):
     team = own_server.team()
@@ -104,3 +184,20 @@ def test_a_clock_that_jumps_and_returns_loses_nothing(own_server, jump):
     assert sorted(ada.timeline()) == [before, during, after]
     assert ada.search("during the jump")[0] == during and passing.post("ping").status == 200
     assert team.api("GET", "/audit/verify")["ok"]
+
+
+def test_a_clock_that_goes_back_locks_nobody_out_and_stops_no_upkeep(own_server, caplog):
+    team = own_server.team()
+    join(team, "ada")
+    own_server.clock.advance(400 * DAY)
+    wait_until(lambda: not own_server.runtime.upkeep.run_due())
+    wait_until(lambda: Visitor(own_server.url).sign_in(team.name, "ada", "a wrong password").status == 429)
+    own_server.clock.advance(-400 * DAY)
+
+    visitor = Visitor(own_server.url)
+    visitor.sign_in(team.name, "ada")
+    assert visitor.signed_in
+    caplog.clear()
+    with caplog.at_level("INFO"):
+        wait_until(lambda: not own_server.runtime.upkeep.run_due())
+    assert f"Upkeep of {team.name}" in caplog.text

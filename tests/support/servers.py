@@ -212,10 +212,11 @@ def clean_environment(home, **variables):
 
 
 class ProcessServer(_Server):
-    """`variables` are environment variables. Output goes to `log`."""
+    """`variables` are environment variables, and `prefix` a command to run it under. Output goes to `log`."""
 
-    def __init__(self, folder, **variables):
+    def __init__(self, folder, prefix=(), **variables):
         super().__init__(folder)
+        self._prefix = prefix
         self.folder.mkdir(parents=True, exist_ok=True)
         self.log = self.folder / "server.log"
         usual = {"MEMHOLD_DATA": self.data, "PORT": self.port, "MEMHOLD_OPERATOR_KEY": OPERATOR_KEY}
@@ -226,7 +227,7 @@ class ProcessServer(_Server):
     def launch(self):
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
-                [sys.executable, "-m", "memhold", "serve"],
+                [*self._prefix, sys.executable, "-m", "memhold", "serve"],
                 env=self.environment,
                 stdin=subprocess.DEVNULL,
                 stdout=log,

@@ -21,7 +21,7 @@ from memhold.storage.replica.shipper import Pace, Shipper
 from memhold.storage.replica.upkeep import Upkeep
 from memhold.storage.replica.upload import Upload
 from memhold.storage.sqlite import file, outbox
-from memhold.storage.sqlite.connection import Damaged, StorageFault
+from memhold.storage.sqlite.connection import Damaged, StorageFault, Unwritable
 from memhold.storage.sqlite.file import SqliteFile
 from memhold.storage.sqlite.folder import ACCOUNTS, kind_of
 from memhold.storage.sqlite.outbox import State
@@ -309,8 +309,9 @@ class ReplicatedStore(SqliteStore):
                 entries = _within(_BRIEF_SECONDS, lambda: self._entries_from(name, state))
             except BucketDown:
                 self._skip_checks_until = time.monotonic() + _SKIP_CHECKS_SECONDS
-        if entries is not None and not self._compare(name, upload, entries):
-            return False
+        with suppress(Unwritable):  # a comparison writes only once it has found that the two agree
+            if entries is not None and not self._compare(name, upload, entries):
+                return False
         if name not in self._compared:
             self.shipper.wake(name)  # it compares before it uploads
         with opened.read() as tx:

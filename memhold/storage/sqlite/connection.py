@@ -23,6 +23,10 @@ class Damaged(StorageFault):
     pass
 
 
+class Unwritable(StorageFault):
+    """The disk is full or read-only. Reading can go on."""
+
+
 _CAUSES: dict[type[apsw.Error], str] = {
     apsw.FullError: "the server's disk is full",
     apsw.ReadOnlyError: "the server's data folder is read-only",
@@ -37,7 +41,8 @@ FAULTS: tuple[type[apsw.Error], ...] = (*_CAUSES, apsw.CorruptError, apsw.NotADB
 def explain(error: apsw.Error) -> StorageFault:
     """Translates one of FAULTS."""
     if cause := _CAUSES.get(type(error)):
-        return StorageFault(f"Nothing was changed: {cause}. Try again, and tell the operator if it lasts.")
+        kind = Unwritable if isinstance(error, apsw.FullError | apsw.ReadOnlyError) else StorageFault
+        return kind(f"Nothing was changed: {cause}. Try again, and tell the operator if it lasts.")
     return Damaged("A database file is damaged. Ask the operator to restore it: see `memhold backup restore`.")
 
 
@@ -48,7 +53,23 @@ def check_version() -> None:
 
 def connect(path: Path) -> apsw.Connection:
     """Never creates the file: a database that has gone missing must not come back empty."""
-    connection = apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READWRITE, statementcachesize=64)
+    try:
+        return _connect(str(path))
+    except apsw.IOError as error:
+        if getattr(error, "extendedresult", None) not in (apsw.SQLITE_IOERR_SHMOPEN, apsw.SQLITE_IOERR_SHMSIZE):
+            raise
+    # A full disk has no room for the log's index, which even reading needs. This VFS keeps it in memory, where this
+    # process's later connections share it, and locks other processes out until the file is closed.
+    return _connect(str(path), vfs="unix-excl")
+
+
+def connect_unchanging(path: Path) -> apsw.Connection:
+    """For a file that has no log, and that nobody writes meanwhile. It needs no file beside it."""
+    return _connect(f"{path.absolute().as_uri()}?immutable=1", apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI)
+
+
+def _connect(name: str, flags: int = apsw.SQLITE_OPEN_READWRITE, vfs: str | None = None) -> apsw.Connection:
+    connection = apsw.Connection(name, flags=flags, vfs=vfs, statementcachesize=64)
     try:
         connection.set_busy_timeout(BUSY_SECONDS * 1000)
         connection.execute(

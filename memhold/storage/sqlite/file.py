@@ -12,7 +12,15 @@ import apsw
 from memhold.clock import Clock, system_clock
 from memhold.storage.schema import Kind
 from memhold.storage.sqlite import outbox, tables
-from memhold.storage.sqlite.connection import FAULTS, Damaged, SqliteTx, StorageFault, connect, explain
+from memhold.storage.sqlite.connection import (
+    FAULTS,
+    Damaged,
+    SqliteTx,
+    StorageFault,
+    connect,
+    connect_unchanging,
+    explain,
+)
 from memhold.storage.sqlite.migrations import migrate
 
 WRITE_WAIT_SECONDS = 30
@@ -45,11 +53,14 @@ def create(path: Path, kind: Kind) -> None:
     with disk_faults():
         delete(draft)
         draft.touch(mode=0o600)
-        with closing(connect(draft)) as connection:
-            migrate(connection, kind)
-            with connection:
-                outbox.start_anew(SqliteTx(connection))
-        put_in_place(draft, path)
+        try:
+            with closing(connect(draft)) as connection:
+                migrate(connection, kind)
+                with connection:
+                    outbox.start_anew(SqliteTx(connection))
+            put_in_place(draft, path)
+        finally:
+            delete(draft)
 
 
 def put_in_place(draft: Path, path: Path) -> None:
@@ -87,6 +98,10 @@ def peek(path: Path) -> Iterator[SqliteTx]:
         yield SqliteTx(connection)
 
 
+def is_writable(path: Path) -> bool:
+    return os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
+
+
 def is_whole(path: Path) -> bool:
     try:
         with closing(connect(path)) as connection:
@@ -106,8 +121,10 @@ class SqliteFile:
         self._on_commit = on_commit
         self._write_lock = threading.Lock()
         self._readers: list[apsw.Connection] = []
+        self._read_only = not is_writable(path)
+        self._connect = connect_unchanging if self._read_only and not os.path.exists(f"{path}-wal") else connect
         with disk_faults():
-            self._writer = connect(path)
+            self._writer = self._connect(path)
             try:
                 if self._writer.pragma("user_version") == 0:
                     raise Damaged(f"The {kind} file is empty or not memhold's. Restore it from a backup.")
@@ -117,6 +134,10 @@ class SqliteFile:
             except BaseException:
                 self._writer.close()
                 raise
+
+    def needs_reopening(self) -> bool:
+        """SQLite never writes through a connection that was opened while its file was read-only."""
+        return self._read_only and is_writable(self.path)
 
     @contextmanager
     def read(self) -> Iterator[SqliteTx]:
@@ -219,7 +240,7 @@ class SqliteFile:
         try:
             return self._readers.pop()
         except IndexError:
-            connection = connect(self.path)
+            connection = self._connect(self.path)
             connection.pragma("query_only", True)
             return connection
 

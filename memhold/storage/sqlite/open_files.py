@@ -88,6 +88,8 @@ class OpenFiles:
                     if self._ended:
                         raise StorageFault("Nothing was changed: the server is stopping. Try again.")
                     slot = self._slots.get(name) or self._slots.setdefault(name, _Slot())
+                if slot.file and slot.file.needs_reopening():
+                    slot.retired = True
                 if not slot.retired or thread in slot.users:
                     self._slots.move_to_end(name)
                     slot.users.append(thread)

@@ -4,7 +4,7 @@ import logging
 import threading
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 import apsw
@@ -64,9 +64,14 @@ class SqliteStore:
         probe = self.folder.root / "write-probe"
         try:
             probe.write_bytes(bytes(65536))
-            probe.unlink(missing_ok=True)
         except OSError as error:
             return f"the data folder takes no writes: {error.strerror}"
+        finally:
+            with suppress(OSError):
+                probe.unlink()
+        for path in (self.path(ACCOUNTS), self.folder.root / "vaults"):
+            if not file.is_writable(path):
+                return f"the data folder takes no writes: {path.name} is missing or read-only"
         return None
 
     def close(self) -> None:
