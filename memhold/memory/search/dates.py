@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, tzinfo
+from functools import cache
 
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
@@ -39,7 +40,7 @@ def period_of(text: str, now: float, zone: tzinfo) -> Period | None:
     if not _HINT.search(text):
         return None
     today = datetime.fromtimestamp(now, zone).date()
-    for pattern, read in _FORMS:
+    for pattern, read in _forms():
         for found in pattern.finditer(text):
             parts = {name: value.lower() for name, value in found.groupdict().items() if value}
             try:
@@ -116,9 +117,10 @@ def _weekday(parts: dict[str, str], today: date) -> Days:
     return today - timedelta(back), today - timedelta(back - 1 - weekend)
 
 
-_FORMS: list[tuple[re.Pattern[str], Callable[[dict[str, str], date], Days]]] = [
-    (re.compile(rf"(?<![\w/.-]){pattern}(?![\w/-]|\.\w)", re.IGNORECASE), read)
-    for pattern, read in (
+@cache
+def _forms() -> list[tuple[re.Pattern[str], Callable[[dict[str, str], date], Days]]]:
+    """The most precise first. Compiling them at import would slow every start."""
+    forms = (
         (rf"{_YEAR}-(?P<month>\d\d)(?:-(?P<day>\d\d))?", _calendar),
         (rf"{_DAY}(?: of)? {_MONTH},? ?{_YEAR}", _calendar),
         (rf"{_MONTH} {_DAY}(?:, ?| ){_YEAR}", _calendar),
@@ -135,6 +137,8 @@ _FORMS: list[tuple[re.Pattern[str], Callable[[dict[str, str], date], Days]]] = [
         (rf"{_DURING} {_MONTH}", _calendar),
         (rf"{_DURING} {_YEAR}", _calendar),
     )
-]
+    return [(re.compile(rf"(?<![\w/.-]){pattern}(?![\w/-]|\.\w)", re.IGNORECASE), read) for pattern, read in forms]
+
+
 # Most queries name no period, and this spares them the list above.
 _HINT = re.compile(rf"\d|day|night|morning|afternoon|week|month|quarter|year|\b{_MONTH}", re.IGNORECASE)
