@@ -48,7 +48,7 @@ class Note:
 
     def __init__(self, text: str, title: str = "") -> None:
         pieces = _SENTENCE_END.split(_FENCE.sub("\n", text[:READ_CHARACTERS]))
-        self.sentences = [piece.strip() for piece in pieces if 2 < len(piece) <= _LONGEST_SENTENCE]
+        self.sentences = [piece.strip() for piece in pieces if 2 < len(piece) <= _LONGEST_SENTENCE and piece.strip()]
         # A title that was cut from the text says nothing more.
         self.title = "" if text.lstrip("#*- ").startswith(title.rstrip(".… ")) else title
         self.sketches: list[set[str]] = []

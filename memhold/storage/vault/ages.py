@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from memhold.storage.interface import Tx, marks
-from memhold.storage.vault.entities import KEY_PREFIX
+from memhold.storage.vault.entities import IS_CARD
 from memhold.storage.vault.feedback import COMPLAINT
 from memhold.storage.vault.memories import LIVE
 
@@ -19,7 +19,7 @@ class Age(NamedTuple):
     complaints: int
 
 
-_EXEMPT = f"(pinned = 1 OR coalesce(substr(key, 1, {len(KEY_PREFIX)}), '') = '{KEY_PREFIX}')"
+_EXEMPT = f"(pinned = 1 OR {IS_CARD})"
 _SELECT = f"""SELECT id, content_type, {_EXEMPT},
     CASE WHEN revision > 1 AND updated_at > occurred_at AND EXISTS (
         SELECT 1 FROM revisions r WHERE r.id = m.id AND (r.state <> 'live' OR r.content <> m.content)

@@ -7,13 +7,15 @@ from memhold.storage.records import Memory
 from memhold.storage.vault import memories
 
 KEY_PREFIX = "entity:"
+# Not LIKE, which would ignore the case of letters.
+IS_CARD = f"coalesce(substr(key, 1, {len(KEY_PREFIX)}), '') = '{KEY_PREFIX}'"
 
 
 def cards(tx: Tx, namespaces: Sequence[str], now: float) -> list[Memory]:
-    # The range only narrows the walk; the prefix is tested apart because collations order punctuation differently.
+    # The range only narrows the walk.
     sql = (
-        f"SELECT {memories.COLUMNS} FROM memories WHERE key >= 'entity' AND key < 'entitz' AND key LIKE ? "
+        f"SELECT {memories.COLUMNS} FROM memories WHERE key >= 'entity' AND key < 'entitz' AND {IS_CARD} "
         f"AND namespace || '' IN ({marks(namespaces)}) AND {memories.LIVE}"
     )
-    found = map(memories.from_row, tx.rows(sql, f"{KEY_PREFIX}%", *namespaces, now))
+    found = map(memories.from_row, tx.rows(sql, *namespaces, now))
     return sorted(found, key=lambda card: card.id)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
 from memhold.storage.interface import Tx, marks
-from memhold.storage.vault.entities import KEY_PREFIX
+from memhold.storage.vault.entities import IS_CARD
 from memhold.storage.vault.memories import LIVE
 
 Kind = Literal["conflict", "duplicate", "dismissed"]
@@ -41,10 +41,9 @@ def briefs(tx: Tx, ids: Collection[int], characters: int, now: float) -> dict[in
     rows = tx.rows(
         f"SELECT id, namespace, title, substr(content, 1, {characters:d}), octet_length(content), occurred_at, "
         f"coalesce(author_user_id, author_agent_id), digest FROM memories WHERE id IN ({marks(ids)}) AND {LIVE} "
-        "AND (key IS NULL OR key NOT LIKE ?) ORDER BY id",
+        f"AND NOT ({IS_CARD}) ORDER BY id",
         *ids,
         now,
-        f"{KEY_PREFIX}%",
     )
     return {row[0]: Brief(*row) for row in rows}
 

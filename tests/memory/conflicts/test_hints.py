@@ -154,3 +154,15 @@ def test_the_commands_that_the_command_line_suggests_work(ada, cli):
     cli.text(ada, *dismiss, "--undo")
     cli.text(ada, *settle)
     assert ada.timeline() == [new]
+
+
+@pytest.mark.parametrize("blank", ["    \n", "\t\t\t\n", "Notes -    \n"])
+def test_a_blank_line_spoils_no_save_and_no_scan(ada, blank):
+    old = ada.save(blank + OLD)
+    assert [hint["id"] for hint in hints(ada, NEW)] == [old]
+    assert ada.api("GET", "/report")["totals"]["conflicts"] == 1
+
+
+def test_only_an_entitys_card_is_left_out_of_comparisons(ada):
+    old = ada.save(OLD, key="Entity:port")
+    assert [hint["id"] for hint in hints(ada, NEW)] == [old]
