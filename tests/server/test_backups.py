@@ -128,6 +128,8 @@ def test_a_rewind_shows_a_new_holder_of_a_name_nothing_of_the_old_one(replicated
     done = cli.json(replicated.operator, "backup", "restore", "--tenant", team.name, "--at", moment)
     assert done["memories"] == 1 and "users/ada has changed hands" in done["warnings"][0]
     assert second.timeline() == [] and second.search("diary") == []
+    same_words = second.ok("memory_save", content="The first Ada's diary")
+    assert (same_words["status"], same_words["namespace"]) == ("saved", "users/ada")
 
 
 def test_a_rewind_does_not_bring_back_what_a_leaver_wrote_before_sharing_it(replicated, cli):

@@ -1,17 +1,18 @@
 """What an earlier state of a vault needs before it may take the place of a later one."""
 
 import secrets
-from collections.abc import Collection
 
 from memhold.storage import audit
 from memhold.storage.accounts import agents, erasures, users
-from memhold.storage.interface import Tx
+from memhold.storage.interface import Tx, marks
 from memhold.storage.sqlite import tables
 from memhold.storage.sqlite.connection import SqliteTx
 from memhold.storage.vault import counters, memories, namespaces
 
 # A lost server may have handed out ids that no copy records. It would take this many unsent saves to reach the next.
 ID_GAP = 1_000_000
+# The audit log's hashes cover its namespaces, and it holds no text. New digests void the scan's findings, so it reruns.
+_NOT_RENAMED = ("audit", "scan_progress")
 
 
 def skip_lost_ids(tx: Tx, highest_known: int = 0) -> None:
@@ -23,11 +24,11 @@ def carry_forward(tx: Tx, later: Tx) -> None:
     for name, value in later.rows("SELECT name, value FROM counters"):
         counters.raise_to(tx, name, value)
     memories.erase_again(tx, later.column("SELECT memory_id FROM erasures"))
-    last = tx.row("SELECT number, hash FROM audit_head")
-    shared = last[0] if last and later.value("SELECT hash FROM audit WHERE number = ?", last[0]) == last[1] else 0
+    last, last_hash = audit.head(tx)
+    shared = last if later.value("SELECT hash FROM audit WHERE number = ?", last) == last_hash else 0
     tx.execute("DELETE FROM audit WHERE number > ?", shared)
     while rows := later.rows("SELECT * FROM audit WHERE number > ? ORDER BY number LIMIT 5000", shared):
-        tx.execute_many(f"INSERT INTO audit VALUES ({','.join('?' * len(rows[0]))})", rows)
+        tx.execute_many(f"INSERT INTO audit VALUES ({marks(rows[0])})", rows)
         shared = rows[-1][0]
     for number, digest in later.rows("SELECT number, hash FROM audit_head"):
         tx.upsert("audit_head", {"id": 1}, {"number": number, "hash": digest})
@@ -71,21 +72,21 @@ def _separate_former_holders(tx: SqliteTx, accounts: Tx, tenant_id: str, moment:
     renamed = {
         root: f"{root}.former-{secrets.token_hex(3)}" for root in roots if namespaces.holds_anything(tx, root, moment)
     }
-    if renamed:
-        # The audit log's hashes cover its namespaces, and it holds no text.
-        columns = [(table, "namespace") for table in tables.with_column(tx.connection, "namespace") if table != "audit"]
-        for root, new_root in renamed.items():
-            _rename(tx, [*columns, ("namespaces", "name")], root, new_root)
+    for root, new_root in renamed.items():
+        _rename(tx, root, new_root)
     return renamed
 
 
 def _written_by_a_person(tx: Tx, root: str) -> bool:
     """A removed bot leaves no date. If a person's agent wrote here, the name may have been private first."""
-    sql = "SELECT 1 FROM memories WHERE (namespace = ? OR namespace GLOB ?) AND author_user_id IS NOT NULL LIMIT 1"
-    return tx.row(sql, root, f"{root}/*") is not None
+    below, bounds = namespaces.below("namespace", root)
+    return tx.row(f"SELECT 1 FROM memories WHERE {below} AND author_user_id IS NOT NULL LIMIT 1", *bounds) is not None
 
 
-def _rename(tx: Tx, columns: Collection[tuple[str, str]], root: str, new_root: str) -> None:
-    for table, column in columns:
-        sql = f"UPDATE {table} SET {column} = ? || substr({column}, ?) WHERE {column} = ? OR {column} GLOB ?"
-        tx.execute(sql, new_root, len(root) + 1, root, f"{root}/*")
+def _rename(tx: SqliteTx, root: str, new_root: str) -> None:
+    placed = [table for table in tables.with_column(tx.connection, "namespace") if table not in _NOT_RENAMED]
+    for table, column in (*((table, "namespace") for table in placed), ("namespaces", "name")):
+        below, bounds = namespaces.below(column, root)
+        sql = f"UPDATE {table} SET {column} = ? || substr({column}, ?) WHERE {below}"
+        tx.execute(sql, new_root, len(root) + 1, *bounds)
+    memories.renew_digests(tx, new_root)

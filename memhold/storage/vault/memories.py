@@ -197,6 +197,16 @@ def erase_revisions_in(tx: Tx, root: str) -> None:
     tx.execute(f"DELETE FROM revisions AS r WHERE {below}", *bounds)
 
 
+def renew_digests(tx: Tx, root: str) -> None:
+    """For a namespace that was renamed to `root`, and those below it: a digest covers the name."""
+    below, bounds = namespaces.below("namespace", root)
+    for table in ("memories", "revisions"):
+        for memory_id, revision in tx.rows(f"SELECT id, revision FROM {table} WHERE {below}", *bounds):
+            sql = f"SELECT namespace, title, content FROM {table} WHERE id = ? AND revision = ?"
+            digest = digest_of(*tx.rows(sql, memory_id, revision)[0])
+            tx.update(table, {"id": memory_id, "revision": revision}, {"digest": digest})
+
+
 def erase_again(tx: Tx, erased_ids: Collection[int]) -> int:
     """Applies the accounts' list of erased ids to a vault that may be older. Returns how many were still there."""
     count = 0
