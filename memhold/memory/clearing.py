@@ -33,6 +33,7 @@ def clear(services: Services, actor: Actor, request: ClearRequest) -> Result:
         count = sum(_clear_below(services, principal, root) for root in cleared)
     elif request.namespace and not request.leaver:
         principal.require(request.namespace, Level.ADMIN, "erase everything")
+        _require_all_erasable(services, principal, request.namespace)
         cleared, count = [request.namespace], _clear(services, principal, request.namespace, checked=True)
     else:
         raise Invalid("Say what to erase: a `namespace`, or a `leaver`.")
@@ -49,6 +50,16 @@ def _left_by(scope: Scope, name: str) -> list[str]:
         last_holders.setdefault(entry.target, entry.detail.get("user"))
     theirs = [a for a, user in last_holders.items() if user == name and not agents.named(scope.tx, scope.tenant.id, a)]
     return [f"users/{name}", *(f"agents/{agent}" for agent in sorted(theirs))]
+
+
+def _require_all_erasable(services: Services, principal: Principal, namespace: str) -> None:
+    """Before anything goes, since a refusal halfway could not bring back the part that had."""
+    last_id = 0
+    with services.vault(principal).read() as tx:
+        while page := memories.in_namespace(tx, namespace, _PER_TRANSACTION, last_id):
+            for memory in page:
+                require_erasable(tx, principal, memory)
+            last_id = page[-1].id
 
 
 def _clear_below(services: Services, principal: Principal, root: str) -> int:
@@ -71,7 +82,7 @@ def _clear(services: Services, principal: Principal, namespace: str, *, checked:
                 board.clear(writer.tx, namespace)
                 return count
             for memory in doomed if checked else ():
-                require_erasable(writer, memory)
+                require_erasable(writer.tx, principal, memory)
             _erase_proposals(writer, namespace, waiting)
             erase(writer, doomed)
         count += len(doomed)

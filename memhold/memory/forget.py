@@ -1,5 +1,6 @@
 """Forgetting a memory, which can be undone, and erasing it, which cannot."""
 
+import logging
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Annotated
@@ -9,13 +10,17 @@ from pydantic import Field
 from memhold.arguments import Arguments, Id, Result
 from memhold.auth.access import Level
 from memhold.auth.principals import Principal
+from memhold.errors import Unavailable
 from memhold.memory.proposing import propose
 from memhold.memory.services import Services
 from memhold.memory.visibility import find
 from memhold.memory.writer import Writer, writing
 from memhold.storage.accounts import erasures
+from memhold.storage.interface import Tx
 from memhold.storage.records import Memory
 from memhold.storage.vault import memories
+
+log = logging.getLogger(__name__)
 
 
 class ForgetRequest(Arguments):
@@ -41,19 +46,18 @@ def forget(services: Services, principal: Principal, request: ForgetRequest) -> 
 def _erase_one(services: Services, principal: Principal, memory_id: int) -> Result:
     with writing(services, principal) as writer:
         memory = find(writer.tx, principal, memory_id, forgotten_too=True)
-        require_erasable(writer, memory)
+        require_erasable(writer.tx, principal, memory)
         erase(writer, [memory])
     return {"id": memory_id, "status": "erased", "warnings": finish_erasure(services, principal)}
 
 
-def require_erasable(writer: Writer, memory: Memory) -> None:
-    principal = writer.principal
+def require_erasable(tx: Tx, principal: Principal, memory: Memory) -> None:
     principal.require(memory.namespace, Level.WRITE, "erase memories")
     if principal.wrote(memory.author):
         return
     principal.require(memory.namespace, Level.ADMIN, "erase others' memories")
     # Otherwise a writer could erase anything, by first moving it to a namespace of their own.
-    history = [*memories.earlier_namespaces(writer.tx, memory.id), (memory.namespace, memory.editor)]
+    history = [*memories.earlier_namespaces(tx, memory.id), (memory.namespace, memory.editor)]
     for (origin, _), (destination, mover) in pairwise(history):
         by_us = principal.wrote(mover) or (principal.user is not None and mover.user_id == principal.user.id)
         if origin != destination and by_us and not principal.access.owns(origin):
@@ -72,6 +76,21 @@ def erase(writer: Writer, doomed: Sequence[Memory]) -> None:
 
 def finish_erasure(services: Services, principal: Principal) -> list[str]:
     """Clears the disk of traces, and waits for the erasure to be copied. Returns warnings."""
-    services.vault(principal).scrub()
+    warnings = scrub(services, principal)
     late = services.store.accounts.await_copy()
-    return [late] if late else []
+    return [*warnings, late] if late else warnings
+
+
+def scrub(services: Services, principal: Principal) -> list[str]:
+    """The deletion is committed, so a fault here is a warning: an error would say that nothing was changed."""
+    try:
+        services.vault(principal).scrub()
+    except Unavailable as error:
+        log.warning(
+            "Deleted text may remain in the files of %s.", principal.tenant.name, extra={"cause": error.message}
+        )
+        return [
+            "It is deleted, but its traces could not be cleared from the server's files just now. "
+            "The next erasure clears them. Tell the operator."
+        ]
+    return []

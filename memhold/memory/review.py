@@ -11,7 +11,7 @@ from memhold.auth.names import Namespace, Pattern, matches
 from memhold.auth.principals import Principal
 from memhold.clock import iso, iso_or_none
 from memhold.errors import Conflict, Forbidden, Invalid, NotFound
-from memhold.memory import save, update, views
+from memhold.memory import forget, save, update, views
 from memhold.memory.proposing import propose
 from memhold.memory.services import Services
 from memhold.memory.visibility import find
@@ -100,8 +100,8 @@ def reject(services: Services, principal: Principal, request: ProposalId) -> Res
         proposals.delete(writer.tx, proposal.id)
         action = "proposal.withdraw" if own else "proposal.reject"
         writer.audit(action, str(proposal.id), proposal.namespace, proposer=proposal.author.name)
-    services.vault(principal).scrub()
-    return {"id": proposal.id, "status": "withdrawn" if own else "rejected"}
+    warnings = forget.scrub(services, principal)
+    return {"id": proposal.id, "status": "withdrawn" if own else "rejected", "warnings": warnings}
 
 
 def offer(services: Services, principal: Principal, request: Offer) -> Result:

@@ -3,6 +3,8 @@
 import pytest
 
 from memhold.client.http import Refused
+from memhold.errors import Unavailable
+from memhold.memory import clearing
 
 
 @pytest.mark.sqlite
@@ -62,3 +64,28 @@ def test_an_admin_erases_a_leavers_private_memories_unread(team, ada, ben, cli):
     assert "admin" in cli.fails(team.agent("ben-cli", "ben", manage=True), "erase", "--leaver", "ada", "--yes")
     assert cli.json(admin, "erase", "--leaver", "ada", "--yes")["erased"] == 2
     assert ben.timeline() == [bens, shared]
+
+
+def test_a_refused_clearing_erases_nothing(team, ada, ben, monkeypatch):
+    monkeypatch.setattr(clearing, "_PER_TRANSACTION", 1)
+    own, theirs = ben.save("Ben's own"), ada.save("Ada's finding", namespace="shared")
+    ben.ok("memory_update", id=theirs, namespace="users/ben")
+    with pytest.raises(Refused, match="`admin`"):
+        ben.api("POST", "/erase", {"namespace": "users/ben"})
+    assert ben.timeline() == [theirs, own]
+
+
+def test_a_deletion_whose_traces_cannot_be_cleared_says_both(server, team, ada, monkeypatch):
+    def refuse(self):
+        raise Unavailable("Nothing was changed: the server's disk is full.")
+
+    bot = team.agent("bot")
+    team.grant("agent:bot", "shared", "propose")
+    memory, proposal = ada.save("a secret"), bot.save("another", namespace="shared")
+    monkeypatch.setattr(type(server.runtime.services.store.vault(team.id)), "scrub", refuse)
+    for reply in (
+        ada.call("memory_forget", id=memory, erase=True),
+        bot.call("memory_review", action="reject", id=proposal),
+    ):
+        assert not reply.error and "traces" in reply.text and "Nothing was changed" not in reply.text
+    assert ada.timeline() == [] and bot.ok("memory_review")["proposals"] == []

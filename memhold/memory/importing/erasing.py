@@ -34,7 +34,7 @@ def erase(services: Services, actor: Actor, request: EraseRequest) -> Result:
         doomed = []
         for memory in memories.get_many(writer.tx, ids).values():
             with suppress(Forbidden):
-                forget.require_erasable(writer, memory)
+                forget.require_erasable(writer.tx, principal, memory)
                 doomed.append(memory)
         if doomed:
             forget.erase(writer, doomed)
