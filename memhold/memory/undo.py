@@ -15,7 +15,7 @@ from memhold.errors import Invalid
 from memhold.memory import views
 from memhold.memory.services import Services
 from memhold.memory.visibility import acting_in
-from memhold.memory.writer import writing
+from memhold.memory.writer import Writer, writing
 from memhold.periods import period
 from memhold.storage import audit
 from memhold.storage.interface import Tx
@@ -61,6 +61,7 @@ def undo(services: Services, actor: Actor, request: UndoRequest) -> Result:
         relinks = list(_relinks(tx, principal, request, since))
     reverted: list[Result] = []
     kept: list[Result] = []
+    keyed: list[int] = []
 
     def plan(tx: Tx, part: Sequence[int]) -> list[_Step]:
         steps = [step for memory_id in part if (step := _step(tx, principal, memory_id, chosen))]
@@ -68,15 +69,20 @@ def undo(services: Services, actor: Actor, request: UndoRequest) -> Result:
         kept.extend(_view(principal, step.memory) | {"reason": step.kept} for step in steps if step.kept)
         return steps
 
-    for start in range(0, len(ids), _PER_TRANSACTION):
-        part = ids[start : start + _PER_TRANSACTION]
+    for part in _parts(ids):
         if request.apply:
             with writing(services, principal, batch) as writer:
                 for step in plan(writer.tx, part):
-                    writer.change(step.memory, "undo", **step.fields)
+                    changed = writer.change(step.memory, "undo", **step.fields)
+                    if step.fields and _holds_key(changed):
+                        keyed.append(changed.id)
         else:
             with vault.read() as tx:
                 plan(tx, part)
+    # Only now: until every step is taken, a key's other holder may be one that is still to be reverted.
+    for part in _parts(keyed):
+        with writing(services, principal, batch) as writer:
+            kept.extend(_give_way(writer, part))
     if request.apply and relinks:
         with writing(services, principal, batch) as writer:
             for source_id, target_id, relation, present in relinks:
@@ -91,6 +97,10 @@ def undo(services: Services, actor: Actor, request: UndoRequest) -> Result:
         "changes": reverted[:SHOWN],
         "kept": kept[:SHOWN],
     }
+
+
+def _parts(ids: Sequence[int]) -> Iterator[Sequence[int]]:
+    return (ids[start : start + _PER_TRANSACTION] for start in range(0, len(ids), _PER_TRANSACTION))
 
 
 def _step(tx: Tx, principal: Principal, memory_id: int, chosen: Callable[[Memory], bool]) -> _Step | None:
@@ -142,6 +152,22 @@ def _revert_fields(step: _Step, history: Sequence[Memory], chosen: Callable[[Mem
             overwritten.append(name)
     if overwritten:
         step.kept = f"someone else has changed its {', '.join(overwritten)} since"
+
+
+def _holds_key(memory: Memory) -> bool:
+    return memory.key is not None and memory.state == "live" and memory.superseded_by is None
+
+
+def _give_way(writer: Writer, ids: Sequence[int]) -> Iterator[Result]:
+    """A key has one current holder, and it may have got a new one since. Yields those that became history."""
+    for memory in memories.get_many(writer.tx, ids).values():
+        if not (_holds_key(memory) and writer.principal.can(memory.namespace, Level.WRITE)):
+            continue
+        holders = memories.holding_key(writer.tx, memory.namespace, str(memory.key))
+        if others := [holder for holder in holders if holder.id != memory.id]:
+            writer.supersede([memory], others[-1])
+            reason = f"#{others[-1].id} holds its key now, so it came back as history"
+            yield _view(writer.principal, memory) | {"reason": reason}
 
 
 def _relinks(tx: Tx, principal: Principal, request: UndoRequest, since: float) -> Iterator[tuple[int, int, str, bool]]:

@@ -89,7 +89,8 @@ class Writer:
         }
         new = replace(old, **(made_by | fields))
         rewritten = {"title", "content", "tags"}.intersection(changed)
-        if rewritten:
+        # An undo brings no new text, and what it takes back may be what filled the quota.
+        if rewritten and action != "undo":
             self.check_quota(0, memories.size_of(new))
         if "namespace" in changed:
             self._check_room_for(new.namespace)

@@ -129,3 +129,21 @@ def test_a_memory_carried_off_to_a_private_namespace_can_be_got_back_by_the_oper
     ben.ok("memory_update", id=taken, namespace="users/ben")
     assert team.api("POST", "/undo", agent="ben-code", since="1h", apply=True)["changes"][0]["title"] is None
     assert ada.timeline() == [taken]
+
+
+def test_a_memory_whose_key_has_a_new_holder_comes_back_as_history(ada, ben):
+    leeds = ada.save("office is in Leeds", namespace="shared", key="office")
+    ben.ok("memory_forget", id=leeds)
+    york = ada.save("office is in York", namespace="shared", key="office")
+    result = undo(ada, agent="ben-code", since="1h", apply=True)
+    assert f"#{york} holds its key" in result["kept"][0]["reason"]
+    assert ada.timeline() == [york] and ada.ok("memory_get", id=leeds)["superseded_by"] == york
+
+
+def test_an_agent_that_filled_the_quota_can_be_undone(team, ada, ben):
+    note = ada.save("the truth", namespace="shared")
+    ben.ok("memory_update", id=note, content="nonsense " * 20)
+    team.server.operator.api("PATCH", f"/tenants/{team.name}", {"max_bytes": 100})
+    assert "quota" in ben.refused("memory_update", id=note, content="more")
+    undo(ada, agent="ben-code", since="1h", apply=True)
+    assert ada.ok("memory_get", id=note)["content"] == "the truth"
