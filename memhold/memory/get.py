@@ -1,12 +1,12 @@
 """Reading one memory, with its history, chain of corrections and linked evidence."""
 
 from contextlib import suppress
+from itertools import islice
 from typing import Annotated
 
 from pydantic import Field
 
 from memhold.arguments import LARGEST_ID, Arguments, Id, Number, Result
-from memhold.auth.access import Level
 from memhold.auth.principals import Principal
 from memhold.clock import iso, iso_or_none
 from memhold.errors import Unavailable
@@ -16,10 +16,10 @@ from memhold.memory.feedback import voices
 from memhold.memory.links import trail
 from memhold.memory.services import Services
 from memhold.memory.supersession import predecessors, successors
-from memhold.memory.visibility import find, find_revision
+from memhold.memory.visibility import find, find_revision, revisions_below
 from memhold.storage.interface import Tx
 from memhold.storage.records import Memory
-from memhold.storage.vault import memories, uses
+from memhold.storage.vault import uses
 
 HISTORY_LENGTH = 50
 TRAIL_LENGTH = 20
@@ -70,7 +70,7 @@ def look(services: Services, principal: Principal, request: GetRequest) -> Resul
 
 def _history(tx: Tx, principal: Principal, latest: Memory) -> list[Result]:
     """From `latest` back. Asking for the last one listed, with its history, gives the page before."""
-    revisions = [latest, *memories.earlier_revisions(tx, latest.id, below=latest.revision, limit=HISTORY_LENGTH - 1)]
+    earlier = islice(revisions_below(tx, principal, latest, latest.revision), HISTORY_LENGTH - 1)
     return [
         {
             "revision": revision.revision,
@@ -80,6 +80,5 @@ def _history(tx: Tx, principal: Principal, latest: Memory) -> list[Result]:
             "namespace": revision.namespace,
             "title": views.title_of(revision),
         }
-        for revision in revisions
-        if principal.can(revision.namespace, Level.READ)
+        for revision in (latest, *earlier)
     ]

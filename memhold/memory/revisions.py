@@ -1,14 +1,14 @@
 """A memory's history, as what each revision changed."""
 
+from itertools import islice
+
 from memhold.arguments import Arguments, Id, Result
-from memhold.auth.access import Level
 from memhold.auth.principals import Principal
 from memhold.clock import iso
 from memhold.memory import diffs, views
 from memhold.memory.services import Services
-from memhold.memory.visibility import find
+from memhold.memory.visibility import find, revisions_below
 from memhold.storage.records import Memory
-from memhold.storage.vault import memories
 
 PAGE = 10
 _COMPARED = ("title", "content_type", "namespace", "tags", "occurred_at", "expires_at", "session", "key")
@@ -25,9 +25,7 @@ def changes(services: Services, principal: Principal, request: RevisionsRequest)
         memory = find(tx, principal, request.id, forgotten_too=True)
         below = min(request.below or memory.revision + 1, memory.revision + 1)
         found = [memory] if below > memory.revision else []
-        while len(found) <= PAGE and (batch := memories.earlier_revisions(tx, memory.id, below=below, limit=PAGE + 1)):
-            found += [revision for revision in batch if principal.can(revision.namespace, Level.READ)]
-            below = batch[-1].revision
+        found += islice(revisions_below(tx, principal, memory, below), PAGE + 1)
     page = found[:PAGE]
     return {
         "revisions": [_change(new, old) for new, old in zip(page, [*found[1:], None], strict=False)],

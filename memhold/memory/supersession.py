@@ -22,7 +22,7 @@ def common_namespace(targets: Sequence[Memory], asked: str | None) -> str | None
     if found and asked is not None and asked not in found:
         raise Invalid(
             f"#{targets[0].id} is in {targets[0].namespace}, and what supersedes it lives there too. "
-            "Leave out `namespace`."
+            f"Use memory_save without `namespace`, or memory_update with namespace={targets[0].namespace}."
         )
     return targets[0].namespace if targets else asked
 

@@ -1,6 +1,6 @@
 """What a caller may not read does not exist: every lookup for a caller goes through here."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from memhold.auth.access import Level
 from memhold.auth.context import Context
@@ -11,6 +11,8 @@ from memhold.errors import NotFound
 from memhold.storage.interface import Tx
 from memhold.storage.records import Memory
 from memhold.storage.vault import memories, namespaces
+
+_REVISIONS_A_READ = 12
 
 
 def reachable(tx: Tx, principal: Principal, pattern: str | None = None, level: Level = Level.READ) -> tuple[str, ...]:
@@ -47,6 +49,13 @@ def find_revision(tx: Tx, principal: Principal, memory: Memory, number: int) -> 
             f"Revision {number} of #{memory.id} was not found. See memory_get(id={memory.id}, history=true)."
         )
     return revision
+
+
+def revisions_below(tx: Tx, principal: Principal, memory: Memory, below: int) -> Iterator[Memory]:
+    """The earlier ones that the caller may read, newest first. Reads as far as the caller iterates."""
+    while page := memories.earlier_revisions(tx, memory.id, below=below, limit=_REVISIONS_A_READ):
+        yield from (revision for revision in page if principal.can(revision.namespace, Level.READ))
+        below = page[-1].revision
 
 
 def visible(principal: Principal, memory: Memory) -> bool:

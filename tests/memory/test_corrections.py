@@ -137,3 +137,19 @@ def test_a_decision_shows_the_trail_of_evidence_behind_it(ada):
     reply = ada.call("memory_get", id=decision)
     assert [(entry["id"], entry["via"]) for entry in reply.data["links"]] == [(finding, decision), (log, finding)]
     assert f"#{log} supports #{finding}" in reply.text
+
+
+def test_superseding_across_namespaces_is_refused_with_a_call_that_works(ada):
+    leeds, york = ada.save("office is in Leeds", namespace="shared"), ada.save("office is in York")
+    assert "memory_save" in ada.refused("profile_update", content="office is in York", supersedes=[leeds])
+    assert "namespace=shared" in ada.refused("memory_update", id=york, supersedes=[leeds])
+    assert ada.ok("memory_update", id=york, supersedes=[leeds], namespace="shared")["superseded"] == [leeds]
+
+
+def test_a_history_reaches_past_any_number_of_hidden_revisions(ada, ben, monkeypatch):
+    monkeypatch.setattr("memhold.memory.get.HISTORY_LENGTH", 3)
+    note = ada.save("first", namespace="shared")
+    for number in range(4):
+        ada.ok("memory_update", id=note, content=f"draft {number}", namespace="users/ada")
+    ada.ok("memory_update", id=note, namespace="shared")
+    assert [entry["revision"] for entry in ben.ok("memory_get", id=note, history=True)["history"]] == [6, 1]
