@@ -223,3 +223,11 @@ def test_a_memory_whose_successor_is_not_exported_stays_superseded_until_brought
     assert twin.ok("memory_get", id=1).get("superseded_by") == ada.ok("memory_get", id=1).get("superseded_by")
     twin.ok("memory_update", id=1, restore=True)
     assert twin.search("Redis") == [1]
+
+
+def test_a_page_counts_the_earlier_revisions_of_a_memory_that_is_now_short(ada, monkeypatch):
+    monkeypatch.setattr(exporting, "PAGE_BYTES", 1000)
+    for number in range(3):
+        ada.ok("memory_update", id=ada.save(f"{number} " * 1000), content=f"short {number}")
+    page = ada.api("POST", "/export/page", {})
+    assert (len(page["memories"]), page["next"]) == (1, 1)

@@ -12,9 +12,17 @@ def _covered(namespaces: Sequence[str], table: str = "memories") -> str:
 
 
 def sizes(tx: Tx, namespaces: Sequence[str], after: int, limit: int) -> list[tuple[int, int]]:
-    """The next ids, each with a rough size of the memory and its history."""
-    sql = f"SELECT id, revision * octet_length(content) FROM memories WHERE id > ? AND {_covered(namespaces)}"
-    return [(row[0], row[1]) for row in tx.rows(f"{sql} ORDER BY id LIMIT ?", after, *namespaces, limit)]
+    """The next ids, each with a rough size of the memory and its history.
+
+    Revisions made outside `namespaces` may be hidden from the caller, so they count as being of the present size.
+    """
+    sql = (
+        "SELECT id, revision * octet_length(content) + CASE revision WHEN 1 THEN 0 ELSE ("
+        "SELECT coalesce(sum(octet_length(r.content)), 0) FROM revisions r "
+        f"WHERE r.id = memories.id AND r.namespace || '' IN ({marks(namespaces)})) END "
+        f"FROM memories WHERE id > ? AND {_covered(namespaces)} ORDER BY id LIMIT ?"
+    )
+    return [(row[0], row[1]) for row in tx.rows(sql, *namespaces, after, *namespaces, limit)]
 
 
 def count(tx: Tx, namespaces: Sequence[str]) -> int:
