@@ -111,7 +111,7 @@ class Writer:
     def name_successor(self, memory: Memory, successor: Memory) -> None:
         """For one that was imported as superseded, with the revision that says so, before its successor had an id."""
         memories.set_successor(self.tx, memory.id, successor.id)
-        self.record("supersede", memory, by=successor.id)
+        self.record("supersede", memory)  # without the successor, which its readers may have no right to
 
     def add_history(self, memory: Memory, earlier: Sequence[Memory]) -> None:
         """Revisions that were too large to be imported together with their memory."""

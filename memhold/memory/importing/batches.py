@@ -20,6 +20,7 @@ from memhold.memory.importing.repeats import Repeats
 from memhold.memory.services import Services
 from memhold.memory.visibility import acting_in
 from memhold.memory.writer import MOST_NAMESPACES, Writer, writing
+from memhold.storage.accounts import erasures
 from memhold.storage.records import Memory
 from memhold.storage.vault import counters, imports, memories, namespaces
 
@@ -113,7 +114,7 @@ def _sort_out(
     tx, drafts = writer.tx, [draft for draft in drafted if isinstance(draft, Draft)]
     repeats = Repeats(tx, writer.principal, writer.batch, drafts, writer.now)
     kept_ids = [draft.fields["id"] for draft in drafts if "id" in draft.fields]
-    used = imports.used_ids(tx, kept_ids) if kept_ids else {}
+    used = _used_ids(writer, kept_ids) if kept_ids else {}
     fresh_ids = count(max([counters.current(tx, "id"), *kept_ids]) + 1)
     known = set(namespaces.names(tx))
     new: dict[int, Draft] = {}
@@ -140,6 +141,13 @@ def _sort_out(
         repeats.add(draft, memory_id, writer.now)
         outcome.take(memory_id, draft)
     return new
+
+
+def _used_ids(writer: Writer, ids: list[int]) -> dict[int, str]:
+    """A restored vault may not know of an erasure. A memory under that id would be erased when it is next opened."""
+    with writer.services.store.accounts.read() as accounts:
+        erased = erasures.among(accounts, writer.principal.tenant.id, ids)
+    return imports.used_ids(writer.tx, ids) | dict.fromkeys(erased, "erasures")
 
 
 def _require_free(kept_id: int | None, used: dict[int, str]) -> None:

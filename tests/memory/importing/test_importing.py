@@ -10,6 +10,7 @@ from memhold.client.http import Client, Refused, Unreachable
 from memhold.client.importing import batching
 from memhold.memory.importing.items import Item
 from memhold.memory.importing.links import NewLink
+from memhold.storage.accounts import erasures
 from tests.client.importing import samples
 from tests.client.importing.samples import lines, write
 
@@ -285,3 +286,23 @@ def test_any_value_in_any_field_is_taken_or_fails_only_its_item(server, team, ad
     links = [{"source_id": 1, "target_id": 2, field: value} for field in NewLink.model_fields for value in ODD]
     assert post("links", **run, links=links)["linked"] >= 1
     assert list(caller.client.stream("GET", "/export", {"tenant": team.name}))[-1]["memories"] == reply["imported"]
+
+
+def test_an_id_on_the_list_of_erased_ones_is_not_given_out_again(server, team):
+    """A vault that was restored to before a memory was saved knows nothing of its erasure, which still applies."""
+    with server.runtime.services.store.accounts.write() as tx:
+        erasures.record(tx, team.id, [7])
+    import_id = team.api("POST", "/imports/begin", source="s")["import_id"]
+    items = [{"content": f"Text {number}", "id": number, "namespace": "shared"} for number in (7, 8)]
+    reply = team.api("POST", "/imports/items", import_id=import_id, items=items)
+    assert reply["ids"] == [None, 8] and "erased" in reply["failures"][0]["message"]
+
+
+def test_the_audit_log_does_not_name_a_private_successor(ada, ben):
+    import_id = ada.api("POST", "/imports/begin", {"source": "s"})["import_id"]
+    items = [{"content": "Old", "namespace": "shared", "superseded": True}, {"content": "New"}]
+    old, new = ada.api("POST", "/imports/items", {"import_id": import_id, "items": items})["ids"]
+    link = {"source_id": new, "target_id": old, "relation": "supersedes"}
+    assert ada.api("POST", "/imports/links", {"import_id": import_id, "links": [link]})["linked"] == 1
+    (entry,) = ben.api("GET", "/audit", {"action": "memory.supersede"})["entries"]
+    assert new not in entry["detail"].values()
