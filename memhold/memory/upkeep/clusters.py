@@ -29,7 +29,7 @@ def duplicate_clusters(services: Services, principal: Principal, request: Cluste
     """It scans the latest changes for a moment first; `unchecked` counts the memories that it did not get to."""
     with services.vault(principal).read() as tx:
         within = reachable(tx, principal, request.namespace)
-    unchecked = scan.catch_up(services, principal.tenant.id, within, _SCAN_SECONDS)
+    unchecked = scan.try_catching_up(services, principal.tenant.id, within, _SCAN_SECONDS)
     with services.vault(principal).read() as tx:
         return recorded(tx, within, services.clock(), request.limit) | {"unchecked": unchecked}
 

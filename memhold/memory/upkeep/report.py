@@ -92,10 +92,7 @@ def _scan(services: Services, principal: Principal, pattern: str | None) -> int:
         pending = services.search.pending(tx, tenant_id, within)
     if pending:
         services.search.await_idle(_EMBEDDING_SECONDS)
-    try:
-        return scan.catch_up(services, tenant_id, within, _SCAN_SECONDS)
-    except Unavailable:  # a full disk must not stop reading
-        return sum(scan.backlog(services, tenant_id, within).values())
+    return scan.try_catching_up(services, tenant_id, within, _SCAN_SECONDS)
 
 
 def _searches(services: Services, principal: Principal) -> Result:

@@ -7,6 +7,7 @@ alone, so what is recorded depends on nothing that its readers may not read, and
 import time
 from collections.abc import Sequence
 
+from memhold.errors import Unavailable
 from memhold.memory.conflicts import compare
 from memhold.memory.services import Services
 from memhold.memory.upkeep.likeness import repeats
@@ -26,6 +27,14 @@ def catch_up(services: Services, tenant_id: str, namespaces: Sequence[str], seco
         while time.monotonic() < deadline and (done := step(services, tenant_id, namespace)):
             waiting[namespace] -= done
     return sum(max(0, count) for count in waiting.values())
+
+
+def try_catching_up(services: Services, tenant_id: str, namespaces: Sequence[str], seconds: float) -> int:
+    """For a caller who came to read, whom a full disk or a busy vault must not stop."""
+    try:
+        return catch_up(services, tenant_id, namespaces, seconds)
+    except Unavailable:
+        return sum(backlog(services, tenant_id, namespaces).values())
 
 
 def backlog(services: Services, tenant_id: str, namespaces: Sequence[str]) -> dict[str, int]:

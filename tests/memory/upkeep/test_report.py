@@ -102,3 +102,10 @@ def test_the_command_lists_every_kind_and_strict_fails(ada, cli):
     cli.text(ada, *shlex.split(text.partition("To merge: memhold ")[2].splitlines()[0]))
     assert ada.timeline(namespace="shared") == copies[-1:]
     assert cli.json(ada, "report", "--strict", "-n", "shared")["ok"]
+
+
+def test_clusters_can_be_read_while_the_vault_takes_no_writes(server, team, ada):
+    ada.save("The van is green.")
+    ada.settle()
+    with server.runtime.services.store.vault(team.id).write():
+        assert ada.api("GET", "/duplicates")["unchecked"] == 1
