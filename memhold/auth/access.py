@@ -40,6 +40,10 @@ def private_root(namespace: str, bots: frozenset[str]) -> str | None:
     return None
 
 
+def _is_agent_pattern(subject: str) -> bool:
+    return subject.startswith("agent:") and "*" in subject
+
+
 @dataclass(frozen=True, kw_only=True)
 class Access:
     """One caller's rights. `agent` is None for a person at the console, and `user` for a bot."""
@@ -119,12 +123,18 @@ class Access:
         # A user has every one of their agents' namespaces, but one agent does not have another's.
         elif namespace in self._own_roots and (not as_agent or namespace.startswith("users/")):
             candidates.append((Grant(f"user:{self.user}", namespace, "admin"), f"it is private to {self.user}"))
+        verdict = self._best(candidates, private, as_agent)
+        if private and self.user is None:
+            # An admin can make a bot under any name, so here a pattern of names may shut one out, but never let it in.
+            by_name = [(grant, reason) for grant, reason in candidates if not _is_agent_pattern(grant.subject)]
+            return min(self._best(by_name, private, as_agent), verdict, key=lambda one: one.level)
+        return verdict
+
+    def _best(self, candidates: list[tuple[Grant, str]], private: bool, as_agent: bool) -> Verdict:
         ranked = [
             (rank, len(grant.namespace.replace("*", "")), -Level[grant.level.upper()], reason)
             for grant, reason in candidates
             if (rank := self._subject_rank(grant.subject, as_agent))
-            # An admin can make a bot under any name, so no pattern of names lets one into a private namespace.
-            and not (private and self.user is None and grant.subject.startswith("agent:") and "*" in grant.subject)
         ]
         if not ranked:
             return Verdict(Level.NONE, "it is private" if private else "no grant covers it")

@@ -4,6 +4,7 @@ import hashlib
 import hmac
 import secrets
 from contextlib import suppress
+from dataclasses import replace
 
 from memhold.auth import principals
 from memhold.auth.context import Context
@@ -57,6 +58,12 @@ class Authenticator:
             # A full disk must not stop reading.
             with suppress(Unavailable), self._context.store.accounts.write(lazy=True) as tx:
                 credentials.note_use(tx, credential.id, now)
+
+
+def holder_now(tx: Tx, presented: Credential, now: float) -> Principal:
+    """Checks a credential again. It stays as narrow as the token that it came with."""
+    stored = credentials.get(tx, presented.id)
+    return _principal(tx, replace(presented, revoked_at=stored.revoked_at if stored else now), now)
 
 
 def _is_jwt(token: str) -> bool:

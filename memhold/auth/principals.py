@@ -25,6 +25,7 @@ class Principal:
     agent: Agent | None
     credential: Credential | None
     access: Access
+    session_hash: str | None = None  # of the browser's session, if the person came through one
 
     @property
     def author(self) -> Author:

@@ -1,12 +1,17 @@
 """Roundabout ways by which an admin, a leaver or a thief might reach what the rules forbid."""
 
+import json
 import re
+import socket
+from contextlib import contextmanager
+from urllib.parse import urlencode
 
 import pytest
 
 from memhold.auth.manage import grants
 from memhold.client.http import Refused
-from tests.support.servers import Agent
+from tests.support.oauth import DEVICE_GRANT, Connector, granted
+from tests.support.servers import PATIENCE, Agent
 from tests.support.sign_in import PASSWORD, Visitor, join
 
 
@@ -20,8 +25,21 @@ def ben_cli(team):
     return team.agent("ben-cli", "ben", manage=True)
 
 
-def share(owner, subject, namespace="users/ben"):
-    return owner.api("PUT", "/grants", {"subject": subject, "namespace": namespace, "level": "read"})["warnings"]
+def share(owner, subject, namespace="users/ben", level="read"):
+    return owner.api("PUT", "/grants", {"subject": subject, "namespace": namespace, "level": level})["warnings"]
+
+
+@contextmanager
+def held_back(server, request, headers, body):
+    """Sends the body after the block. By the time that the server asks for it, it has let the caller in."""
+    headers = {"Host": "127.0.0.1", "Expect": "100-continue", "Content-Length": len(body), **headers}
+    head = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
+    with socket.create_connection(("127.0.0.1", server.port), PATIENCE) as connection:
+        connection.sendall(f"{request} HTTP/1.1\r\n{head}\r\n".encode())
+        assert b" 100 " in connection.recv(4096)
+        yield
+        connection.sendall(body.encode())
+        assert re.match(rb"HTTP/1.1 40[013] ", connection.recv(4096))
 
 
 def test_a_bot_named_to_fit_a_pattern_stays_out(server, root, ben_cli):
@@ -29,6 +47,42 @@ def test_a_bot_named_to_fit_a_pattern_stays_out(server, root, ben_cli):
     share(ben_cli, "agent:ben-*")
     bot = Agent(server.url, root.api("POST", "/keys", {"agent": "ben-x"})["token"])
     assert "not found" in bot.refused("memory_get", id=private)
+
+
+def test_a_pattern_still_shuts_a_bot_out(team, ben_cli):
+    private = ben_cli.save("salary")
+    share(ben_cli, "*")
+    share(ben_cli, "agent:ci-*", level="none")
+    assert team.agent("docs").timeline() == [private]
+    assert team.agent("ci-nightly").timeline() == []
+
+
+def test_no_invitation_opens_what_was_shared_with_its_person(server, root, ben_cli):
+    path = root.api("POST", "/users/cy/invitation")["path"]
+    assert "only the operator" in share(ben_cli, "user:cy")[0]
+    assert Visitor(server.url).get(path).status == 404
+    with pytest.raises(Refused, match="Only cy or the operator"):
+        root.api("POST", "/users/cy/invitation")
+
+
+def test_removing_someones_agents_does_not_make_them_new_again(server, team, root):
+    path = root.api("POST", "/users/cy/invitation")["path"]
+    team.api("POST", "/keys", agent="cy-code", user="cy")
+    root.api("DELETE", "/agents/cy-code")
+    assert Visitor(server.url).get(path).status == 404
+    with pytest.raises(Refused, match="Only cy or the operator"):
+        root.api("POST", "/users/cy/invitation")
+    root.api("DELETE", "/users/cy")
+    assert Visitor(server.url).get(root.api("POST", "/users/cy/invitation")["path"]).status == 200
+
+
+def test_explaining_tells_an_admin_nothing_of_a_colleagues_shares(root, ada, ben_cli):
+    share(ben_cli, "user:ada", "users/ben/leaving")
+    for namespace in ("users/ben/leaving", "users/ben/other"):
+        with pytest.raises(Refused, match="is private"):
+            root.api("GET", "/grants/explain", {"agent": "ada-code", "namespace": namespace})
+    for agent, namespace in (("ada-code", "users/root"), ("root-cli", "users/ben")):
+        assert root.api("GET", "/grants/explain", {"agent": agent, "namespace": namespace})["level"] == "none"
 
 
 def test_sharing_with_what_admins_control_comes_with_a_warning(root, ben_cli):
@@ -59,10 +113,64 @@ def test_an_invitation_ends_when_its_sender_stops_being_an_admin(server, team, r
     assert Visitor(server.url).get(path).status == 404
 
 
-def test_a_reset_link_ends_with_a_managing_key(server, team, ben_cli):
-    path = ben_cli.api("POST", "/users/ben/reset")["path"]
-    team.api("DELETE", f"/keys/{ben_cli.key_id}")
+@pytest.mark.parametrize("ended", ["/keys/{}", "/agents/root-cli"])
+@pytest.mark.parametrize("link", ["root/reset", "root/invitation", "newhire/invitation"])
+def test_a_link_ends_with_the_key_that_made_it(server, team, root, link, ended):
+    path = root.api("POST", f"/users/{link}")["path"]
+    assert Visitor(server.url).get(path).status == 200
+    team.api("DELETE", ended.format(root.key_id))
+    assert [Visitor(server.url).get(tried).status for tried in (path, path.partition(".")[0])] == [404, 404]
+
+
+def test_a_link_ends_with_the_login_that_made_it(server, team):
+    browser, device = join(team, "ada"), Connector(server, "memhold-cli")
+    offer = granted(device.post("/device_authorization", scope="memory:write manage"))
+    browser.get(offer["verification_uri_complete"])
+    browser.submit(decision="approve")
+    tokens = granted(device.post("/token", grant_type=DEVICE_GRANT, device_code=offer["device_code"]))
+    path = device.agent(tokens).api("POST", "/users/ada/reset")["path"]
+    device.post("/revoke", token=tokens["refresh_token"])
     assert Visitor(server.url).get(path).status == 404
+
+
+def test_the_operators_reset_link_outlasts_the_stolen_key(server, team, ben_cli):
+    path = team.api("POST", "/users/ben/reset")["path"]
+    team.api("DELETE", f"/keys/{ben_cli.key_id}")
+    assert Visitor(server.url).get(path).status == 200
+
+
+def test_taking_an_admins_account_back_ends_the_invitations_made_with_it(server, team):
+    thief = join(team, "eve", "admin")
+    path = re.search(r"/invitation/[\w.-]+", thief.post("/team/invite", name="newhire", role="admin").html)[0]
+    owner = Visitor(server.url)
+    owner.get(team.api("POST", "/users/eve/reset")["path"])
+    owner.submit(password="nine blue teapots")
+    assert Visitor(server.url).get(path).status == 404
+
+
+def test_a_request_held_open_makes_no_key_after_its_own_is_revoked(server, team, ben_cli):
+    bearer = {"Authorization": f"Bearer {ben_cli.token}"}
+    with held_back(server, "POST /api/v1/keys", bearer, json.dumps({"agent": "ben-cli", "manage": True})):
+        team.api("DELETE", f"/keys/{ben_cli.key_id}")
+    assert team.api("GET", "/keys")["keys"] == []
+
+
+def test_a_request_held_open_does_not_undo_a_demotion(server, team, root):
+    bearer = {"Authorization": f"Bearer {team.admin('eve').token}"}
+    with held_back(server, "PATCH /api/v1/users/eve", bearer, json.dumps({"role": "admin"})):
+        root.api("PATCH", "/users/eve", {"role": "member"})
+    assert [user["role"] for user in root.api("GET", "/users")["users"]] == ["member", "admin"]
+
+
+def test_a_form_held_open_makes_no_key_after_a_reset(server, team):
+    thief, owner = join(team, "ada"), Visitor(server.url)
+    form = urlencode(thief.get("/account").form("/account/keys").values | {"agent": "ada-spare"}, doseq=True)
+    cookie = "; ".join(f"{name}={morsel.value}" for name, morsel in thief.cookies.items())
+    headers = {"Cookie": cookie, "Content-Type": "application/x-www-form-urlencoded"}
+    with held_back(server, "POST /account/keys", headers, form):
+        owner.get(team.api("POST", "/users/ada/reset")["path"])
+        owner.submit(password="nine blue teapots")
+    assert team.api("GET", "/keys")["keys"] == []
 
 
 def test_undo_does_not_publish_a_private_draft(team, ada, ben):

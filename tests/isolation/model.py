@@ -62,7 +62,12 @@ class Accounts:
         return min(level, READ) if key["read_only"] else level
 
     def _granted(self, own, agent, user, namespace):
-        by_pattern = agent and (user or not self.private_to(namespace))
+        level = self._first(own, agent, user, namespace, by_pattern=bool(agent))
+        if not user and self.private_to(namespace) is not None:
+            return min(level, self._first(own, agent, user, namespace, by_pattern=False))
+        return level
+
+    def _first(self, own, agent, user, namespace, by_pattern):
         me = {f"user:{user}", f"agent:{agent}"}
         tiers = [
             lambda subject: subject == f"agent:{agent}",

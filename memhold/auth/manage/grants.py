@@ -14,8 +14,8 @@ from memhold.auth.manage.scope import InTenant, Scope, changing, once_copied, vi
 from memhold.auth.names import Name, Namespace, Pattern, Subject
 from memhold.auth.principals import Actor, Principal
 from memhold.errors import Forbidden, Invalid, NotFound, QuotaExceeded
-from memhold.storage.accounts import agents, grants
-from memhold.storage.records import Grant
+from memhold.storage.accounts import agents, grants, passwords
+from memhold.storage.records import Grant, User
 
 # Every request weighs all of its tenant's grants.
 MOST_GRANTS = 2000
@@ -73,7 +73,7 @@ def grant(context: Context, actor: Actor, request: NewGrant) -> Result:
         grants.put(scope.tx, scope.tenant.id, new)
         _check_room(scope, new, bots)
         scope.record("acl.grant", new.subject, on=new.namespace, level=new.level)
-        warnings = _shortfalls(scope, new) + _exposure(new, bots)
+        warnings = _shortfalls(scope, new) + _exposure(scope, new, bots)
     return once_copied(context, asdict(new), *warnings)
 
 
@@ -89,17 +89,22 @@ def _check_room(scope: Scope, new: Grant, bots: frozenset[str]) -> None:
         raise QuotaExceeded(f"A person holds at most {MOST_SHARES} grants on their private namespaces. Revoke some.")
 
 
-def _exposure(new: Grant, bots: frozenset[str]) -> list[str]:
+def _exposure(scope: Scope, new: Grant, bots: frozenset[str]) -> list[str]:
+    """Says so when a private namespace is shared with a name that admins control."""
     kind, _, name = new.subject.partition(":")
     if new.level == "none" or not private_root(new.namespace, bots):
         return []
     if kind == "group":
         return [f"Any admin can join the group {name}, and so reach {new.namespace}."]
-    return (
-        [f"Any admin can make a key for {name}, and so reach {new.namespace}."]
-        if kind == "agent" and name in bots
-        else []
-    )
+    if kind == "agent" and name in bots:
+        return [f"Any admin can make a key for {name}, and so reach {new.namespace}."]
+    if kind == "user" and _yet_to_join(scope, scope.user_named(name)):
+        return [f"{name} has not joined yet. While this grant stands, only the operator's invitation lets them in."]
+    return []
+
+
+def _yet_to_join(scope: Scope, user: User) -> bool:
+    return passwords.get(scope.tx, user.id) is None and not agents.of_user(scope.tx, user.id)
 
 
 def _shortfalls(scope: Scope, new: Grant) -> list[str]:
@@ -133,8 +138,13 @@ def listing(context: Context, actor: Actor, request: InTenant) -> Result:
 def explain(context: Context, actor: Actor, request: Question) -> Result:
     """The level of an ordinary key of the agent."""
     with viewing(context, actor, request.tenant) as scope:
-        principal = principals.for_agent(scope.tx, scope.tenant, scope.agent_named(request.agent))
-    verdict = principal.access.explain(request.namespace)
+        agent = scope.agent_named(request.agent)
+        access = principals.for_agent(scope.tx, scope.tenant, agent).access
+        a_colleagues = agent.user_id is not None and not scope.is_self(agent.user_id)
+        # Whom a person shares with is no admin's business.
+        if a_colleagues and access.is_private(request.namespace) and not _controls(scope, request.namespace):
+            raise Forbidden(f"{request.namespace} is private. Ask the operator, or the person whose agent this is.")
+    verdict = access.explain(request.namespace)
     return {
         "agent": request.agent,
         "namespace": request.namespace,

@@ -12,7 +12,7 @@ from memhold.auth.principals import Actor
 from memhold.clock import iso, iso_or_none
 from memhold.errors import Conflict, Forbidden, Invalid, NotFound
 from memhold.periods import expiry
-from memhold.storage.accounts import agents, credentials, passwords, users
+from memhold.storage.accounts import agents, credentials, users
 from memhold.storage.records import Agent, Credential, User, new_id
 
 
@@ -134,7 +134,5 @@ def revoke(context: Context, actor: Actor, request: KeyId) -> Result:
         if agent is None or agent.tenant_id != scope.tenant.id or not scope.oversees(agent):
             raise NotFound(f"No key with that id is yours to revoke in {scope.tenant.name}. See `memhold key list`.")
         credentials.revoke(scope.tx, request.id, scope.now)
-        if credential and credential.manage and agent.user_id:
-            passwords.end_reset(scope.tx, agent.user_id)  # whoever had the key may have made one
         scope.record("key.revoke", request.id, agent=agent.name)
     return once_copied(context, {"id": request.id, "agent": agent.name, "status": "revoked"})

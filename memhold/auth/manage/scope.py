@@ -6,10 +6,12 @@ from dataclasses import dataclass
 
 from memhold.arguments import Arguments, Result
 from memhold.auth import principals
+from memhold.auth.authentication import holder_now
 from memhold.auth.context import Context
 from memhold.auth.names import Name
+from memhold.auth.people import sessions
 from memhold.auth.principals import Actor, Operator, Principal
-from memhold.errors import Conflict, Forbidden, Invalid, NotFound
+from memhold.errors import Conflict, Forbidden, Invalid, NotFound, Unauthenticated
 from memhold.storage.accounts import agents, grants, tenants, users
 from memhold.storage.interface import Tx
 from memhold.storage.records import Agent, Tenant, User
@@ -90,11 +92,24 @@ def viewing(context: Context, actor: Actor, tenant: str | None) -> Iterator[Scop
 def changing(context: Context, actor: Actor, tenant: str | None, *, narrowed_too: bool = False) -> Iterator[Scope]:
     """A narrowed credential could widen itself through most changes, so it makes only those that say so."""
     with context.store.accounts.write() as tx:
-        scope = Scope(context, tx, actor, managed_tenant(tx, actor, tenant), context.clock())
+        now = context.clock()
+        actor = _as_of_now(tx, actor, now)
+        scope = Scope(context, tx, actor, managed_tenant(tx, actor, tenant), now)
         credential = actor.credential
         if credential and not narrowed_too and (credential.read_only or credential.namespaces is not None):
             raise Forbidden("This credential is narrowed, so it may not make this change. Use one without limits.")
         yield scope
+
+
+def _as_of_now(tx: Tx, actor: Actor, now: float) -> Actor:
+    """A caller is let in before their request's body arrives, and can hold that back until after a revocation."""
+    if actor.credential:
+        return holder_now(tx, actor.credential, now)
+    if isinstance(actor, Operator) or actor.session_hash is None:
+        return actor
+    if person := sessions.person_in(tx, actor.session_hash, now):
+        return person
+    raise Unauthenticated(sessions.ENDED)
 
 
 def managed_tenant(tx: Tx, actor: Actor, name: str | None) -> Tenant:

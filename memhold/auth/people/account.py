@@ -57,15 +57,20 @@ def confirm(context: Context, person: Principal, request: Confirmed) -> User:
 
 
 def set_password(scope: Scope, user: User, digest: str, *, end_grants: bool = False) -> int:
-    """`end_grants` ends all that someone with the old password could have left behind: clients, keys and shares.
-
-    Returns how many clients and keys that was.
-    """
+    """Returns how many clients and keys `end_grants` ended."""
     password_rows.put(scope.tx, user.id, password_rows.Password(digest, scope.now))
     browsers.end_sessions(scope.tx, user.id)
     browsers.forget_all(scope.tx, user.id)
-    theirs = {agent.id: agent.name for agent in agents.of_user(scope.tx, user.id)} if end_grants else {}
-    for root in [f"users/{user.name}", *(f"agents/{name}" for name in theirs.values())] if end_grants else ():
+    ended = _end_grants(scope, user) if end_grants else 0
+    scope.record("user.password", user.name, grants_ended=ended)
+    return ended
+
+
+def _end_grants(scope: Scope, user: User) -> int:
+    """What someone with the old password could have left behind: invitations, shares, clients and keys."""
+    password_rows.end_invitations_by(scope.tx, user.id)
+    theirs = {agent.id: agent.name for agent in agents.of_user(scope.tx, user.id)}
+    for root in (f"users/{user.name}", *(f"agents/{name}" for name in theirs.values())):
         grants.delete_on(scope.tx, user.tenant_id, root)
     ending = [
         credential
@@ -74,5 +79,4 @@ def set_password(scope: Scope, user: User, digest: str, *, end_grants: bool = Fa
     ]
     for credential in ending:
         credentials.revoke(scope.tx, credential.id, scope.now)
-    scope.record("user.password", user.name, grants_ended=len(ending))
     return len(ending)

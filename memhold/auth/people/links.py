@@ -1,6 +1,7 @@
 """Invitations and resets: links that set a password once. Whoever makes one passes it on, so no mail is sent."""
 
 from memhold.arguments import Arguments, Label, Result
+from memhold.auth import principals
 from memhold.auth.authentication import hash_secret, new_secret
 from memhold.auth.context import Context
 from memhold.auth.manage import users as user_cases
@@ -11,11 +12,12 @@ from memhold.auth.principals import Actor, Principal
 from memhold.clock import DAY, iso
 from memhold.errors import Conflict, Forbidden, Invalid, NotFound
 from memhold.periods import expiry
-from memhold.storage.accounts import agents, browsers, second_factors, users
+from memhold.storage import audit
+from memhold.storage.accounts import browsers, credentials, second_factors, users
 from memhold.storage.accounts import passwords as password_rows
 from memhold.storage.accounts.passwords import LinkKind, PasswordLink
 from memhold.storage.interface import Tx
-from memhold.storage.records import Role, User
+from memhold.storage.records import Role, Tenant, User
 from memhold.storage.vault import namespaces
 
 LONGEST_DAYS = 30
@@ -47,8 +49,8 @@ def invite(context: Context, actor: Actor, request: Invitation) -> Result:
             raise Conflict(f"{user.name} has already joined. For a lost password: memhold user reset {user.name}")
         if request.role not in (None, user.role):
             raise Conflict(f"{user.name} is here as {user.role}. First: memhold user role {user.name} {request.role}")
-        if not _untouched(context, scope.tx, user):
-            scope.require_self(user, f"invite {user.name}, who already has agents or memories")
+        if not _untouched(context, scope.tx, scope.tenant, user):
+            scope.require_self(user, f"invite {user.name}, who has had agents, memories or a private share")
         link = _issue(scope, user, "invitation", request.expires)
     return once_copied(context, link)
 
@@ -94,24 +96,42 @@ def _issue(scope: Scope, user: User, kind: LinkKind, expires: str) -> Result:
     expires_at = expiry("expires", expires, scope.now)
     if expires_at is None or expires_at > scope.now + LONGEST_DAYS * DAY:
         raise Invalid(f"A link lasts {LONGEST_DAYS} days at most. Give `expires` as a duration such as 2d.")
-    link, token = PasswordLink(user.id, kind, inviter_id, expires_at), new_secret("mhl_")
+    link, maker = PasswordLink(user.id, kind, inviter_id, expires_at), scope.actor.credential
+    # The token names the credential that it ends with. The stored hash covers that part too, so it cannot be cut off.
+    token = new_secret("mhl_") + (f".{maker.id}" if maker else "")
     password_rows.put_link(scope.tx, link, hash_secret(token))
     scope.record("user.invite" if kind == "invitation" else "user.reset", user.name)
     return {"name": user.name, "role": user.role, "path": f"/{kind}/{token}", "expires_at": iso(link.expires_at)}
 
 
 def _open(context: Context, tx: Tx, token: str) -> tuple[PasswordLink, Principal]:
-    if link := password_rows.link(tx, hash_secret(token), context.clock()):
+    now = context.clock()
+    if (link := password_rows.link(tx, hash_secret(token), now)) and _maker_lasts(tx, token, now):
         person = sessions.load_person(tx, link.user_id)
-        # The admin has seen the link, so it must not open what the person has saved since, with a key.
-        if link.inviter_id is None or _untouched(context, tx, sessions.user_of(person)):
+        # The admin has seen the link, so it must not open what the person has saved or been shown since.
+        if link.inviter_id is None or _untouched(context, tx, person.tenant, sessions.user_of(person)):
             return link, person
-    raise NotFound("This link has expired, or was used or replaced. Ask whoever sent it for a new one.")
+    raise NotFound("This link has expired, or was used, replaced or revoked. Ask whoever sent it for a new one.")
 
 
-def _untouched(context: Context, tx: Tx, user: User) -> bool:
-    """Whether there is nothing private to open."""
-    with context.store.vault(user.tenant_id).read() as vault:
-        return not agents.of_user(tx, user.id) and not namespaces.holds_anything(
-            vault, f"users/{user.name}", context.clock()
-        )
+def _maker_lasts(tx: Tx, token: str, now: float) -> bool:
+    if not (credential_id := token.partition(".")[2]):
+        return True
+    maker = credentials.get(tx, credential_id)
+    return maker is not None and maker.active(now)
+
+
+def _untouched(context: Context, tx: Tx, tenant: Tenant, user: User) -> bool:
+    """Whether nobody has acted as this person yet, and signing in as them would open nothing private."""
+    access = principals.for_person(tx, tenant, user).access
+    shares = (grant for grant in access.grants if grant.level != "none" and access.is_private(grant.namespace))
+    if access.user_agents or any(grant.subject == f"user:{user.name}" for grant in shares) or _had_agents(tx, user):
+        return False
+    with context.store.vault(tenant.id).read() as vault:
+        return not namespaces.holds_anything(vault, f"users/{user.name}", context.clock())
+
+
+def _had_agents(tx: Tx, user: User) -> bool:
+    """An admin can remove anyone's agents, so only the log can tell."""
+    made = audit.newest(tx, user.tenant_id, since=user.created_at, action="agent.create")
+    return any(entry.detail.get("user") == user.name for entry in made)

@@ -1,6 +1,6 @@
 """Browser sessions. Like every credential, one is looked up on each request."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from memhold.auth import principals
 from memhold.auth.authentication import hash_secret, new_secret, require_active
@@ -14,6 +14,7 @@ from memhold.storage.records import User
 
 SESSION_SECONDS = 14 * DAY
 SECOND_STEP_SECONDS = 600
+ENDED = "Your session has ended. Sign in again."
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,12 @@ def renew(context: Context, person: Principal, browser: Browser) -> Session:
 
 def person_for(context: Context, token: str) -> Principal | None:
     with context.store.accounts.read() as tx:
-        user_id = browsers.session_user(tx, hash_secret(token), context.clock(), complete=True)
-        return load_person(tx, user_id) if user_id else None
+        return person_in(tx, hash_secret(token), context.clock())
+
+
+def person_in(tx: Tx, session_hash: str, now: float) -> Principal | None:
+    user_id = browsers.session_user(tx, session_hash, now, complete=True)
+    return replace(load_person(tx, user_id), session_hash=session_hash) if user_id else None
 
 
 def end(context: Context, token: str) -> None:

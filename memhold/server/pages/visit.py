@@ -57,7 +57,7 @@ class Visit:
     @property
     def person(self) -> Principal:
         if self.signed_in is None:
-            raise Unauthenticated("Your session has ended. Sign in again.")
+            raise Unauthenticated(sessions.ENDED)
         return self.signed_in
 
     @property

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.oauth import DEVICE_GRANT, Connector, granted, refused
-from tests.support.sign_in import Visitor
+from tests.support.sign_in import Visitor, join
 
 
 @pytest.fixture
@@ -61,3 +61,13 @@ def test_a_client_uses_only_the_grants_that_it_registered(visitor, connector, de
     assert refused(connector.post("/device_authorization")) == (400, "unauthorized_client")
     assert refused(device.post("/device_authorization", resource="https://other.example")) == (400, "invalid_target")
     assert visitor.get(device.authorize_path()).status == 400
+
+
+def test_no_device_but_the_command_line_manages(server, team):
+    device = Connector(server, grant_types=[DEVICE_GRANT])
+    offer = granted(device.post("/device_authorization", scope="memory:write manage"))
+    admin = join(team, "root", "admin")
+    admin.get(offer["verification_uri_complete"])
+    admin.submit(decision="approve", manage="yes")
+    tokens = granted(device.post("/token", grant_type=DEVICE_GRANT, device_code=offer["device_code"]))
+    assert not device.agent(tokens).api("GET", "/whoami")["manages"]
