@@ -14,6 +14,7 @@ from memhold.clock import iso
 from memhold.errors import Conflict
 from memhold.server import stores
 from memhold.server.backups import progress, running
+from memhold.storage.replica.errors import Fenced
 from tests.support.replicas import QUICK, files_holding
 from tests.support.s3 import BACKUP_KEY, MemoryObjects
 from tests.support.servers import Agent, ThreadServer
@@ -90,6 +91,24 @@ def test_a_bad_file_is_named_and_replaces_nothing(replicated, cli, tmp_path):
     assert {path: path.read_bytes() for path in data.rglob("*.sqlite")} == before
     assert "Cannot read" in cli.fails(None, "backup", "verify", tmp_path / "absent.zip")
     assert "Cannot write" in cli.fails(replicated.operator, "backup", "save", tmp_path / "absent/backup.zip")
+
+
+def test_a_download_is_in_each_tenants_audit_log(replicated, cli, tmp_path):
+    admins = {team.name: team.admin() for team in (replicated.team(), replicated.team())}
+    cli.text(replicated.operator, "backup", "save", tmp_path / "backup.zip")
+    for name, admin in admins.items():
+        (entry,) = admin.api("GET", "/audit", {"action": "backup.*"})["entries"]
+        assert (entry["actor"], entry["action"], entry["target"]) == ("(operator)", "backup.save", name)
+
+
+def test_a_server_that_takes_no_writes_still_gives_its_backup(replicated, cli, tmp_path, monkeypatch, caplog):
+    def refuse(tx, entry):
+        raise Fenced
+
+    replicated.team()
+    monkeypatch.setattr("memhold.storage.audit.append", refuse)
+    cli.text(replicated.operator, "backup", "save", tmp_path / "backup.zip")
+    assert "backup not in the audit log" in caplog.text
 
 
 def test_only_the_operator_reaches_backups(replicated, cli, tmp_path):

@@ -1,6 +1,7 @@
 """The backup commands that go through a running server."""
 
 import base64
+import logging
 from collections.abc import Callable, Iterator
 from typing import Annotated
 
@@ -12,7 +13,7 @@ from memhold.auth.context import Context
 from memhold.auth.manage.scope import InTenant, managed_tenant, require_operator
 from memhold.auth.principals import Actor
 from memhold.clock import DAY, iso, iso_or_none
-from memhold.errors import Conflict, MemholdError
+from memhold.errors import Conflict, MemholdError, Unavailable
 from memhold.periods import period
 from memhold.server.backups.progress import Report, progress, streamed
 from memhold.storage.accounts import tenants
@@ -25,6 +26,8 @@ from memhold.storage.replica.store import ReplicatedStore
 from memhold.storage.sqlite import archive
 from memhold.storage.sqlite.folder import ACCOUNTS
 from memhold.storage.sqlite.store import SqliteStore
+
+log = logging.getLogger(__name__)
 
 ON_POSTGRES = (
     "This server keeps its data in PostgreSQL, which memhold does not copy. "
@@ -73,9 +76,7 @@ def status(context: Context, actor: Actor, request: InTenant) -> Result:
 
 
 def listing(context: Context, actor: Actor, request: InTenant) -> Iterator[Result]:
-    store = _replicated(context, actor)
-
-    def one(name: str) -> Result:
+    def one(store: ReplicatedStore, name: str) -> Result:
         held = copies.holdings(store, name)
         return {
             "earliest": iso_or_none(held.earliest),
@@ -85,38 +86,29 @@ def listing(context: Context, actor: Actor, request: InTenant) -> Iterator[Resul
             "bytes": held.bytes,
         }
 
-    databases = _databases(context, actor, request.tenant)
-    return streamed(lambda report: _each(databases, one, report))
+    return _for_each_copy(context, actor, request, one)
 
 
 def now(context: Context, actor: Actor, request: InTenant) -> Iterator[Result]:
-    store = _replicated(context, actor)
-
-    def one(name: str) -> Result:
+    def one(store: ReplicatedStore, name: str) -> Result:
         copies.copy_now(store, name)
         return {}
 
-    databases = _databases(context, actor, request.tenant)
-    return streamed(lambda report: _each(databases, one, report))
+    return _for_each_copy(context, actor, request, one)
 
 
 def verify(context: Context, actor: Actor, request: InTenant) -> Iterator[Result]:
-    store = _replicated(context, actor)
-
-    def one(name: str) -> Result:
+    def one(store: ReplicatedStore, name: str) -> Result:
         verdict = verifying.verify(store, name)
         return {"objects": verdict.objects, "rows": verdict.rows, "problems": verdict.problems}
 
-    databases = _databases(context, actor, request.tenant)
-    return streamed(lambda report: _each(databases, one, report))
+    return _for_each_copy(context, actor, request, one)
 
 
 def purge(context: Context, actor: Actor, request: InTenant) -> Iterator[Result]:
     store = _replicated(context, actor)
     databases = _databases(context, actor, request.tenant)
-    for name, label in databases.items():
-        if name != ACCOUNTS:
-            _record(context, actor, name, "backup.purge", label)
+    _record(context, actor, databases, "backup.purge")
 
     def work(report: Report) -> Result:
         result = _each(databases, lambda name: {"deleted": copies.purge(store, name)}, report)
@@ -134,7 +126,7 @@ def rewind(context: Context, actor: Actor, request: RewindRequest) -> Iterator[R
     def work(report: Report) -> Result:
         done = rewinding.rewind(store, tenant.id, moment)
         undo_at = iso_or_none(done.undo_at)
-        _record(context, actor, tenant.id, "backup.rewind", tenant.name, at=iso(moment), undo_at=undo_at)
+        _record(context, actor, {tenant.id: tenant.name}, "backup.rewind", at=iso(moment), undo_at=undo_at)
         warnings = [*renaming_notes(done.renamed), *filter(None, [store.await_copy(tenant.id)])]
         if undo_at is None:
             warnings.append("The vault's later state could not be read, so this cannot be undone.")
@@ -147,6 +139,11 @@ def rewind(context: Context, actor: Actor, request: RewindRequest) -> Iterator[R
 def save(context: Context, actor: Actor, request: Arguments) -> Iterator[Result]:
     """Each `progress` event carries the file's next piece, in base64."""
     store = _on_files(context, actor)
+    try:
+        _record(context, actor, _databases(context, actor, None), "backup.save")
+    except Unavailable as error:
+        # A server that takes no writes is the one whose data is most wanted elsewhere.
+        log.warning("backup not in the audit log", extra={"facts": {"error": error.code}})
 
     def pieces() -> Iterator[Result]:
         total = 0
@@ -186,6 +183,14 @@ def _databases(context: Context, actor: Actor, tenant: str | None) -> dict[str, 
     return {found.id: found.name for found in chosen} | ({} if tenant else {ACCOUNTS: f"({ACCOUNTS})"})
 
 
+def _for_each_copy(
+    context: Context, actor: Actor, request: InTenant, work: Callable[[ReplicatedStore, str], Result]
+) -> Iterator[Result]:
+    store = _replicated(context, actor)
+    databases = _databases(context, actor, request.tenant)
+    return streamed(lambda report: _each(databases, lambda name: work(store, name), report))
+
+
 def _each(databases: dict[str, str], work: Callable[[str], Result], report: Report) -> Result:
     """One database's fault is reported beside the others' results. The bucket's own ends the work."""
 
@@ -205,6 +210,9 @@ def _each(databases: dict[str, str], work: Callable[[str], Result], report: Repo
     return {"ok": not any(result["problems"] for result in results), "databases": results}
 
 
-def _record(context: Context, actor: Actor, tenant_id: str, action: str, target: str, **detail: object) -> None:
+def _record(context: Context, actor: Actor, databases: dict[str, str], action: str, **detail: object) -> None:
+    """An entry for each tenant, since the log is read a tenant at a time."""
     with context.store.accounts.write() as tx:
-        principals.record(tx, actor, context.clock(), tenant_id, action, target, None, **detail)
+        for name, label in databases.items():
+            if name != ACCOUNTS:
+                principals.record(tx, actor, context.clock(), name, action, label, None, **detail)

@@ -25,6 +25,9 @@ _VERBS = {
     "proposal.approve": "approved proposal",
     "proposal.reject": "rejected proposal",
     "proposal.withdraw": "withdrew proposal",
+    "proposal.erase": "erased proposal",
+    "board.remove": "took off the board",
+    "search.rebuild": "rebuilt the index of",
     "acl.grant": "set a grant to",
     "acl.revoke": "removed a grant to",
     "agent.create": "made the agent",
@@ -38,6 +41,7 @@ _VERBS = {
     "user.add": "added",
     "user.invite": "invited",
     "user.remove": "removed",
+    "user.erase": "erased the private memories of",
     "user.role": "changed the role of",
     "user.password": "set the password of",
     "user.sign_in": "signed in as",
@@ -51,6 +55,9 @@ _VERBS = {
     "tenant.create": "made the team",
     "tenant.change": "changed the limits of",
     "export": "exported",
+    "backup.save": "downloaded a backup of",
+    "backup.rewind": "rewound the memories of",
+    "backup.purge": "deleted the older copies of",
 }
 _BEYOND_UNDO = ("memory.feedback", "memory.dismiss", "memory.undismiss")
 _SAID_ELSEWHERE = ("revision", "batch")
