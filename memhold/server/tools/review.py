@@ -23,6 +23,7 @@ _ACTIONS: dict[str, tuple[type[Arguments], Callable[[Services, Principal, Any], 
     "offer": (review.Offer, review.offer),
     "dismiss": (dismiss.DismissRequest, dismiss.dismiss),
 }
+_OPTIONAL = ("title", "tags", "session", "key", "expires_at")
 
 
 class ReviewRequest(Arguments):
@@ -41,11 +42,18 @@ def _run(services: Services, principal: Principal, request: ReviewRequest) -> Re
     return use_case(services, principal, arguments.parse(given))
 
 
+def cleared_by(proposal: Result) -> list[str]:
+    """The fields that an edit would empty, which a reviewer would otherwise see nothing of."""
+    changes = proposal["changes"] if proposal["action"] == "update" else {}
+    return [name for name in _OPTIONAL if name in changes and not changes[name]]
+
+
 def _proposal(proposal: Result) -> str:
     shown = ("id", "action", "namespace", "author", "created_at", "target_changed", "shortened", "may_approve")
     changes = dict(proposal["changes"])
     content = changes.pop("content", "")
     attributes = {name: proposal[name] for name in shown} | {f"new_{name}": value for name, value in changes.items()}
+    attributes["clears"] = cleared_by(proposal)
     targets = [quote(target, target["snippet"], target_of=proposal["id"]) for target in proposal["targets"]]
     return "\n".join([frame("proposal", attributes, content), *targets])
 

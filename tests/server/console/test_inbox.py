@@ -1,6 +1,7 @@
 from memhold.server.console.sections import inbox
 from tests.support.console import main_of, press
 from tests.support.servers import wait_until
+from tests.support.sign_in import join
 
 
 def test_proposals_are_approved_at_once_and_rejected_after_a_question(team, admin, ada):
@@ -84,3 +85,13 @@ def test_when_much_has_faded_a_page_of_it_is_shown_and_all_is_archived(admin, ad
     ada.ok("memory_get", id=used)
     assert "More appear as you settle these" in admin.get("/inbox/fading").text
     assert "Archived 4 memories." in press(admin, "Archive all").text
+
+
+def test_a_reviewer_sees_what_a_proposal_would_remove(team, ada):
+    notice = ada.save("The office is closed", namespace="shared", tags=["office"], expires_at="30d")
+    team.grant("agent:ada-code", "shared", "propose")
+    ada.ok("memory_update", id=notice, tags=[], expires_at="never")
+    ada.save("A new one has no tags to remove", namespace="shared")
+    page, text = join(team, "reviewer", "admin").get("/inbox/proposals"), ada.call("memory_review").text
+    assert "It removes the tags, expiry." in page.text and page.text.count("It removes") == 1
+    assert 'clears="tags,expires_at"' in text.replace(", ", ",") and text.count("clears") == 1

@@ -8,6 +8,7 @@ from memhold.memory.conflicts import dismiss, listing
 from memhold.memory.upkeep import clusters
 from memhold.server.console.desk import Desk, Page, address
 from memhold.server.console.display.wording import counted
+from memhold.server.tools.review import cleared_by
 
 PAGE = 10
 FADING_PAGE = 25
@@ -32,7 +33,7 @@ def _in_full(desk: Desk, proposal: Result) -> Result:
     if proposal["targets"] and "content" in proposal["changes"]:
         current = desk.ask(get.look, id=proposal["targets"][0]["id"], history=True)
         diff = diffs.blocks(current["content"], proposal["changes"]["content"])
-    return proposal | {"diff": diff}
+    return proposal | {"diff": diff, "cleared": cleared_by(proposal)}
 
 
 def approve(desk: Desk) -> Response:
