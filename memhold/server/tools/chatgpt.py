@@ -7,6 +7,7 @@ from memhold.auth.principals import Principal
 from memhold.memory import get
 from memhold.memory.search import find
 from memhold.memory.services import Services
+from memhold.server.tools.search import counted_search
 from memhold.server.tools.tool import Tool
 
 _METADATA = ("content_type", "namespace", "author", "occurred_at", "tags", "state", "superseded_by", "revision")
@@ -31,7 +32,7 @@ def _citation(services: Services, memory: Result) -> Result:
 
 
 def _search(services: Services, principal: Principal, request: SearchRequest) -> Result:
-    found = find.search(services, principal, find.SearchRequest.parse({"query": request.query}))
+    found = counted_search(services, principal, find.SearchRequest.parse({"query": request.query}))
     results = [_citation(services, hit) | {"text": hit["snippet"]} for hit in found["results"]]
     return {"results": results} | {name: found[name] for name in ("match", "degraded") if name in found}
 

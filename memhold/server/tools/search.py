@@ -12,7 +12,7 @@ from memhold.text.quoting import NOTICE, frame
 _VERDICTS = {"strong": "Match: strong.", "weak": "Match: weak. These may not answer the question.", "none": "No match."}
 
 
-def _search(services: Services, principal: Principal, request: find.SearchRequest) -> Result:
+def counted_search(services: Services, principal: Principal, request: find.SearchRequest) -> Result:
     """Counted here, so that searches which nobody asked for, such as a primer's, stay out of the report."""
     result = find.search(services, principal, request)
     services.searches.count(principal, result["match"], services.clock())
@@ -50,7 +50,7 @@ TOOLS = [
             "If `match` is weak, the answer is probably not stored. memory_get reads a hit whole."
         ),
         arguments=find.SearchRequest,
-        run=_search,
+        run=counted_search,
         render=_found,
     ),
     Tool(

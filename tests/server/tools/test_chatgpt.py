@@ -21,3 +21,4 @@ def test_both_answer_with_json_in_the_shape_that_chatgpt_reads(server, team):
     assert json.loads(fetched.text) == fetched.data and "</b>" not in fetched.text
     assert fetched.data.items() >= (citation | {"text": content}).items()
     assert "not found" in agent.refused("fetch", id="99")
+    assert agent.api("GET", "/report")["searches"]["total"] == 1
