@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 
-from memhold.auth.names import matches
+from memhold.auth.names import example_of, matches
 from memhold.storage.records import Grant
 
 
@@ -89,7 +89,7 @@ class Access:
             *(g.namespace for g in self.grants),
             *(self.only or ()),
         ]
-        return max(self.level(pattern.replace("*", "_")) for pattern in patterns)
+        return max(self.level(example_of(pattern)) for pattern in patterns)
 
     @cached_property
     def _own_roots(self) -> set[str]:

@@ -23,6 +23,11 @@ def matches(pattern: str, name: str) -> bool:
     return fnmatchcase(name, pattern) if "*" in pattern else pattern == name
 
 
+def example_of(pattern: str) -> str:
+    """A name that fits the pattern, to ask what rights a new namespace there would bring."""
+    return pattern.replace("*", "_")
+
+
 def _shaped(shape: str, longest: int, rule: str) -> Callable[[str], str]:
     def check(value: str) -> str:
         if len(value) > longest or not re.fullmatch(shape, value):

@@ -22,6 +22,10 @@ def as_refusal(error: Exception) -> MemholdError:
 
 def error_response(error: MemholdError, headers: dict[str, str] | None = None) -> JSONResponse:
     logs.note(error=error.code)
-    if error.status in (429, 503):
-        headers = {"Retry-After": str(error.facts.get("retry_after", 1)), **(headers or {})}
-    return JSONResponse(error.as_json(), error.status, {"Cache-Control": "no-store", **(headers or {})})
+    usual = {"Cache-Control": "no-store"} | retry_after(error)
+    return JSONResponse(error.as_json(), error.status, usual | (headers or {}))
+
+
+def retry_after(error: MemholdError) -> dict[str, str]:
+    """The header, for a refusal that may pass."""
+    return {"Retry-After": str(error.facts.get("retry_after", 1))} if error.status in (429, 503) else {}

@@ -1,8 +1,8 @@
 """The server's settings. No other server module reads the environment. See docs/settings.md."""
 
 import base64
-import binascii
 import re
+from contextlib import suppress
 from ipaddress import ip_network
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -54,11 +54,9 @@ def backup_key_bytes(key: SecretStr) -> bytes:
 
 
 def _backup_key(key: SecretStr) -> SecretStr:
-    try:
+    with suppress(ValueError):
         if len(backup_key_bytes(key)) == 32:
             return key
-    except (binascii.Error, ValueError):
-        pass
     raise ValueError("should be 32 bytes in URL-safe base64. Make one: openssl rand -base64 32 | tr '+/' '-_'")
 
 

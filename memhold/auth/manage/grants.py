@@ -11,7 +11,7 @@ from memhold.auth.access import Level, private_root
 from memhold.auth.context import Context
 from memhold.auth.manage import groups
 from memhold.auth.manage.scope import InTenant, Scope, changing, once_copied, viewing
-from memhold.auth.names import Name, Namespace, Pattern, Subject
+from memhold.auth.names import Name, Namespace, Pattern, Subject, example_of
 from memhold.auth.principals import Actor, Principal
 from memhold.errors import Forbidden, Invalid, NotFound, QuotaExceeded
 from memhold.storage.accounts import agents, grants, passwords
@@ -113,7 +113,7 @@ def _shortfalls(scope: Scope, new: Grant) -> list[str]:
         return ["No wildcard matches a private namespace, so this grant has no effect."]
     agent = agents.named(scope.tx, scope.tenant.id, new.subject.removeprefix("agent:"))
     if agent and new.subject.startswith("agent:") and scope.oversees(agent):
-        verdict = principals.for_agent(scope.tx, scope.tenant, agent).access.explain(new.namespace.replace("*", "_"))
+        verdict = principals.for_agent(scope.tx, scope.tenant, agent).access.explain(example_of(new.namespace))
         if verdict.level < Level[new.level.upper()]:
             return [f"{agent.name} still has only `{verdict.level}` there: {verdict.reason}."]
     return []

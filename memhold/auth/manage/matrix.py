@@ -7,6 +7,7 @@ from memhold.auth import principals
 from memhold.auth.access import Access
 from memhold.auth.context import Context
 from memhold.auth.manage.scope import Scope, viewing
+from memhold.auth.names import example_of
 from memhold.auth.principals import Principal
 from memhold.storage.accounts import agents, users
 from memhold.storage.records import Agent, User
@@ -47,7 +48,7 @@ def matrix(context: Context, admin: Principal, request: MatrixRequest) -> Result
 
 
 def _is_the_teams(access: Access, name: str) -> bool:
-    return not access.is_private(name.replace("*", "_"))
+    return not access.is_private(example_of(name))
 
 
 def _holds(name: str, part: str) -> bool:
@@ -72,7 +73,7 @@ def _row(scope: Scope, user: User | None, agent: Agent | None, columns: list[str
         name, access = agent.name, principals.for_agent(scope.tx, scope.tenant, agent).access
     elif user:
         name, access = user.name, principals.for_person(scope.tx, scope.tenant, user).access
-    verdicts = {column: access.explain(column.replace("*", "_")) for column in columns}
+    verdicts = {column: access.explain(example_of(column)) for column in columns}
     return {
         "subject": f"{'agent' if agent else 'user'}:{name}",
         "name": name,

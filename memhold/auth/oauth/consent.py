@@ -8,7 +8,7 @@ from memhold.auth.access import Level
 from memhold.auth.context import Context
 from memhold.auth.manage import agents as agent_cases
 from memhold.auth.manage.scope import Scope, viewing
-from memhold.auth.names import NAME_LENGTH, Name, Patterns
+from memhold.auth.names import NAME_LENGTH, Name, Patterns, example_of
 from memhold.auth.oauth import scopes
 from memhold.auth.oauth.clients import UNUSED_SECONDS, Client
 from memhold.auth.people.sessions import user_of
@@ -41,13 +41,12 @@ def options(context: Context, person: Principal, client_name: str) -> Result:
         "agents": theirs,
         "suggested": suggested,
         "unused_name": unused,
-        "namespaces": [name for name in known if person.can(name.replace("*", "_"), Level.READ)][:NAMESPACES_OFFERED],
+        "namespaces": [name for name in known if person.can(example_of(name), Level.READ)][:NAMESPACES_OFFERED],
     }
 
 
-def approve(scope: Scope, client: Client, asked: str, choice: Choice, until: float) -> Credential:
+def approve(scope: Scope, user: User, client: Client, asked: str, choice: Choice, until: float) -> Credential:
     """The credential lapses at `until` unless its client fetches tokens. It is never wider than what was `asked`."""
-    user = scope.user_named(scope.user.name if scope.user else "")
     name = choice.agent or _suggested(scope, user, client.name)
     agent = agents.named(scope.tx, scope.tenant.id, name) or agent_cases.make(scope, name, user)
     if agent.user_id != user.id:

@@ -122,7 +122,7 @@ def decide(context: Context, person: Principal, waiting: DeviceCode, choice: con
         if found is None:
             raise NotFound(_UNKNOWN)
         client, code = found
-        credential = choice and consent.approve(scope, client, code.scope, choice, code.expires_at)
+        credential = choice and consent.approve(scope, user_of(person), client, code.scope, choice, code.expires_at)
         oauth_codes.decide_device(scope.tx, code.code_hash, credential.id if credential else None)
 
 

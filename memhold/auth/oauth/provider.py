@@ -17,6 +17,7 @@ from memhold.auth.oauth.fetching import Fetcher
 from memhold.auth.oauth.issuer import Issuer
 from memhold.auth.oauth.refresh_flow import RefreshGrant
 from memhold.auth.oauth.revocation import Revocation
+from memhold.auth.people.sessions import user_of
 from memhold.auth.principals import Principal
 from memhold.errors import Invalid
 from memhold.storage.interface import Tx
@@ -74,7 +75,8 @@ class Provider:
         with changing(self.context, person, None) as scope:
             exchange = self._exchange(scope.tx, Request(self.issuer, parameters))
             grant, until = _consent_grant(exchange), scope.now + CODE_SECONDS
-            credential = choice and consent.approve(scope, grant.client, grant.request.scope, choice, until)
+            user = user_of(person)
+            credential = choice and consent.approve(scope, user, grant.client, grant.request.scope, choice, until)
             if credential:
                 exchange.facts.update(credential=credential.id)
             return exchange.create_authorization_response(grant_user=credential, grant=grant)

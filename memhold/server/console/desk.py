@@ -1,16 +1,16 @@
 """What a page of the console works with: the request's values, the use cases, and the ways to answer."""
 
-import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, wraps
 from typing import Any, Literal, TypeVar, get_type_hints
 from urllib.parse import urlencode
 
 from starlette.responses import Response
 
 from memhold.arguments import Arguments
+from memhold.auth.manage.scope import viewing
 from memhold.auth.principals import Principal
 from memhold.errors import MemholdError, Unavailable
 from memhold.memory import inbox
@@ -18,12 +18,11 @@ from memhold.periods import zone
 from memhold.server.console import notices
 from memhold.server.console.display import excerpts, markdown, wording
 from memhold.server.console.notices import Notice
-from memhold.server.pages.visit import Visit
+from memhold.server.pages.visit import Visit, own_path
 
 T = TypeVar("T")
 UseCase = Callable[[Any, Any, Any], T]
 
-_OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
 _DISPLAY = {
     "markdown": markdown.rendered,
     "excerpt": excerpts.excerpt,
@@ -75,8 +74,7 @@ class Desk:
 
     def back(self, otherwise: str) -> str:
         """The page that the form was on."""
-        given = self.form.get("back", "")
-        return given if _OWN_PATH.fullmatch(given) else otherwise
+        return own_path(self.form.get("back", ""), otherwise)
 
     def done(self, location: str, text: str, warnings: Sequence[str] = (), undo: str | None = None) -> Response:
         self.notice = Notice(text, list(warnings), undo)
@@ -115,6 +113,18 @@ class Page:
     path: str
     handler: Handler
     again: Handler | None = None
+
+
+def admins_only(handler: Handler) -> Handler:
+    """Each use case checks for itself. This spares a member a page of which nothing would work."""
+
+    @wraps(handler)
+    def checked(desk: Desk) -> Response:
+        with viewing(desk.services, desk.person, None) as scope:
+            scope.require_admin("manage the team")
+        return handler(desk)
+
+    return checked
 
 
 def address(path: str, /, **parameters: object) -> str:

@@ -14,6 +14,7 @@ from memhold.errors import NotFound
 from memhold.memory import board
 from memhold.memory.services import Services
 from memhold.server.tools.catalog import tool_named
+from memhold.server.tools.tool import worth_listing
 from memhold.text.quoting import one_line, shorten
 
 _RECALL_TOKENS = 2500
@@ -41,7 +42,7 @@ class Prompt:
     needs: Level = Level.READ
 
     def listed_for(self, principal: Principal) -> bool:
-        return self.needs <= max(principal.access.ceiling, Level.READ)
+        return worth_listing(self.needs, principal)
 
 
 def _recall(services: Services, principal: Principal, request: RecallRequest) -> str:

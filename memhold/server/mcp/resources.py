@@ -43,6 +43,6 @@ def read(services: Services, principal: Principal, uri: str) -> str:
         if uri == resource.uri:
             result, text = tool_named(resource.tool).call(services, principal, resource.arguments)
             given = "".join(f", {name}={value}" for name, value in resource.arguments.items())
-            return f"{text} to {resource.tool}{given}." if result.get("next_cursor") else text
+            return f"{text}\nThe cursor is for the tool {resource.tool}{given}." if result.get("next_cursor") else text
     known = ", ".join([*(resource.uri for resource in RESOURCES), MEMORY_TEMPLATE])
     raise NotFound(f"Unknown resource {uri[:100]!a}. Known: {known}.")

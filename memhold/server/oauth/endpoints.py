@@ -23,8 +23,11 @@ _NO_STORE = {"Cache-Control": "no-store", "Pragma": "no-cache"}
 class Endpoints:
     def __init__(self, runtime: Runtime) -> None:
         self._provider = provider = Provider(runtime.services, issuer_of(runtime.settings), Fetcher())
-        self._forms = {"token": provider.token, "revoke": provider.revoke}
-        self._forms["device_authorization"] = provider.authorize_device
+        self._forms = {
+            "token": provider.token,
+            "revoke": provider.revoke,
+            "device_authorization": provider.authorize_device,
+        }
         self._room = WaitingRoom("oauth", threads=4)
         # Apart, so that a slow host of a stranger's choosing holds up no one's refresh.
         self._fetching_room = WaitingRoom("oauth-fetch", threads=4)

@@ -1,6 +1,5 @@
 """Signing in and out."""
 
-import re
 from typing import Any
 from urllib.parse import urlencode
 
@@ -10,7 +9,7 @@ from memhold.auth.people import sessions, sign_in, totp
 from memhold.auth.people.sessions import Session
 from memhold.errors import Invalid, MemholdError, RateLimited, Unauthenticated
 from memhold.server import logs
-from memhold.server.pages.visit import Visit
+from memhold.server.pages.visit import Visit, own_path
 from memhold.server.pages.waiting_room import WaitingRoom
 
 
@@ -73,6 +72,4 @@ def carry_on(visit: Visit, session: Session, destination: str) -> Response:
 
 
 def _destination(visit: Visit) -> str:
-    """RFC 9700 §4.11: only ever a path on this server. Browsers read `//host` and `/\\host` as another site."""
-    asked = visit.field("next") or visit.request.query_params.get("next", "")
-    return asked if re.fullmatch(r"/(?![/\\])[!-~]*", asked) else "/"
+    return own_path(visit.field("next") or visit.request.query_params.get("next", ""), "/")

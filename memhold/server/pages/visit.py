@@ -20,6 +20,7 @@ from memhold.clock import DAY
 from memhold.errors import Forbidden, MemholdError, Unauthenticated
 from memhold.server import logs
 from memhold.server.pages.templating import environment
+from memhold.server.replies import retry_after
 from memhold.server.runtime import Runtime
 
 _POLICY = (
@@ -71,8 +72,8 @@ class Visit:
 
     @property
     def here(self) -> str:
-        query = self.request.scope["query_string"].decode("latin-1")
-        return self.request.scope["raw_path"].decode("latin-1") + (f"?{query}" if query else "")  # type: ignore[no-any-return]
+        path, query = (self.request.scope[part].decode("latin-1") for part in ("raw_path", "query_string"))
+        return f"{path}?{query}" if query else str(path)
 
     def field(self, name: str) -> str:
         value = self.form.get(name)
@@ -91,7 +92,7 @@ class Visit:
         logs.note(error=error.code)
         # A 401 would have to name an HTTP authentication scheme.
         response = self.render(template, 400 if error.status == 401 else error.status, error=error.message, **values)
-        response.headers.update(_retry_after(error))
+        response.headers.update(retry_after(error))
         return response
 
     def redirect(self, location: str) -> RedirectResponse:
@@ -171,10 +172,15 @@ def page(
             response = await handler(visit)
         except MemholdError as error:
             logs.note(error=error.code)
-            response = error_page(error.message, 403 if error.status == 401 else error.status, _retry_after(error))
+            response = error_page(error.message, 403 if error.status == 401 else error.status, retry_after(error))
         return visit.finish(response, leaves=leaves)
 
     return Route(path, respond, methods=list(methods))
+
+
+def own_path(given: str, otherwise: str) -> str:
+    """RFC 9700 §4.11: only ever a path on this server. Browsers read `//host` and `/\\host` as another site."""
+    return given if re.fullmatch(r"/(?![/\\])[!-~]*", given) else otherwise
 
 
 def error_page(message: str, status: int, headers: Mapping[str, str] | None = None) -> Response:
@@ -188,7 +194,3 @@ def _protect(response: Response, *, leaves: bool) -> Response:
     response.headers["Content-Security-Policy"] = _POLICY if leaves else f"{_POLICY}; form-action 'self'"
     response.headers.update(_HEADERS)
     return response
-
-
-def _retry_after(error: MemholdError) -> dict[str, str]:
-    return {"Retry-After": str(error.facts.get("retry_after", 1))} if error.status in (429, 503) else {}

@@ -1,12 +1,7 @@
 """Conflicts as text. What differs is stored text too, so it appears only inside a frame."""
 
-from typing import Any
-
 from memhold.arguments import Result
-from memhold.server.tools.tool import Tool
 from memhold.text.quoting import NOTICE, quote
-
-TOOLS: list[Tool[Any]] = []
 
 
 def render_hints(result: Result) -> str:

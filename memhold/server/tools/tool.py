@@ -33,8 +33,7 @@ class Tool(Generic[A]):
     offered_to: Callable[[Principal], bool] = lambda principal: True
 
     def listed_for(self, principal: Principal) -> bool:
-        entitled = self.needs <= max(principal.access.ceiling, Level.READ)
-        return entitled and self.offered_to(principal)
+        return worth_listing(self.needs, principal) and self.offered_to(principal)
 
     def call(self, services: Services, principal: Principal, arguments: object) -> tuple[Result, str]:
         return self.answer(services, principal, self.arguments.parse(arguments))
@@ -57,6 +56,11 @@ class Tool(Generic[A]):
             "inputSchema": {"type": "object", "properties": properties, **required},
             "annotations": {"readOnlyHint": read_only, "destructiveHint": self.destructive, "openWorldHint": False},
         }
+
+
+def worth_listing(needs: Level, principal: Principal) -> bool:
+    """What only reads is listed for everyone."""
+    return needs <= max(principal.access.ceiling, Level.READ)
 
 
 def _flat(schema: dict[str, Any]) -> dict[str, Any]:

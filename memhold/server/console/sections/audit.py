@@ -5,10 +5,9 @@ from starlette.responses import Response
 from memhold.auth.manage import agents
 from memhold.errors import Conflict, MemholdError
 from memhold.memory import audit, undo
-from memhold.server.console.desk import Desk, Page, address
+from memhold.server.console.desk import Desk, Page, address, admins_only
 from memhold.server.console.display.events import described
 from memhold.server.console.display.wording import counted
-from memhold.server.console.sections.team import admins_only
 
 _CHOICE = ("agent", "since", "batch")
 

@@ -6,9 +6,8 @@ from memhold.arguments import Result
 from memhold.auth.manage import agents, keys
 from memhold.auth.people.sessions import user_of
 from memhold.errors import NotFound
-from memhold.server.console.desk import Desk, Page
+from memhold.server.console.desk import Desk, Page, admins_only
 from memhold.server.console.display.wording import counted
-from memhold.server.console.sections.team import admins_only
 
 
 def _with_credentials(desk: Desk) -> list[Result]:

@@ -3,8 +3,7 @@
 from starlette.responses import Response
 
 from memhold.auth.manage import grants, groups, matrix, policies
-from memhold.server.console.desk import Desk, Page, address
-from memhold.server.console.sections.team import admins_only
+from memhold.server.console.desk import Desk, Page, address, admins_only
 
 
 @admins_only

@@ -1,25 +1,10 @@
 """The people of a team, and its groups."""
 
-from functools import wraps
-
 from starlette.responses import Response
 
 from memhold.auth.manage import agents, groups, users
-from memhold.auth.manage.scope import viewing
 from memhold.auth.people import links
-from memhold.server.console.desk import Desk, Handler, Page
-
-
-def admins_only(handler: Handler) -> Handler:
-    """Each use case checks for itself. This spares a member a page of which nothing would work."""
-
-    @wraps(handler)
-    def checked(desk: Desk) -> Response:
-        with viewing(desk.services, desk.person, None) as scope:
-            scope.require_admin("manage the team")
-        return handler(desk)
-
-    return checked
+from memhold.server.console.desk import Desk, Page, admins_only
 
 
 @admins_only
