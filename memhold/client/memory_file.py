@@ -1,8 +1,10 @@
 """Keeps a primer in a Markdown file, for tools that read files but have no hooks."""
 
+import os
 from pathlib import Path
 
 from memhold.client.project import keep_out_of_git
+from memhold.client.whole_file import replacing
 from memhold.errors import Invalid
 
 BEGIN, END = "<!-- memhold:begin (`memhold context --write` replaces this part) -->", "<!-- memhold:end -->"
@@ -17,11 +19,14 @@ def write_primer(path: Path, primer: str) -> None:
         _, ended, after = rest.partition(END)
         if begun and not ended:
             raise Invalid(f"{path} lacks the line {END}, so it was left untouched. Put that line back.")
+        if not (is_new or os.access(path, os.W_OK)):
+            raise Invalid(f"{path} is read-only, so it was left untouched. Name another file.")
         newline = "\r\n" if "\r\n" in old else "\n"
         if not begun:
             before, after = (before.rstrip("\r\n") + newline * 2 if before else ""), newline
         block = f"{BEGIN}\n{primer}\n{END}".replace("\n", newline)
-        path.write_bytes((before + block + after).encode())
+        with replacing(path, keep_mode=True) as file:
+            file.write((before + block + after).encode())
         if is_new:
             keep_out_of_git(path)  # a primer holds its reader's private memories
     except UnicodeDecodeError:

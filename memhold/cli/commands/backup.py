@@ -1,5 +1,4 @@
 import base64
-import os
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -12,6 +11,7 @@ import click
 from memhold.cli.layout import counted, table
 from memhold.cli.session import Reply, Session, confirm, managing, operating, yes_option
 from memhold.client.http import Refused, Unreachable
+from memhold.client.whole_file import replacing
 from memhold.errors import Invalid
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -139,18 +139,11 @@ def purge(session: Session, yes: bool) -> None:
 @operating
 def save(session: Session, file: Path) -> None:
     """Write the accounts and every vault to FILE, a zip file. It is not encrypted."""
-    draft = file.with_name(f"{file.name}.{os.getpid()}.new")
     try:
-        with open(draft, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as target:
+        with replacing(file) as target:
             reply = _follow("Saving", session.client.stream("GET", "/backup/file"), target.write)
-            target.flush()
-            os.fsync(target.fileno())
-        draft.replace(file)
     except OSError as error:
         raise Invalid(f"Cannot write {file}: {error.strerror}.") from error
-    finally:
-        if os.path.exists(draft):
-            draft.unlink()
     reply |= {"file": str(file), "bytes": file.stat().st_size}
     session.show(reply, f"Saved {counted(reply['tenants'], 'tenant')} to {file} ({_megabytes(reply['bytes'])}).")
 

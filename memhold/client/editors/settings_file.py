@@ -3,12 +3,11 @@
 import codecs
 import difflib
 import os
-import shutil
-import tempfile
 from pathlib import Path
 
 from memhold.client.editors.jsonc import JsonDocument
 from memhold.client.editors.toml import TomlDocument
+from memhold.client.whole_file import replacing
 from memhold.errors import Conflict, Invalid
 
 Document = JsonDocument | TomlDocument
@@ -48,21 +47,14 @@ class SettingsFile:
 
     def write(self) -> None:
         """In one step, keeping the file's permissions, and through a symbolic link rather than over it."""
-        target = self.path.resolve()
-        target.parent.mkdir(parents=True, exist_ok=True)
-        descriptor, draft = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
-        try:
-            with open(descriptor, "wb") as file:
-                file.write(self._mark + self.document.text.encode(self._encoding))
-                file.flush()
-                os.fsync(descriptor)
-            if target.exists():
-                shutil.copymode(target, draft)
+        self.path.resolve().parent.mkdir(parents=True, exist_ok=True)
+        with replacing(self.path, keep_mode=True) as file:
+            file.write(self._mark + self.document.text.encode(self._encoding))
+            # The slow part comes first, so that the file has next to no time to change after the check.
+            file.flush()
+            os.fsync(file.fileno())
             if self._read() != self._raw:
                 raise Conflict(f"{self.path} changed while it was being edited. Close the editor and try again.")
-            os.replace(draft, target)
-        finally:
-            Path(draft).unlink(missing_ok=True)
 
     def _read(self) -> bytes:
         try:
