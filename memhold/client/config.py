@@ -77,12 +77,16 @@ def logins_file() -> Path:
 
 def data_folder() -> Path:
     folder = os.environ.get("MEMHOLD_DATA")
-    return Path(folder).expanduser() if folder else local_files.default_data_folder()
+    return Path(os.path.expanduser(folder)) if folder else local_files.default_data_folder()
 
 
 def local_url() -> str:
-    recorded = _read(data_folder() / local_files.SERVER_URL)
-    return recorded or f"http://127.0.0.1:{os.environ.get('PORT') or local_files.DEFAULT_PORT}"
+    if recorded := _read(data_folder() / local_files.SERVER_URL):
+        return recorded
+    port = os.environ.get("PORT", "").strip()
+    # Other programs use PORT too, in their own ways. No local server can have started on such a value.
+    usable = port.isascii() and port.isdigit() and len(port) <= 5 and 0 < int(port) < 65536
+    return f"http://127.0.0.1:{port if usable else local_files.DEFAULT_PORT}"
 
 
 def find_url(url: str | None = None) -> str:

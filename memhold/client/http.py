@@ -8,6 +8,7 @@ from urllib.parse import urlencode, urlsplit
 
 from memhold import __version__
 from memhold.errors import Invalid, MemholdError, Unavailable
+from memhold.local_files import LOOPBACK_HOSTS
 
 API = "/api/v1"
 
@@ -22,6 +23,17 @@ class Refused(MemholdError):
     def __init__(self, status: int, body: dict[str, Any]) -> None:
         super().__init__(str(body.pop("message")))
         self.status, self.code, self.facts = status, str(body.pop("error", "error")), body
+
+
+class _Reply(dict[str, Any]):
+    """A field that is lacking means another program at the URL, or another version, and is reported as that."""
+
+    def __init__(self, url: str, fields: dict[str, Any]) -> None:
+        super().__init__(fields)
+        self._url = url
+
+    def __missing__(self, name: str) -> Any:
+        raise Unreachable(f"{self._url} answered without `{name}`. Check the URL, and the server's version.")
 
 
 class Response(NamedTuple):
@@ -57,11 +69,18 @@ def base_url(url: str) -> str:
     """The server's URL without `/mcp` or a final slash."""
     try:
         parts = urlsplit(url.strip())
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and " " not in parts.netloc:
+        # http.client can send neither a password nor a path outside ASCII, and raises as it encodes a bad host name.
+        plain = not {" ", "@"} & set(parts.netloc) and all("!" <= character <= "~" for character in parts.path)
+        if parts.scheme in ("http", "https") and _is_host(parts.hostname or "") and parts.port != 0 and plain:
             return f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/').removesuffix('/mcp')}"
     except ValueError:
         pass
     raise Invalid("The server's URL should look like https://memory.example.com. Check --url or MEMHOLD_URL.")
+
+
+def _is_host(name: str) -> bool:
+    labels = (name if name.isascii() else name.encode("idna").decode()).removesuffix(".").split(".")
+    return name.isprintable() and all(0 < len(label) < 64 for label in labels)
 
 
 class Client:
@@ -84,7 +103,7 @@ class Client:
         reply = response.json()
         if response.status != 200 or not isinstance(reply, dict):
             raise self._refusal(response)
-        return reply
+        return _Reply(self.url, reply)
 
     def stream(self, method: str, path: str, body: Mapping[str, Any] | None = None) -> Iterator[dict[str, Any]]:
         """For a route that answers in JSON Lines. A reply that is cut short is an error."""
@@ -92,12 +111,15 @@ class Client:
         try:
             raw = self._start(connection, method, *self._encode(method, path, body or {}), {})
             if raw.status != 200:
-                raise self._refusal(Response(raw.status, {}, raw.read()))
+                raise self._refusal(_whole(raw))
             # Unlike iterating over `raw`, read1 raises when the last chunk never comes.
             rest = b""
             while chunk := raw.read1(65536):
                 *lines, rest = (rest + chunk).split(b"\n")
-                yield from map(json.loads, lines)
+                for line in (Response(raw.status, {}, line) for line in lines):
+                    if not (event := line.fields()):
+                        raise self._refusal(line)
+                    yield _Reply(self.url, event)
         except (OSError, http.client.HTTPException) as error:
             raise self._unreachable(error) from error
         finally:
@@ -110,7 +132,7 @@ class Client:
         connection = self._connect()
         try:
             raw = self._start(connection, method, path, body, headers or {})
-            return Response(raw.status, {name.lower(): value for name, value in raw.getheaders()}, raw.read())
+            return _whole(raw)
         except (OSError, http.client.HTTPException) as error:
             raise self._unreachable(error) from error
         finally:
@@ -148,14 +170,30 @@ class Client:
         return API + path + (f"?{urlencode(given, doseq=True, errors='replace')}" if given else ""), None
 
     def _refusal(self, response: Response) -> MemholdError:
-        reply = response.json()
-        if isinstance(reply, dict) and "message" in reply:
+        reply, answered = response.fields(), f"{self.url} answered HTTP {response.status}"
+        if response.status == 404 and reply.get("error") == Invalid.code:  # no such route, as opposed to no such thing
+            reply["message"] = f"{self.url} has no such route. Check the URL's path, and the server's version."
+        elif "message" in reply and "error" not in reply:
+            reply["message"] = f"{answered} ({reply['message']}), not as memhold does. Check the URL."
+        if "message" in reply:
             return Refused(response.status, reply)
         if response.status == 413:
             return Refused(413, {"error": "too_large", "message": "The request is over the server's limit of 4 MB."})
+        if response.status in (502, 503, 504):
+            return Unreachable(f"{answered}: the server behind its proxy is down or starting. Try again shortly.")
         moved = f", pointing to {response.headers['location']}" if "location" in response.headers else ""
-        return Unreachable(f"{self.url} answered HTTP {response.status}{moved}, not as memhold does. Check the URL.")
+        return Unreachable(f"{answered}{moved}, not as memhold does. Check the URL.")
 
     def _unreachable(self, error: Exception) -> Unreachable:
         cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
-        return Unreachable(f"Cannot reach {self.url}: {cause}. Start it with `memhold serve`, or set MEMHOLD_URL.")
+        if not isinstance(error, ConnectionRefusedError):
+            advice = "Check the URL, the network and the server."
+        elif urlsplit(self.url).hostname in LOOPBACK_HOSTS:
+            advice = "Start it with `memhold serve`, or set MEMHOLD_URL."
+        else:
+            advice = "Check the URL, and that the server is running."
+        return Unreachable(f"Cannot reach {self.url}: {cause}. {advice}")
+
+
+def _whole(raw: http.client.HTTPResponse) -> Response:
+    return Response(raw.status, {name.lower(): value for name, value in raw.getheaders()}, raw.read())

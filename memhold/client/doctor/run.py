@@ -52,11 +52,13 @@ def _topics(visit: Visit) -> Iterator[Check]:
 
 def _signed_in(visit: Visit) -> Iterator[Check]:
     try:
-        visit.caller = visit.client.request("GET", "/whoami")
+        caller = visit.client.request("GET", "/whoami")
     except (Refused, Unauthenticated) as error:
         yield Check("credential", "fail", error.message, _GET_A_KEY if error.status == 401 else "Ask the operator.")
         return
-    if visit.caller["operator"]:
+    is_operator = caller["operator"]  # raises if that was not memhold's answer
+    visit.caller = caller
+    if is_operator:
         yield Check("credential", "pass", "the operator key; tools are checked only with an agent's key")
     else:
         yield from check_tools(visit.client)

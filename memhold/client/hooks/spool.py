@@ -60,7 +60,7 @@ class Spool:
         except NewerFormat:
             return
         except MemholdError as refusal:
-            if refusal.code not in _FINAL:
+            if refusal.code not in _FINAL or refusal.status == 404:  # a wrong path in the URL is `invalid` too
                 raise
             self._set_aside(path, refusal)
         else:
