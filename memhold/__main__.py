@@ -3,7 +3,7 @@ import sys
 
 def main() -> None:
     # Hooks run on every prompt, so they skip even the command-line library.
-    if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
+    if sys.argv[1:2] == ["hook"] and not {"-h", "--help"} & set(sys.argv):
         from memhold.client.hooks.run import main as run_hook
 
         run_hook(sys.argv[2:])

@@ -1,7 +1,7 @@
 """The root command. Each module in `commands` is one command, and is imported only when it is used."""
 
 import importlib
-import json
+import os
 import pkgutil
 import sys
 from typing import Any
@@ -10,8 +10,7 @@ import click
 
 from memhold import __version__
 from memhold.cli import commands
-from memhold.errors import MemholdError
-from memhold.text.quoting import printable
+from memhold.cli.failures import reported
 
 
 class _Root(click.Group):
@@ -22,22 +21,44 @@ class _Root(click.Group):
         if cmd_name not in self.list_commands(ctx):
             return None
         command: click.Command = importlib.import_module(f"{commands.__name__}.{cmd_name.replace('-', '_')}").command
+        _summarise(command)
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        names = self.list_commands(ctx)
+        if args[0] not in names and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            for close in get_close_matches(args[0], names, n=1):
+                ctx.fail(f"No such command {args[0]!r}. Did you mean {close!r}?")
+        return super().resolve_command(ctx, args)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with reported(args):
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
-        wants_json = "--json" in ctx.args
-        try:
+        with reported(ctx.args):
             return super().invoke(ctx)
-        except MemholdError as error:
-            if wants_json:
-                click.echo(json.dumps(error.as_json()))
-            raise click.ClickException(printable(error.message)) from error
+
+
+def _summarise(command: click.Command) -> None:
+    """A list of commands wraps each one's first sentence, which click would cut short."""
+    command.short_help = command.get_short_help_str(limit=200)
+    for inner in command.commands.values() if isinstance(command, click.Group) else ():
+        _summarise(inner)
 
 
 @click.group(cls=_Root, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(__version__)
 def cli() -> None:
     """The memory that a team's AI agents share."""
+    # Python has None for a stream that the caller closed.
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115  # open until the end
     # A console that cannot show a script must not lose the rest of the answer.
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         reconfigure(errors="backslashreplace")

@@ -18,6 +18,14 @@ from memhold.text.quoting import printable
 Function = Callable[..., Any]
 Reply = dict[str, Any]
 
+
+def not_empty(context: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
+    """A callback for a value whose absence means "all" or "the default", which an unset shell variable must not."""
+    if value is not None and not value.strip():
+        raise click.BadParameter("it is empty.")
+    return value
+
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
 tenant_option = click.option("--tenant", metavar="NAME", help="Needed only by an operator of several.")
 yes_option = click.option("--yes", is_flag=True, help="Do not ask for confirmation.")
@@ -62,8 +70,18 @@ class Session:
 def remote(function: Function, *, manages: bool = False) -> Function:
     """Adds --url, --token and --json, and passes a `Session` first, which also takes any `tenant_option`."""
 
-    @click.option("--url", metavar="URL", help="The server. Default: MEMHOLD_URL, your login, or the local one.")
-    @click.option("--token", metavar="KEY", help="Default: MEMHOLD_TOKEN, your login, or the local server's key.")
+    @click.option(
+        "--url",
+        metavar="URL",
+        callback=not_empty,
+        help="The server. Default: MEMHOLD_URL, your login, or the local one.",
+    )
+    @click.option(
+        "--token",
+        metavar="KEY",
+        callback=not_empty,
+        help="Default: MEMHOLD_TOKEN, your login, or the local server's key.",
+    )
     @json_option
     @functools.wraps(function)
     def run(url: str | None, token: str | None, as_json: bool, **options: Any) -> Any:
@@ -85,6 +103,8 @@ def managing(function: Function) -> Function:
 
 def segment(name: str) -> str:
     """A name as one part of a URL's path."""
+    if not name or "/" in name:
+        raise Invalid(f"{name!r} is not a name or an id: those are not empty, and hold no slash.")
     return quote(name, safe="", errors="replace")
 
 
@@ -99,6 +119,9 @@ def confirm(question: str, yes: bool) -> None:
 def text_argument(text: str) -> str:
     """`-` stands for standard input, which may come from a Windows shell."""
     if text != "-":
+        # Python keeps the bytes that it could not decode as these.
+        if any("\udc80" <= character <= "\udcff" for character in text):
+            raise Invalid("The text is not UTF-8. Convert it first, or set the terminal to UTF-8.")
         return text
     raw = sys.stdin.buffer.read()
     try:

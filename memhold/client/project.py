@@ -52,8 +52,12 @@ def find_project(folder: Path) -> Project | None:
 
 
 def checkout_root(folder: Path) -> Path | None:
-    folder = folder.resolve()
-    return next((place for place in (folder, *folder.parents) if (place / ".git").exists()), None)
+    """None also for a folder that has been deleted, or that this user may not enter."""
+    try:
+        folder = folder.resolve()
+        return next((place for place in (folder, *folder.parents) if (place / ".git").exists()), None)
+    except OSError:
+        return None
 
 
 def current_branch(root: Path) -> str | None:

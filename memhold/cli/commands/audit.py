@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from memhold.cli.layout import table
-from memhold.cli.session import Session, managing, remote, tenant_option
+from memhold.cli.session import Session, managing, not_empty, remote, tenant_option
 
 
 @click.group("audit")
@@ -31,7 +31,12 @@ def listing(session: Session, **arguments: Any) -> None:
 
 
 @command.command()
-@click.option("--expect", metavar="HASH", help="A head that an earlier check printed. It must still be in the log.")
+@click.option(
+    "--expect",
+    metavar="HASH",
+    callback=not_empty,
+    help="A head that an earlier check printed. It must still be in the log.",
+)
 @managing
 def verify(session: Session, expect: str | None) -> None:
     """Check that no entry was altered or removed."""

@@ -3,14 +3,14 @@ from typing import Any
 import click
 
 from memhold.cli.layout import table
-from memhold.cli.session import Reply, Session, remote, text_argument
+from memhold.cli.session import Reply, Session, not_empty, remote, text_argument
 from memhold.client.http import Refused
 from memhold.errors import Conflict, Invalid
 
 _WHEN_EMPTY = {"listed": "No claims or notices.", "released": "Nothing to release."}
 
 paths_argument = click.argument("paths", nargs=-1, type=click.Path(readable=False))
-task_option = click.option("--task", metavar="NAME", help="A task, such as a ticket's number.")
+task_option = click.option("--task", metavar="NAME", callback=not_empty, help="A task, such as a ticket's number.")
 where_option = click.option("-n", "--namespace", help="Such as projects/api. Default: shared.")
 among_option = click.option("-n", "--namespace", help="A name or a pattern. Default: all.")
 session_option = click.option("--session", "label", metavar="LABEL", help="Tells one agent's runs apart.")
@@ -83,7 +83,7 @@ def claim(session: Session, paths: tuple[str, ...], label: str | None, **argumen
 @command.command()
 @paths_argument
 @task_option
-@click.option("--id", help="One claim or notice. Another agent's needs `admin` in its namespace.")
+@click.option("--id", callback=not_empty, help="One claim or notice. Another agent's needs `admin` in its namespace.")
 @among_option
 @session_option
 @remote

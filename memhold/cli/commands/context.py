@@ -3,6 +3,7 @@ from typing import Any
 
 import click
 
+from memhold.cli.layout import counted
 from memhold.cli.session import Session, remote
 from memhold.client.memory_file import write_primer
 from memhold.client.project import find_project
@@ -18,12 +19,13 @@ from memhold.client.project import find_project
 @remote
 def command(session: Session, namespace: str | None, write: bool, output: Path | None, **arguments: Any) -> None:
     """Build a primer: what to know before starting work, and what matches the task in QUERY."""
-    project = find_project(Path.cwd())
+    project = find_project(Path())
     namespace = namespace or (project.namespace if project else None)
     result, text = session.client.tool("memory_context", namespace=namespace, **arguments)
     if write or output:
         path = output or (project.root if project else Path.cwd()) / "memory.md"
         write_primer(path, result["text"])
         result["path"] = str(path)
-        text = f"Wrote {len(result['ids'])} memories to {path}. Private ones are among them: do not commit it."
+        written = counted(len(result["ids"]), "memory", "memories")
+        text = f"Wrote {written} to {path}. Private ones are among them: do not commit it."
     session.show(result, text)

@@ -1,5 +1,6 @@
 import click
 
+from memhold.cli.layout import counted
 from memhold.cli.session import Session, confirm, remote, tenant_option, yes_option
 
 
@@ -14,4 +15,6 @@ def command(session: Session, namespace: str | None, leaver: str | None, yes: bo
     if namespace or leaver:
         confirm(f"Erase everything {f'in {namespace}' if namespace else f'private to {leaver}'}, for good?", yes)
     reply = session.request("POST", "/erase", namespace=namespace, leaver=leaver)
-    session.show(reply, f"Erased {reply['erased']} memories from {', '.join(reply['namespaces'])}.")
+    session.show(
+        reply, f"Erased {counted(reply['erased'], 'memory', 'memories')} from {', '.join(reply['namespaces'])}."
+    )

@@ -1,10 +1,11 @@
+import os
 import sys
 from pathlib import Path
 
 import click
 
 from memhold.cli.layout import counted
-from memhold.cli.session import Session
+from memhold.cli.session import Session, not_empty
 from memhold.cli.transfer import progress_bar, transferring
 from memhold.client.exporting import folder, jsonl, markdown
 from memhold.client.exporting.fetching import Export
@@ -13,7 +14,7 @@ from memhold.errors import Invalid
 
 
 @click.command("export")
-@click.argument("path")
+@click.argument("path", callback=not_empty)
 @click.option("--format", "kind", type=click.Choice(["jsonl", "markdown"]), default="jsonl", show_default=True)
 @click.option("-n", "--namespace", "namespaces", multiple=True, help="A name or a pattern; may be repeated.")
 @transferring
@@ -28,6 +29,8 @@ def command(session: Session, path: str, kind: str, namespaces: tuple[str, ...])
         raise Invalid("Standard output takes only the JSON Lines themselves. Give a path.")
     if path != "-" and target.exists() and target.is_dir() != (kind == "markdown"):
         raise Invalid(f"{path} is a {'folder' if target.is_dir() else 'file'}: jsonl is a file, and markdown a folder.")
+    if kind == "jsonl" and path.endswith(("/", os.sep)):
+        raise Invalid(f"{path} names a folder, and jsonl is a file. Name the file, or pass --format markdown.")
     export = Export(Retrying(session.client, session.tenant), namespaces)
     files: dict[str, int] = {}
     try:
@@ -43,7 +46,7 @@ def command(session: Session, path: str, kind: str, namespaces: tuple[str, ...])
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise Invalid(f"Cannot write {path}: {error.strerror}.") from error
+        raise Invalid(f"Cannot write {'to standard output' if path == '-' else path}: {error.strerror}.") from error
     text = f"Exported {counted(export.count, 'memory', 'memories')} to {path}."
     if files:
         text += f" Wrote {counted(files['written'], 'file')} and removed {files['removed']:,}."

@@ -33,7 +33,7 @@ def _columns(context: click.Context, parameter: click.Parameter, values: tuple[s
 def _encoding(context: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
     try:
         "".encode(value or "utf-8")
-    except LookupError:
+    except (LookupError, ValueError):
         raise click.BadParameter(f"{value!r} is not an encoding. Try cp1252, cp1251, shift_jis or utf-16.") from None
     return value and codecs.lookup(value).name
 
@@ -110,8 +110,8 @@ def _import(session: Session, path: str, options: Options, namespace: str | None
     result = summary.as_json() | (problem.as_json() if problem else {})
     session.show(result if session.as_json else None, describe(summary))
     if problem:
-        raise click.ClickException(printable(problem.message))
-    if summary.failures:
+        click.echo(f"Error: {printable(problem.message)}", err=True)
+    if problem or summary.failures:
         sys.exit(1)
 
 

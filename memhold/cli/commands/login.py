@@ -3,15 +3,20 @@ import webbrowser
 
 import click
 
-from memhold.cli.session import Session, json_option
+from memhold.cli.session import Session, json_option, not_empty
 from memhold.client import config
 from memhold.client.login import log_in
 from memhold.text.quoting import printable
 
 
 @click.command("login")
-@click.argument("server", metavar="[URL]", required=False)
-@click.option("--url", metavar="URL", help="The server. Default: MEMHOLD_URL, your last login, or the local one.")
+@click.argument("server", metavar="[URL]", required=False, callback=not_empty)
+@click.option(
+    "--url",
+    metavar="URL",
+    callback=not_empty,
+    help="The server. Default: MEMHOLD_URL, your last login, or the local one.",
+)
 @click.option("--no-browser", is_flag=True, help="Only print the link.")
 @json_option
 def command(server: str | None, url: str | None, no_browser: bool, as_json: bool) -> None:

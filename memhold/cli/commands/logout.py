@@ -1,13 +1,13 @@
 import click
 
-from memhold.cli.session import Session, json_option
+from memhold.cli.session import Session, json_option, not_empty
 from memhold.client import config
 from memhold.client.login import log_out
 
 
 @click.command("logout")
-@click.argument("server", metavar="[URL]", required=False)
-@click.option("--url", metavar="URL", help="The server. Default: MEMHOLD_URL, or your last login.")
+@click.argument("server", metavar="[URL]", required=False, callback=not_empty)
+@click.option("--url", metavar="URL", callback=not_empty, help="The server. Default: MEMHOLD_URL, or your last login.")
 @click.option("--forget", is_flag=True, help="Delete the login here without telling the server, if that is gone.")
 @json_option
 def command(server: str | None, url: str | None, forget: bool, as_json: bool) -> None:

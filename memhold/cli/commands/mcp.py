@@ -1,3 +1,4 @@
+import signal
 import sys
 from pathlib import Path
 
@@ -25,4 +26,9 @@ def command(session: Session, file: Path | None, stop_server: bool) -> None:
     identity = find_identity(file, session.url, session.token)
     if data:
         identity = identity._replace(local_data=data)
-    Bridge(identity, Path.cwd(), sys.stdout.buffer).serve(sys.stdin.buffer)
+    # A KeyboardInterrupt would wait for every call that is under way, and there is nothing to clean up.
+    usual = signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        Bridge(identity, Path(), sys.stdout.buffer).serve(sys.stdin.buffer)
+    finally:
+        signal.signal(signal.SIGINT, usual)

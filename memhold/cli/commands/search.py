@@ -45,6 +45,6 @@ def _render(found: Reply) -> str:
 @remote
 def command(session: Session, query: tuple[str, ...], **arguments: Any) -> None:
     """Find memories by meaning and keywords. QUERY is plain text, or - for standard input."""
-    if not arguments["favour"] and (project := find_project(Path.cwd())):
+    if not arguments["favour"] and (project := find_project(Path())):
         arguments["favour"] = project.namespace
     session.tool("memory_search", _render, query=text_argument(" ".join(query)), **arguments)

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from memhold.cli import upkeep
-from memhold.cli.session import Reply, Session, remote
+from memhold.cli.session import Reply, Session, not_empty, remote
 
 
 def _ids(ids: list[int]) -> str:
@@ -29,7 +29,7 @@ def _render(reply: Reply) -> str:
 @click.option("-n", "--namespace", help="A name or a pattern. Default: all where you may write.")
 @click.option("--yes", "--apply", "yes", is_flag=True, help="Archive what has faded. Without this, only a preview.")
 @click.option("--keep", multiple=True, metavar="ID", help="A memory to spare; may be repeated.")
-@click.option("--undo", metavar="BATCH", help="Bring back what that sweep archived.")
+@click.option("--undo", metavar="BATCH", callback=not_empty, help="Bring back what that sweep archived.")
 @click.option("--limit", type=int, help="How many to list of each kind.")
 @remote
 def command(session: Session, yes: bool, **arguments: Any) -> None:

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from memhold.cli.layout import table
+from memhold.cli.layout import counted, table
 from memhold.cli.session import Reply, Session, remote, tenant_option
 
 
@@ -11,7 +11,7 @@ def _render(reply: Reply) -> str:
     parts = [table(reply["changes"], "id", "namespace", "effect", "title")] if reply["changes"] else []
     if reply["kept"]:
         parts.append(f"Left as they are ({reply['left']}):\n" + table(reply["kept"], "id", "reason", "title"))
-    counts = f"{reply['memories']} memories and {reply['links']} links"
+    counts = f"{counted(reply['memories'], 'memory', 'memories')} and {counted(reply['links'], 'link')}"
     if not (reply["memories"] or reply["links"]):
         parts.append("Nothing to undo where you may write.")
     elif reply["applied"]:

@@ -45,7 +45,10 @@ def _run(event: str, flags: list[str], deadline: float) -> None:
     from memhold.client.identity import find_identity
 
     raw = sys.stdin.buffer.read()
-    fields = json.loads(raw.decode("utf-16" if raw[:2] == b"\xff\xfe" else "utf-8-sig", errors="replace"))
+    try:
+        fields = json.loads(raw.decode("utf-16" if raw[:2] == b"\xff\xfe" else "utf-8-sig", errors="replace"))
+    except ValueError:
+        fields = None
     if not isinstance(fields, dict):
         raise ValueError("Standard input must hold the editor's JSON object.")
     payload, file = Payload(event, fields), _flag(flags, "--identity")

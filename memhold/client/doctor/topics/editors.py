@@ -26,7 +26,7 @@ def checks(visit: Visit) -> Iterator[Check]:
         if identity_file(editor.name).exists() or _names_missing_identity(editor):
             yield _check(editor)
     yield from _check_spools()
-    if (project := find_project(Path.cwd())) and project.problem:
+    if (project := find_project(Path())) and project.problem:
         yield Check("project", "warn", project.problem, "Correct the file. Until then, captures stay private.")
     elif project:
         shared = f"shared: {', '.join(sorted(project.shared))}" if project.shared else "private"

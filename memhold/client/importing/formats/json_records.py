@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from memhold.client.importing import columns, dates, fields
-from memhold.client.importing.entries import Entry, Failed, Item, Skipped, Unreadable, each
+from memhold.client.importing.entries import Entry, Failed, Item, Notice, Skipped, Unreadable, each
 from memhold.client.importing.files import File
 from memhold.client.importing.json_file import looks_like_json
 
@@ -50,10 +50,13 @@ def read(file: File) -> Iterator[Entry]:
         matched = match(tuple(row))
         if "content" not in matched:
             raise columns.no_content(row, given, "field")
+        unseen.difference_update(matched)
         yield from columns.convert(place, row, matched, order, NAME)
 
+    unseen = set(given) - {"content"}
     order = file.options.date_order or (None if file.json.error else dates.settle_order(date_cells()))
     yield from each(file.json.records(under), convert)
+    yield from (Notice(file.name, f"no field is called {given[field]!r}; check --column") for field in sorted(unseen))
 
 
 def holds_text(file: File) -> bool:

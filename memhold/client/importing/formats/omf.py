@@ -15,6 +15,8 @@ def recognises(file: File) -> bool:
 
 
 def read(file: File) -> Iterator[Entry]:
+    if not recognises(file):
+        raise Unreadable("not in the Open Memory Format: it has no `omf` version")
     version = str(file.json.envelope["omf"])
     if version.split(".")[0] != "1":
         raise Unreadable(f"this is OMF {version[:20]}, and only OMF 1 can be read")
