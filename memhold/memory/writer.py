@@ -89,8 +89,9 @@ class Writer:
         }
         new = replace(old, **(made_by | fields))
         rewritten = {"title", "content", "tags"}.intersection(changed)
-        # An undo brings no new text, and what it takes back may be what filled the quota.
-        if rewritten and action != "undo":
+        # Every revision holds the whole text. But retiring is never refused, and nor is an undo, since what it takes
+        # back may be what filled the quota.
+        if _retirement(new) <= _retirement(old) and action != "undo":
             self.check_quota(0, memories.size_of(new))
         if "namespace" in changed:
             self._check_room_for(new.namespace)
@@ -158,6 +159,10 @@ class Writer:
     def _check_room_for(self, namespace: str) -> None:
         if not namespaces.exists(self.tx, namespace) and len(namespaces.names(self.tx)) >= MOST_NAMESPACES:
             raise QuotaExceeded(f"A team has at most {MOST_NAMESPACES:,} namespaces. Use one that exists, and tags.")
+
+
+def _retirement(memory: Memory) -> tuple[bool, bool, bool]:
+    return memory.state == "forgotten", memory.state == "archived", memory.superseded_by is not None
 
 
 @contextmanager

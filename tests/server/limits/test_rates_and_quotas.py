@@ -2,6 +2,7 @@ import pytest
 
 from memhold.client.http import Refused
 from tests.support.servers import ThreadServer
+from tests.support.sign_in import join
 
 
 @pytest.fixture(scope="module")
@@ -61,3 +62,40 @@ def test_a_suspended_tenant_keeps_its_memories(server, team, ada, cli):
     assert "suspended" in cli.fails(ada, "status")
     cli.text(server.operator, "tenant", "resume", team.name)
     assert ada.timeline() == [kept]
+
+
+def fill_quota(server, team):
+    server.operator.api("PATCH", f"/tenants/{team.name}", {"max_memories": 1, "max_bytes": 1, "max_agents": 1})
+
+
+def test_over_every_quota_each_way_of_reading_and_deleting_works(server, team, ada, cli):
+    admin, bot = team.admin(), team.agent("bot")
+    team.grant("agent:bot", "shared", "propose")
+    first, second, third, _ = (ada.save(f"Parcel {word}", namespace="shared") for word in ("a", "b", "c", "d"))
+    batch = cli.json(ada, "import", "-", stdin='{"content": "imported"}')["import_id"]
+    waiting = bot.save("proposed", namespace="shared")
+    fill_quota(server, team)
+
+    assert ada.search("parcel") and ada.ok("memory_get", id=first) and ada.ok("memory_context")
+    browser = join(team, "ada")
+    assert "Parcel a" in browser.get("/memories").text
+    assert "imported" in str(list(ada.client.stream("GET", "/export")))
+    browser.get(f"/memories/{first}")
+    assert browser.post(f"/memories/{first}/forget").status == 200
+    admin.ok("memory_review", action="approve", id=bot.ok("memory_forget", id=second)["proposal"])
+    admin.ok("memory_review", action="reject", id=waiting)
+    ada.ok("memory_forget", id=third, erase=True)
+    assert ada.api("POST", "/undo", {"batch": batch, "apply": True})["memories"] == 1
+    assert ada.api("POST", "/imports/erase", {"import_id": batch})["erased"] == 1
+    assert len(ada.timeline()) == 1
+    assert admin.api("POST", "/erase", {"namespace": "shared"})["erased"] == 3
+    assert admin.api("DELETE", "/agents/bot")
+
+
+def test_revisions_that_change_no_text_cannot_grow_a_vault_beyond_its_quota(server, team, ada):
+    first, second = ada.save("one"), ada.save("two")
+    fill_quota(server, team)
+    assert "quota" in ada.refused("memory_pin", id=first)
+    assert "quota" in ada.refused("memory_update", id=first, session="another")
+    ada.ok("memory_forget", id=second)
+    assert "quota" in ada.refused("memory_update", id=second, restore=True)
