@@ -1,9 +1,10 @@
 """Requires a bearer token (RFC 6750) in front of a route."""
 
+import time
 from collections.abc import Awaitable, Callable
 
 from starlette.requests import Request
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from memhold.auth.principals import Actor, Principal
 from memhold.errors import Forbidden, MemholdError, Unauthenticated
@@ -11,6 +12,9 @@ from memhold.server import logs
 from memhold.server.oauth.discovery import issuer_of
 from memhold.server.replies import error_response
 from memhold.server.runtime import Runtime
+
+# A body that came with its headers is read in less time than this.
+_AT_ONCE_SECONDS = 0.001
 
 
 class RequireBearer:
@@ -24,7 +28,15 @@ class RequireBearer:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
         try:
-            response = await self._respond(request, await self._authenticate(request))
+            actor = await self._authenticate(request)
+            await self._runtime.admit(actor)
+            if request.method not in ("GET", "DELETE"):
+                began = time.monotonic()
+                receive = replaying(await request.body(), receive)
+                # A caller can hold its body back until after its access has ended.
+                if time.monotonic() - began > _AT_ONCE_SECONDS:
+                    actor = await self._authenticate(request)
+            response = await self._respond(request, actor)
         except Unauthenticated as error:
             logs.note(step="challenge", reason=error.message)
             challenge = self._issuer.challenge(token_refused="authorization" in request.headers)
@@ -41,8 +53,17 @@ class RequireBearer:
         logs.note(agent=actor.author.name)
         if isinstance(actor, Principal):
             logs.note(tenant=actor.tenant.name, credential=actor.credential and actor.credential.id)
-        await self._runtime.admit(actor)
         return actor
+
+
+def replaying(body: bytes, receive: Receive) -> Receive:
+    """For the next reader of a request whose body has been read."""
+    unread: list[Message] = [{"type": "http.request", "body": body}]
+
+    async def replay() -> Message:
+        return unread.pop() if unread else await receive()
+
+    return replay
 
 
 def require_principal(actor: Actor) -> Principal:

@@ -155,6 +155,14 @@ def test_a_request_held_open_makes_no_key_after_its_own_is_revoked(server, team,
     assert team.api("GET", "/keys")["keys"] == []
 
 
+@pytest.mark.parametrize("path", ["/mcp", "/api/v1/tools/memory_search"])
+def test_a_request_held_open_reads_nothing_after_its_key_is_revoked(server, team, ben, path):
+    headers = {"Authorization": f"Bearer {ben.token}", "Content-Type": "application/json", "Accept": "*/*"}
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "memory_timeline"}}
+    with held_back(server, f"POST {path}", headers, json.dumps(call if path == "/mcp" else {"query": "plan"})):
+        team.api("DELETE", f"/keys/{ben.key_id}")
+
+
 def test_a_request_held_open_does_not_undo_a_demotion(server, team, root):
     bearer = {"Authorization": f"Bearer {team.admin('eve').token}"}
     with held_back(server, "PATCH /api/v1/users/eve", bearer, json.dumps({"role": "admin"})):

@@ -93,7 +93,7 @@ def changing(context: Context, actor: Actor, tenant: str | None, *, narrowed_too
     """A narrowed credential could widen itself through most changes, so it makes only those that say so."""
     with context.store.accounts.write() as tx:
         now = context.clock()
-        actor = _as_of_now(tx, actor, now)
+        actor = as_of_now(tx, actor, now)
         scope = Scope(context, tx, actor, managed_tenant(tx, actor, tenant), now)
         credential = actor.credential
         if credential and not narrowed_too and (credential.read_only or credential.namespaces is not None):
@@ -101,8 +101,8 @@ def changing(context: Context, actor: Actor, tenant: str | None, *, narrowed_too
         yield scope
 
 
-def _as_of_now(tx: Tx, actor: Actor, now: float) -> Actor:
-    """A caller is let in before their request's body arrives, and can hold that back until after a revocation."""
+def as_of_now(tx: Tx, actor: Actor, now: float) -> Actor:
+    """Checks a caller again, who may have drawn a request out until after a revocation."""
     if actor.credential:
         return holder_now(tx, actor.credential, now)
     if isinstance(actor, Operator) or actor.session_hash is None:

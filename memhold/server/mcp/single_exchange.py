@@ -23,7 +23,9 @@ from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.types import Message, Receive, Scope, Send
+from starlette.types import Receive, Scope, Send
+
+from memhold.server.bearer import replaying
 
 _JSON = "application/json"
 _TRANSPORT = TransportContext(kind="streamable-http", can_send_request=False)
@@ -62,7 +64,7 @@ class SingleExchange:
             return await self._manager.handle_request(scope, receive, send)
         body = await request.body()
         if (call := _tool_call_in(body)) is None:
-            return await self._manager.handle_request(scope, _replaying(body, receive), send)
+            return await self._manager.handle_request(scope, replaying(body, receive), send)
         reply = await self._answer(request, call, version)
         response = Response(reply.model_dump_json(by_alias=True, exclude_unset=True), media_type=_JSON)
         return await response(scope, receive, send)
@@ -94,12 +96,3 @@ def _tool_call_in(body: bytes) -> types.JSONRPCRequest | None:
     except ValueError:
         return None
     return message if isinstance(message, types.JSONRPCRequest) and message.method == "tools/call" else None
-
-
-def _replaying(body: bytes, receive: Receive) -> Receive:
-    unread: list[Message] = [{"type": "http.request", "body": body}]
-
-    async def replay() -> Message:
-        return unread.pop() if unread else await receive()
-
-    return replay
