@@ -1,9 +1,12 @@
 """The little that replication asks of an object store. Any doubt raises `BucketDown`."""
 
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from typing import NamedTuple, Protocol, TypeVar
+
+from memhold.storage.replica.errors import BucketDown
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -40,3 +43,20 @@ def in_parallel(work: Callable[[_Item], _Result], items: Iterable[_Item], width:
             result = running.pop(0).result()
             running.extend(pool.submit(work, item) for item in islice(remaining, 1))
             yield result
+
+
+def within(seconds: float, work: Callable[[], _Result]) -> _Result:
+    """The work goes on after the time is up, and never holds up the process's exit."""
+    future: Future[_Result] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, name="bucket", daemon=True).start()
+    try:
+        return future.result(seconds)
+    except TimeoutError:
+        raise BucketDown("The bucket is slow to answer.") from None

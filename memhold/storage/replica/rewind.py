@@ -42,7 +42,7 @@ def rewind(store: ReplicatedStore, tenant_id: str, moment: float) -> Rewound:
         if not readable and path.exists():
             store.folder.set_aside(tenant_id, "damaged", store.clock())
         file.put_in_place(draft_path, path)
-        store.note_replaced(tenant_id)
+        store.opener.note_replaced(tenant_id)
     return Rewound(undo_at, count, renamed)
 
 

@@ -2,53 +2,31 @@
 
 import logging
 import threading
-import time
-from collections.abc import Callable
-from concurrent.futures import Future
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 from memhold.clock import DAY, Clock, system_clock
 from memhold.errors import CannotStart, MemholdError, Unavailable
 from memhold.storage.interface import CopyState, Tx
-from memhold.storage.replica import recovery
 from memhold.storage.replica.bucket import Bucket
 from memhold.storage.replica.entries import Entry
 from memhold.storage.replica.errors import BadObject, BucketDown, BucketRefused, Fenced, WrongKey
+from memhold.storage.replica.objects import within
+from memhold.storage.replica.opening import Opener
 from memhold.storage.replica.shipper import Pace, Shipper
 from memhold.storage.replica.upkeep import Upkeep
 from memhold.storage.replica.upload import Upload
 from memhold.storage.sqlite import file, outbox
-from memhold.storage.sqlite.connection import Damaged, StorageFault, Unwritable
+from memhold.storage.sqlite.connection import Damaged, StorageFault
 from memhold.storage.sqlite.file import SqliteFile
-from memhold.storage.sqlite.folder import ACCOUNTS, kind_of
+from memhold.storage.sqlite.folder import ACCOUNTS
 from memhold.storage.sqlite.outbox import State
 from memhold.storage.sqlite.store import OPEN_FILES, SqliteStore
 
 log = logging.getLogger(__name__)
 
-_Result = TypeVar("_Result")
-_BRIEF_SECONDS = 1.5
-_SKIP_CHECKS_SECONDS = 30
-
-
-def _within(seconds: float, work: Callable[[], _Result]) -> _Result:
-    """The work goes on after the time is up, and never holds up the process's exit."""
-    future: Future[_Result] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except Exception as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, name="bucket", daemon=True).start()
-    try:
-        return future.result(seconds)
-    except TimeoutError:
-        raise BucketDown("The bucket is slow to answer.") from None
+_LAST_REQUEST_SECONDS = 3
 
 
 class ReplicatedStore(SqliteStore):
@@ -68,22 +46,18 @@ class ReplicatedStore(SqliteStore):
         self.pace = pace or Pace()
         self.shipper = Shipper(self.ship, clock, self.pace)
         self.upkeep = Upkeep(self, retention)
+        self.opener = Opener(self)
+        self.local: State | None = None  # that of the accounts, as the start found it
         self.states: dict[str, State] = {}  # as last seen, so that upkeep opens no idle file
         self._locks: dict[tuple[str, str], threading.RLock] = {}
         self._claiming = threading.Lock()
-        self._local: State | None = None
-        self._looked_up: set[str] = set()
-        self._compared: set[str] = set()
-        self._suspect: set[str] = set()
-        self._overtaken: set[str] = set()
         self._unborn: set[str] = set()  # vaults with no copy yet
-        self._skip_checks_until = 0.0
         super().__init__(folder, open_files, clock)
 
     def create_vault(self, tenant_id: str) -> None:
         self.check_writable()
         super().create_vault(tenant_id)
-        self._compared.add(tenant_id)
+        self.opener.note_created(tenant_id)
         self._unborn.add(tenant_id)
         self.shipper.wake(tenant_id)
 
@@ -104,7 +78,7 @@ class ReplicatedStore(SqliteStore):
             log.warning("%d databases have changes that are not in the bucket. Keep the data folder.", len(behind))
         elif self.bucket.epoch:
             with suppress(Unavailable):
-                _within(2 * _BRIEF_SECONDS, self.bucket.save_heads)
+                within(_LAST_REQUEST_SECONDS, self.bucket.save_heads)
         super().close()
 
     def check_writable(self) -> None:
@@ -112,13 +86,9 @@ class ReplicatedStore(SqliteStore):
             raise Fenced
 
     def mend(self, name: str) -> Damaged:
-        self.note_damage(name)
+        self.opener.note_damage(name)
         self.shipper.wake(name)  # which opens the file, and so restores it
         return Damaged("Nothing was changed: a database file is damaged, and is being restored. Try again shortly.")
-
-    def note_damage(self, name: str) -> None:
-        self._suspect.add(name)
-        self.files.retire(name)
 
     def await_copy(self, name: str) -> str | None:
         problem = self.shipper.wait(name, self.pace.patience)
@@ -133,17 +103,18 @@ class ReplicatedStore(SqliteStore):
         state = self.shipper.state(name)
         return replace(state, problem=Fenced().message) if self.bucket.fenced else state
 
-    def scrub(self, name: str, through: int | None = None) -> None:
+    def scrub(self, name: str) -> None:
         """Commits that are uploaded leave the outbox. Any that are not must be given up for a whole snapshot."""
         with self.reading(name) as tx:
             through = outbox.last_due(tx) or 0
         self.shipper.wait(name, self.pace.patience / 2)
-        super().scrub(name, through)
+        with self.files.lease(name) as opened:
+            self._scrub(name, opened, through)
 
     def probe(self) -> str | None:
         """Why the bucket cannot be used now. An idle server would not learn that until its next write."""
         try:
-            _within(self.pace.patience, self.confirm_lease)
+            within(self.pace.patience, self.confirm_lease)
         except MemholdError as error:
             return error.message
         return None
@@ -171,13 +142,11 @@ class ReplicatedStore(SqliteStore):
         upload = self.upload(name)
         with self.upload_lock(name):
             try:
-                state = upload.state()
-                if name not in self._compared and not self._compare(name, upload, self._entries_from(name, state)):
-                    self.files.retire(name)
+                self.opener.compare_once(name, upload)
                 upload.drain(self._ship_unborn if name == ACCOUNTS else lambda: None)
                 self.states[name] = upload.state()
             except Damaged:
-                self.note_damage(name)
+                self.opener.note_damage(name)
                 raise
             self._unborn.discard(name)
         self.upkeep.consider(name)
@@ -188,7 +157,7 @@ class ReplicatedStore(SqliteStore):
         if not self.bucket.epoch:
             with self._claiming:
                 if not self.bucket.epoch:
-                    self.bucket.claim(self._local, take_over=take_over)
+                    self.bucket.claim(self.local, take_over=take_over)
                     self.upkeep.nudge()
 
     def remove_copies(self, tenant_id: str) -> None:
@@ -206,16 +175,11 @@ class ReplicatedStore(SqliteStore):
         since, head = outbox.waiting_since(tx), Entry.parse(state.head)
         if head:
             self.shipper.note_copied(name, head.at)
-        unchecked = self.needs_comparing(name, state)
+        unchecked = self.opener.needs_comparing(name, state)
         if name != ACCOUNTS and (state.base is None or (unchecked and self.bucket.began_empty)):
             self._unborn.add(name)
         if since is not None or head is None or unchecked:
             self.shipper.wake(name, waited=0 if since is None else max(self.clock() - since, 0))
-
-    def needs_comparing(self, name: str, state: State) -> bool:
-        """Whether another server may have written this database since the file last agreed with the bucket."""
-        sole_since = self.bucket.sole_since or (self._local.sole_since if self._local else 0)
-        return name not in self._compared and state.head is not None and state.epoch < sole_since
 
     def _start(self) -> None:
         try:
@@ -235,98 +199,19 @@ class ReplicatedStore(SqliteStore):
             self.create_accounts()
         if path.exists():
             with suppress(Damaged), file.peek(path) as tx:
-                self._local = outbox.state(tx)
-        if self._local is None or not self._local.epoch:
+                self.local = outbox.state(tx)
+        if self.local is None or not self.local.epoch:
             # Nothing to serve without the bucket, or never used with one: a mistake in the settings must show now.
             self.hold_lease(take_over=True)
             return
         try:
-            _within(self.pace.patience, lambda: self.hold_lease(take_over=True))
+            within(self.pace.patience, lambda: self.hold_lease(take_over=True))
         except BucketDown as error:
             level = logging.ERROR if isinstance(error, BucketRefused) else logging.WARNING
             log.log(level, "Starting without the bucket; changes wait in the data folder. %s", error.message)
 
     def _open_file(self, name: str) -> SqliteFile:
-        if name != ACCOUNTS and self.folder.tombstone(name).exists():
-            raise StorageFault("This team has been deleted.")
-        reason: recovery.Reason = "missing"
-        if self.path(name).exists():
-            try:
-                opened = self._open_unless_overtaken(name)
-            except Damaged:
-                reason = "damaged"
-            else:
-                if opened:
-                    return opened
-                reason = "overtaken"
-        self.hold_lease()
-        erased = [] if name == ACCOUNTS else self.erased_ids(name)
-        erased_again = recovery.recover(self.bucket, self.folder, name, reason, erased, self.clock)
-        self.note_replaced(name)
-        # A damaged file cannot be scrubbed, only deleted, so it is spared unless it may have missed an erasure.
-        taken_over = self._local is not None and self._local.sole_since not in (0, self.bucket.sole_since)
-        if reason == "overtaken" or erased_again or taken_over:
-            self.scrub_set_aside(name)
-        return self._connect(name)
-
-    def note_replaced(self, name: str) -> None:
-        """A new file, which goes on from the end of the bucket's history, has taken the old one's place."""
-        self.generations[name] += 1
-        self._compared.add(name)
-        self._overtaken.discard(name)
-        self._suspect.discard(name)
-        self.states.pop(name, None)
-        self.shipper.wake(name)
-
-    def _connect(self, name: str) -> SqliteFile:
-        return SqliteFile(self.path(name), kind_of(name), self.clock, on_commit=lambda: self.shipper.wake(name))
-
-    def _open_unless_overtaken(self, name: str) -> SqliteFile | None:
-        if name in self._overtaken:
-            return None
-        if name in self._suspect:
-            with file.disk_faults():
-                if not file.is_whole(self.path(name)):
-                    raise Damaged("The file is damaged.")
-            self._suspect.discard(name)
-        opened, usable = self._connect(name), False
-        try:
-            usable = name in self._looked_up or self._first_look(name, opened)
-        finally:
-            if not usable:
-                opened.close()
-        return opened if usable else None
-
-    def _first_look(self, name: str, opened: SqliteFile) -> bool:
-        """Once a run. Even with no other server, the disk may have been put back from an older snapshot."""
-        upload = self.upload(name, opened)
-        state, entries = upload.state(), None
-        if self.needs_comparing(name, state):
-            self.hold_lease()
-            entries = self._entries_from(name, state)
-        elif name not in self._compared and self.bucket.epoch and time.monotonic() > self._skip_checks_until:
-            try:
-                entries = _within(_BRIEF_SECONDS, lambda: self._entries_from(name, state))
-            except BucketDown:
-                self._skip_checks_until = time.monotonic() + _SKIP_CHECKS_SECONDS
-        with suppress(Unwritable):  # a comparison writes only once it has found that the two agree
-            if entries is not None and not self._compare(name, upload, entries):
-                return False
-        if name not in self._compared:
-            self.shipper.wake(name)  # it compares before it uploads
-        with opened.read() as tx:
-            self.note_state(name, tx)
-        self._looked_up.add(name)
-        return True
-
-    def _entries_from(self, name: str, state: State) -> list[Entry]:
-        head = Entry.parse(state.head)
-        return self.bucket.history(name).entries(head.place if head else "")
-
-    def _compare(self, name: str, upload: Upload, entries: list[Entry]) -> bool:
-        agrees = upload.compare(entries) == "agrees"
-        (self._compared if agrees else self._overtaken).add(name)
-        return agrees
+        return self.opener.open(name)
 
     def _ship_unborn(self) -> None:
         """The accounts must never name a tenant of which the bucket has no vault."""

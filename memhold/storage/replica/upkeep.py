@@ -62,7 +62,7 @@ class Upkeep:
             if self._rest_until.get(name, 0) > time.monotonic():
                 continue
             try:
-                if store.needs_comparing(name, state):
+                if store.opener.needs_comparing(name, state):
                     store.shipper.wake(name)
                     continue
                 if self._snapshot_due(name):

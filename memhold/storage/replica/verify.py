@@ -44,7 +44,7 @@ def verify(store: ReplicatedStore, name: str) -> Verdict:
             except (BadObject, WrongKey) as error:
                 verdict.add(error.message)
             except Damaged:
-                store.note_damage(name)
+                store.opener.note_damage(name)
                 verdict.add("The live file is damaged. Its next use restores it from the bucket.")
     return verdict
 

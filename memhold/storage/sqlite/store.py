@@ -94,10 +94,9 @@ class SqliteStore:
     def copy_state(self, name: str) -> CopyState | None:
         return None
 
-    def scrub(self, name: str, through: int | None = None) -> None:
-        """Commits after `through` are known to hold nothing that was deleted."""
+    def scrub(self, name: str) -> None:
         with self.files.lease(name) as opened:
-            self._scrub(name, opened, through)
+            self._scrub(name, opened)
 
     @contextmanager
     def reading(self, name: str) -> Iterator[SqliteTx]:
@@ -154,6 +153,7 @@ class SqliteStore:
         return opened
 
     def _scrub(self, name: str, opened: SqliteFile, through: int | None = None) -> None:
+        """Commits after `through` are known to hold nothing that was deleted."""
         with opened.bookkeeping() as tx:
             outbox.forget_changes(tx, self.clock(), through)
         opened.scrub()
