@@ -8,8 +8,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from memhold.memory.conflicts.language.claims import Claim, Role, Term, read_claims
+from memhold.memory.conflicts.language.claims import Claim, Role, Term
 from memhold.memory.conflicts.language.grammar import BACK_REFERENCES, PARTS, Part
+from memhold.memory.conflicts.language.sentences import read_claims
 from memhold.memory.conflicts.language.tokens import tokenize
 from memhold.memory.conflicts.rules.clash import clash
 from memhold.memory.conflicts.rules.difference import Reason
