@@ -11,10 +11,11 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from memhold.arguments import Arguments, Label, Result, as_list, lower_case
 from memhold.auth.access import Level
-from memhold.auth.names import Pattern, matches
+from memhold.auth.names import Pattern
 from memhold.auth.principals import Principal
 from memhold.clock import DAY, iso
 from memhold.errors import Conflict, Forbidden, Invalid, NotFound, QuotaExceeded
+from memhold.memory.board_views import as_result, current, quote, view
 from memhold.memory.fields import screen
 from memhold.memory.services import Services
 from memhold.memory.writer import Writer, writing
@@ -24,11 +25,9 @@ from memhold.storage.records import new_id
 from memhold.storage.vault import board
 from memhold.storage.vault.board import Entry, Kind
 from memhold.text import paths
-from memhold.text.quoting import frame, tokens
 
 DEFAULT_NAMESPACE = "shared"
 MOST_PER_AGENT = 200
-LIST_TOKENS = 8000
 CONFLICTS_SHOWN = 10
 # The default and the longest life, as a caller would write them.
 LEASES = {"claim": ("30m", "24h"), "notice": ("4h", "7d")}
@@ -84,34 +83,7 @@ def use(services: Services, principal: Principal, request: BoardRequest) -> Resu
     with writing(services, principal) as writer:
         board.remove_expired(writer.tx, writer.now)
         status, entries = change(writer, request)
-    return _result(status, entries, warnings)
-
-
-def current(tx: Tx, principal: Principal, now: float, pattern: str | None = None) -> list[Entry]:
-    """The claims and notices that the caller may read, newest first."""
-    names = [name for name in board.namespaces(tx, now) if matches(pattern or "*", name)]
-    return board.current(tx, [name for name in names if principal.can(name, Level.READ)], now)
-
-
-def view(entry: Entry) -> Result:
-    subject: Result = {} if entry.kind == "notice" else {entry.kind: entry.subject}
-    return {
-        "id": entry.id,
-        "namespace": entry.namespace,
-        **subject,
-        "text": entry.text,
-        "author": entry.author.name,
-        "session": entry.session,
-        "created_at": iso(entry.created_at),
-        "expires_at": iso(entry.expires_at),
-    }
-
-
-def quote(shown: Result) -> str:
-    """A `view` of an entry, framed as data for a model."""
-    attributes = {name: shown.get(name) for name in ("path", "task", "namespace", "author", "session")}
-    tag = "claim" if "path" in shown or "task" in shown else "notice"
-    return frame(tag, attributes | {"until": shown["expires_at"], "id": shown["id"]}, shown["text"])
+    return as_result(status, entries, warnings)
 
 
 def _screened(principal: Principal, request: BoardRequest) -> tuple[BoardRequest, list[str]]:
@@ -138,25 +110,13 @@ def _targets(request: BoardRequest) -> list[_Target]:
     return [*distinct.values(), *([_Target("task", request.task)] if request.task else [])]
 
 
-def _result(status: str, entries: Sequence[Entry], warnings: list[str]) -> Result:
-    """Notices come first, so that a crowd of claims does not hide them."""
-    result: Result = {"status": status, "claims": [], "notices": [], "omitted": 0, "warnings": warnings}
-    left = LIST_TOKENS
-    for entry in sorted(entries, key=lambda entry: entry.kind != "notice"):
-        if left > 0 and (left := left - tokens(quote(view(entry)))) >= 0:
-            result["notices" if entry.kind == "notice" else "claims"].append(view(entry))
-        else:
-            result["omitted"] += 1
-    return result
-
-
 def _list(tx: Tx, principal: Principal, request: BoardRequest, now: float) -> Result:
     if request.namespace and "*" not in request.namespace:
         principal.require(request.namespace, Level.READ, "read")
     entries = current(tx, principal, now, request.namespace)
     if targets := _targets(request):
         entries = [entry for entry in entries if any(target.overlaps(entry) for target in targets)]
-    return _result("listed", entries, [])
+    return as_result("listed", entries, [])
 
 
 def _claim(writer: Writer, request: BoardRequest) -> tuple[str, list[Entry]]:
@@ -234,7 +194,7 @@ def _holds(principal: Principal, request: BoardRequest, entry: Entry) -> bool:
 
 def _draft(writer: Writer, request: BoardRequest) -> Entry:
     namespace = request.namespace or DEFAULT_NAMESPACE
-    if "*" in namespace or not all(part.strip(".") for part in namespace.split("/")):
+    if "*" in namespace:
         raise Invalid(f"A {request.action} goes to one `namespace`, such as shared or projects/api, not a pattern.")
     writer.principal.require(namespace, Level.WRITE, "use the board")
     default, longest = LEASES[request.action]

@@ -6,7 +6,7 @@ from typing import Any
 
 from memhold.auth.names import matches
 from memhold.auth.principals import Principal
-from memhold.memory import board, views
+from memhold.memory import board_views, views
 from memhold.memory.primer_layout import Entry, Section
 from memhold.memory.profile import own_first
 from memhold.memory.visibility import reachable
@@ -60,12 +60,12 @@ class Reader:
 
     def team_board(self) -> Section:
         """Notices first, so that a crowd of claims does not hide them."""
-        present = board.current(self._tx, self._principal, self._now)
+        present = board_views.current(self._tx, self._principal, self._now)
         covered = [entry for entry in present if self._covers(entry.namespace)]
         covered.sort(key=lambda entry: (entry.kind != "notice", not self._is_focus(entry.namespace)))
         entries = [
-            Entry(tuple(board.quote(view | {"text": shorten(view["text"], length)}) for length in _LENGTHS))
-            for view in map(board.view, covered[:_CANDIDATES])
+            Entry(tuple(board_views.quote(view | {"text": shorten(view["text"], length)}) for length in _LENGTHS))
+            for view in map(board_views.view, covered[:_CANDIDATES])
         ]
         return Section("Team board: notices, and work that is claimed", entries, priority=0, per_turn=2)
 

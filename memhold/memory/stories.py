@@ -13,7 +13,7 @@ from pydantic import Field
 from memhold.arguments import Id, Label, Number, Result
 from memhold.auth.principals import Principal
 from memhold.errors import Invalid, NotFound
-from memhold.memory import board, views
+from memhold.memory import board_views, views
 from memhold.memory.filters import Filters
 from memhold.memory.links import trail
 from memhold.memory.services import Services
@@ -109,7 +109,7 @@ def _standup(tx: Tx, principal: Principal, request: StoryRequest, selection: Sel
     _sections(tx, principal, request, selection, story)
     claims = [
         f"- {_plain(entry.subject + (entry.text and ': ' + entry.text))} (claimed by {_plain(entry.author.name)})"
-        for entry in board.current(tx, principal, selection.now, request.namespace)
+        for entry in board_views.current(tx, principal, selection.now, request.namespace)
         if entry.kind != "notice"
         and not principal.access.is_private(entry.namespace)
         and _is_wanted(principal, request, entry)

@@ -11,7 +11,7 @@ from memhold.auth.access import Level
 from memhold.auth.names import Namespace, Pattern
 from memhold.auth.principals import Principal
 from memhold.errors import NotFound
-from memhold.memory import board
+from memhold.memory import board_views
 from memhold.memory.services import Services
 from memhold.server.tools.catalog import tool_named
 from memhold.server.tools.tool import worth_listing
@@ -62,7 +62,7 @@ def _handoff(services: Services, principal: Principal, request: HandoffRequest) 
         services, principal, {"namespace": namespace, "content_type": "handoff", "limit": 3}
     )
     with services.vault(principal).read() as tx:
-        entries = board.current(tx, principal, services.clock())
+        entries = board_views.current(tx, principal, services.clock())
     claims = [entry for entry in entries if entry.kind != "notice" and entry.author == principal.author]
     parts = [
         "Hand this work off to an agent who has not seen this conversation.\n"
@@ -75,7 +75,7 @@ def _handoff(services: Services, principal: Principal, request: HandoffRequest) 
         f"Earlier handoffs in {namespace}:\n{earlier}",
     ]
     if claims:
-        quoted = [board.quote(board.view(claim)) for claim in claims[:_CLAIMS_SHOWN]]
+        quoted = [board_views.quote(board_views.view(claim)) for claim in claims[:_CLAIMS_SHOWN]]
         parts.append("\n".join([f"This agent's claims ({len(quoted)} of {len(claims)}):", *quoted]))
     return "\n\n".join(parts)
 

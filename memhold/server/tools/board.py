@@ -1,7 +1,7 @@
 """The team board."""
 
 from memhold.arguments import Result
-from memhold.memory import board
+from memhold.memory import board, board_views
 from memhold.server.tools.tool import Tool
 
 _HEADINGS = {
@@ -19,7 +19,7 @@ _WHEN_EMPTY = {
 def _render(result: Result) -> str:
     if not (entries := result["notices"] + result["claims"]):
         return _WHEN_EMPTY[result["status"]]
-    lines = [_HEADINGS[result["status"]], *map(board.quote, entries)]
+    lines = [_HEADINGS[result["status"]], *map(board_views.quote, entries)]
     if result["omitted"]:
         lines.append(f"{result['omitted']} more are not shown: list by `namespace`, `paths` or `task`.")
     return "\n".join(lines)
