@@ -46,8 +46,9 @@ class Schedule:
     def run_due(self, rest: float = 0) -> bool:
         """Gives each tenant that is due one short turn, resting after each. Returns whether any has work left."""
         now = self._services.clock()
+        self._retry_at = {tenant_id: at for tenant_id, at in self._retry_at.items() if at > now}
         with self._services.store.accounts.read() as tx:
-            due = [tenant_id for tenant_id in upkeep.due(tx, now, DAY) if self._retry_at.get(tenant_id, 0) <= now]
+            due = [tenant_id for tenant_id in upkeep.due(tx, now, DAY) if tenant_id not in self._retry_at]
         unfinished = False
         for tenant_id in due:
             started = time.monotonic()

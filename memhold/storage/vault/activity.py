@@ -3,15 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
+from memhold.clock import DAY
 from memhold.storage.interface import Tx, marks
 from memhold.storage.records import Memory
 
-_DAY = 86400
 _ROW = "day = ? AND facet = ? AND label = ? AND namespace = ?"
 
 
 def day_of(moment: float) -> int:
-    return int(moment // _DAY)
+    return int(moment // DAY)
 
 
 def tally(tx: Tx, *, removed: Iterable[Memory] = (), added: Iterable[Memory] = ()) -> None:

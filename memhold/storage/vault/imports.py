@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from memhold.storage.interface import Row, Tx, marks
 from memhold.storage.records import Author
+from memhold.storage.vault.memories import live_as
 
 _COLUMNS = (
     "id,source,label,created_at,author,author_agent_id,author_user_id,credential_id,state,position,imported,linked"
@@ -92,10 +93,9 @@ def import_of(tx: Tx, memory_id: int) -> str | None:
 
 def twins(tx: Tx, digests: Collection[bytes], now: float) -> list[Twin]:
     """Current and earlier revisions, by id. What an undone import took away is left out."""
-    live = "m.state = 'live' AND m.superseded_by IS NULL AND (m.expires_at IS NULL OR m.expires_at > ?)"
     halves = [
         f"SELECT {r}.digest, {r}.session, {r}.occurred_at, m.id, m.namespace, m.state = 'forgotten', "
-        f"{live} AND m.digest = {r}.digest, i.import_id FROM {tables} "
+        f"{live_as('m')} AND m.digest = {r}.digest, i.import_id FROM {tables} "
         f"LEFT JOIN import_memories i ON i.memory_id = m.id WHERE {r}.digest IN ({marks(digests)}) "
         f"AND NOT ({_UNDONE})"
         for r, tables in (("m", "memories m"), ("r", "revisions r JOIN memories m ON m.id = r.id"))

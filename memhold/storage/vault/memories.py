@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -20,6 +21,11 @@ COLUMNS = ",".join(_NAMES)
 LIVE = "state = 'live' AND superseded_by IS NULL AND (expires_at IS NULL OR expires_at > ?)"
 
 _to_json = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def live_as(alias: str) -> str:
+    """LIVE, for a query that names the table more than once."""
+    return re.sub(r"\b(?=state|superseded_by|expires_at)", f"{alias}.", LIVE)
 
 
 def from_row(row: Row) -> Memory:

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from memhold.storage.interface import Tx, marks
 from memhold.storage.vault.entities import IS_CARD
-from memhold.storage.vault.memories import LIVE
+from memhold.storage.vault.memories import LIVE, live_as
 
 Kind = Literal["conflict", "duplicate", "dismissed"]
 Ids = tuple[int, int]  # the lower first
@@ -102,17 +102,10 @@ def count(tx: Tx, kind: Kind, within: Sequence[str], readable: Sequence[str], no
     return int(tx.value(f"SELECT count(*) {sql}", *parameters))
 
 
-def _holds(end: str, digest: str) -> str:
-    return (
-        f"{end}.digest = p.{digest} AND {end}.state = 'live' AND {end}.superseded_by IS NULL "
-        f"AND ({end}.expires_at IS NULL OR {end}.expires_at > ?)"
-    )
-
-
 # A pair stands while both memories are live and as they were when compared.
 _STANDING = (
     "FROM pairs p CROSS JOIN memories a CROSS JOIN memories b WHERE a.id = p.low_id AND b.id = p.high_id "
-    f"AND {_holds('a', 'low_digest')} AND {_holds('b', 'high_digest')}"
+    f"AND a.digest = p.low_digest AND {live_as('a')} AND b.digest = p.high_digest AND {live_as('b')}"
 )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from memhold.storage.interface import Tx, marks
-from memhold.storage.vault.memories import LIVE
+from memhold.storage.vault.memories import LIVE, live_as
 
 
 class SearchCounts(NamedTuple):
@@ -83,14 +83,10 @@ def stale_links(tx: Tx, within: Sequence[str], readable: Sequence[str], now: flo
 
     Each is a source id, a target id, the relation, and the retired one's id.
     """
-
-    def live(end: str) -> str:
-        return f"({end}.state = 'live' AND {end}.superseded_by IS NULL AND coalesce({end}.expires_at > ?, true))"
-
     halves = [
         "SELECT l.source_id, l.target_id, l.relation, gone.id FROM links l CROSS JOIN memories here "
         f"CROSS JOIN memories gone WHERE here.id = l.{near} AND gone.id = l.{far} "
-        f"AND {live('here')} AND NOT {live('gone')} AND coalesce(gone.superseded_by, 0) <> here.id "
+        f"AND {live_as('here')} AND NOT ({live_as('gone')}) AND coalesce(gone.superseded_by, 0) <> here.id "
         f"AND here.namespace || '' IN ({marks(within)}) AND gone.namespace || '' IN ({marks(readable)})"
         for near, far in (("source_id", "target_id"), ("target_id", "source_id"))
     ]

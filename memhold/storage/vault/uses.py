@@ -1,16 +1,9 @@
 """How often each memory was used, which slows its fading."""
 
-from collections.abc import Collection
-
-from memhold.storage.interface import Tx, marks
+from memhold.storage.interface import Tx
 
 
 def record(tx: Tx, memory_id: int, now: float) -> None:
     if not tx.execute("UPDATE uses SET uses = uses + 1, last_used_at = ? WHERE memory_id = ?", now, memory_id):
         sql = "INSERT INTO uses (memory_id, uses, last_used_at) SELECT id, 1, ? FROM memories WHERE id = ?"
         tx.execute(sql, now, memory_id)
-
-
-def counts(tx: Tx, ids: Collection[int]) -> dict[int, int]:
-    """Memories that were never used are left out."""
-    return dict(tx.rows(f"SELECT memory_id, uses FROM uses WHERE memory_id IN ({marks(ids)})", *ids))
