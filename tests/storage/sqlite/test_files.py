@@ -93,3 +93,13 @@ def test_a_sqlite_with_the_wal_reset_bug_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(connection.apsw, "sqlite_lib_version", lambda: "3.40.1")
     with pytest.raises(CannotStart, match="can corrupt files"):
         SqliteStore(tmp_path)
+
+
+def test_the_tables_that_one_set_of_queries_serves_are_alike_in_the_accounts_and_a_vault(tmp_path, tenant):
+    sql = "SELECT sql FROM sqlite_schema WHERE type = 'table' AND (name GLOB 'audit*' OR name GLOB 'replica_*')"
+    with (
+        closing(SqliteStore(tmp_path)) as store,
+        store.accounts.read() as accounts,
+        store.vault(tenant).read() as vault,
+    ):
+        assert len(accounts.column(sql)) == 4 and accounts.column(sql) == vault.column(sql)
