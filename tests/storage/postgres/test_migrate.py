@@ -1,4 +1,7 @@
 import shutil
+import signal
+import subprocess
+import sys
 
 import pytest
 
@@ -10,6 +13,21 @@ from tests.support.servers import ThreadServer
 from tests.support.sign_in import Visitor, join
 
 pytestmark = pytest.mark.services
+
+TERMINATED = """
+import os, signal
+from memhold.__main__ import main
+from memhold.storage import copying
+
+def copy(kind, source, target, label, copy=copying.copy):
+    rows = copy(kind, source, target, label)
+    if label == "zenith":
+        os.kill(os.getpid(), signal.SIGTERM)
+    return rows
+
+copying.copy = copy
+main()
+"""
 
 
 def contents(folder):
@@ -96,6 +114,14 @@ def test_a_move_that_fails_leaves_the_target_empty(small, tmp_path, cli, monkeyp
 
     assert cli.json(None, "migrate", "--to", "postgres", "--data", small, "--database-url", url)["memories"] == 2
     assert "holds memhold data already" in failure()
+
+
+def test_a_move_that_sigterm_cuts_short_can_be_run_again_in_either_direction(small, tmp_path, cli):
+    url = postgres.new_url()
+    for to, data in (("postgres", shutil.copytree(small, tmp_path / "there")), ("sqlite", tmp_path / "back")):
+        arguments = ["migrate", "--to", to, "--data", data, "--database-url", url]
+        assert subprocess.run([sys.executable, "-c", TERMINATED, *arguments]).returncode == -signal.SIGTERM
+        assert cli.json(None, *arguments)["memories"] == 2
 
 
 def test_refusals_name_their_cause(small, tmp_path, cli, monkeypatch):
