@@ -47,6 +47,7 @@ def test_metrics_count_calls_under_bounded_labels(watched):
     )
     assert values["memhold_tool_calls_total", "memory_get", "not_found"] == 1
     assert values["memhold_sign_in_failures_total", "refused"] == values["memhold_healthy",] == 1
+    assert values["memhold_sign_in_failures_total", "throttled"] == 0
     assert values["memhold_calls_waiting",] == 0 and values["memhold_disk_free_bytes",] > 0
 
 

@@ -1,6 +1,7 @@
 """uvicorn's HTTP protocol, with bounds on connections, on the size of a request's head, and on slow clients."""
 
 import asyncio
+import json
 import time
 from typing import Literal
 
@@ -13,6 +14,7 @@ HEAD_SECONDS = 10.0
 BODY_SECONDS = 60.0
 UNREAD_SECONDS = 60.0
 _MOST_PIPELINED = 16
+_HEAD_TOO_LARGE = f"The request's line and headers are over {HEAD_BYTES // 1024} kB."
 
 
 class BoundedConnection(HttpToolsProtocol):
@@ -41,7 +43,7 @@ class BoundedConnection(HttpToolsProtocol):
         self._framing_bytes += len(data)
         super().data_received(data)
         if self._framing_bytes > HEAD_BYTES:
-            self._refuse(431, f"The request's line and headers are over {HEAD_BYTES // 1024} kB.")
+            self._refuse(431, _HEAD_TOO_LARGE)
         elif self._awaited and not self._receiving:
             seconds = HEAD_SECONDS if self._awaited == "head" else BODY_SECONDS
             message = f"The request's {self._awaited} did not arrive within {seconds:.0f} seconds."
@@ -53,8 +55,11 @@ class BoundedConnection(HttpToolsProtocol):
 
     def on_headers_complete(self) -> None:
         head_bytes = len(self.url) + sum(len(name) + len(value) + 4 for name, value in self.headers)
-        if head_bytes > HEAD_BYTES or len(self.pipeline) >= _MOST_PIPELINED:
-            self._refuse(431, f"The request's line and headers are over {HEAD_BYTES // 1024} kB.")
+        if head_bytes > HEAD_BYTES:
+            self._refuse(431, _HEAD_TOO_LARGE)
+        elif len(self.pipeline) >= _MOST_PIPELINED:
+            self._refuse(400, f"Over {_MOST_PIPELINED} requests wait on this connection. Read the replies first.")
+        if self.transport.is_closing():
             raise ValueError("stops the parser")
         self._expect("body")
         super().on_headers_complete()
@@ -109,7 +114,7 @@ class BoundedConnection(HttpToolsProtocol):
         if self.transport.is_closing():
             return
         if self._idle or not self.cycle.response_started:
-            body = f'{{"error": "invalid", "message": "{message}"}}'
+            body = json.dumps({"error": "overloaded" if status == 503 else "invalid", "message": message})
             head = f"content-type: application/json\r\ncontent-length: {len(body)}\r\nconnection: close\r\n"
             retry = "retry-after: 2\r\n" if status == 503 else ""
             self.transport.write(STATUS_LINE[status] + f"{head}{retry}\r\n{body}".encode())

@@ -6,6 +6,7 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Proc
 
 _SECONDS = (0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 _SIGN_IN_STEPS = ("sign_in", "second_step")
+_SIGN_IN_FAILURES = ("refused", "throttled")
 
 
 class Metrics:
@@ -20,6 +21,9 @@ class Metrics:
         self._sign_in_failures = Counter(
             "memhold_sign_in_failures", "Sign-ins that were refused or throttled.", ["outcome"], registry=registry
         )
+        # Prometheus sees no rise in a series that first appears above zero.
+        for outcome in _SIGN_IN_FAILURES:
+            self._sign_in_failures.labels(outcome)
 
     def watch(self, name: str, meaning: str, read: Callable[[], float]) -> None:
         """`read` is called at each scrape, off the event loop."""
@@ -31,7 +35,7 @@ class Metrics:
         if tool := facts.get("tool"):
             self._calls.labels(tool, facts.get("error", "ok")).inc()
             self._seconds.labels(tool).observe(seconds)
-        if facts.get("step") in _SIGN_IN_STEPS and facts.get("outcome") in ("refused", "throttled"):
+        if facts.get("step") in _SIGN_IN_STEPS and facts.get("outcome") in _SIGN_IN_FAILURES:
             self._sign_in_failures.labels(facts["outcome"]).inc()
 
     def exposition(self) -> bytes:

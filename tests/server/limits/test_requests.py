@@ -99,6 +99,17 @@ def test_strangers_who_stall_make_room_for_one_who_does_not(server, monkeypatch)
         assert server.anonymous.send("POST", "/token", b"grant_type=x", dict([FORM.split(": ")])).status == 400
 
 
+def test_a_connection_that_finds_no_room_is_told_to_retry(server, monkeypatch):
+    wait_until(lambda: not server._server.server_state.connections)
+    monkeypatch.setattr(connection, "MOST_CONNECTIONS", 0)
+    head, body = answer(server, "").split(b"\r\n\r\n")
+    assert head.startswith(b"HTTP/1.1 503") and b"retry-after" in head and json.loads(body)["error"] == "overloaded"
+
+
+def test_too_many_requests_on_one_connection_are_refused_as_that(server):
+    assert b"wait on this connection" in answer(server, "GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n" * 30)
+
+
 def test_idle_connections_make_room_for_callers(server, ada, monkeypatch):
     monkeypatch.setattr(connection, "MOST_CONNECTIONS", 5)
     monkeypatch.setattr(connection, "HEAD_SECONDS", 2 * PATIENCE)
