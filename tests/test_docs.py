@@ -49,6 +49,25 @@ def test_every_setting_is_documented():
     assert [name for name in sorted(names) if f"`{name}`" not in page("settings.md")] == []
 
 
+def test_the_readme_lists_every_page():
+    readme = (ROOT / "README.md").read_text()
+    assert [path.name for path in ROOT.glob("docs/*.md") if f"(docs/{path.name})" not in readme] == []
+
+
+def test_pages_that_the_source_names_exist():
+    sources = [*ROOT.glob("memhold/**/*.py"), *ROOT.glob("benchmarks/*.py"), *ROOT.glob("deploy/**/*.*")]
+    named = {name for path in sources for name in re.findall(r"\bdocs/[\w-]+\.md", path.read_text())}
+    assert named and [name for name in sorted(named) if not (ROOT / name).exists()] == []
+
+
+def test_source_files_that_the_manual_names_exist():
+    text = "".join(path.read_text() for path in PAGES)
+    named = set(re.findall(r"`((?:memhold|memory|server|storage|tests|deploy|benchmarks|\.ci)/[\w./-]*)`", text))
+    assert (
+        named and [name for name in named if not any((top / name).exists() for top in (ROOT, ROOT / "memhold"))] == []
+    )
+
+
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
 def test_links_lead_somewhere(path):
     text = re.sub(r"```.*?```|`[^`\n]*`", "", path.read_text(), flags=re.DOTALL)

@@ -1,1 +1,1 @@
-"""What keeps one caller from using up the server. docs/limits.md gives the figures."""
+"""What keeps one caller from using up the server. docs/operations.md gives the figures."""
