@@ -7,6 +7,9 @@ from memhold.memory.search.model import Floats, unit
 from memhold.storage.interface import Tx
 from memhold.storage.vault import search
 
+# Unpacked, a word takes 32 times the room. This many stay in the processor's cache.
+_WORDS_AT_ONCE = 256
+
 
 def rough_cosines(index: VaultIndex, vector: Floats) -> Floats:
     """For every row, from the share of signs that agree: 48 bytes a passage for the default model."""
@@ -44,9 +47,12 @@ def word_matches(tx: Tx, index: VaultIndex, rows: Rows, word_vectors: Floats) ->
     blobs = [stored[ids[k]] for k in places]
     packed = np.frombuffer(b"".join(blobs), np.uint8).reshape(-1, width)
     starts = np.cumsum([0, *(len(blob) // width for blob in blobs[:-1])])
-    bits = np.unpackbits(packed, axis=1, count=dimensions).astype(np.float32)
     queries = unit(word_vectors)
+    products = np.empty((len(packed), len(queries)), np.float32)
+    for first in range(0, len(packed), _WORDS_AT_ONCE):
+        part = slice(first, first + _WORDS_AT_ONCE)
+        products[part] = np.unpackbits(packed[part], axis=1, count=dimensions).astype(np.float32) @ queries.T
     # A bit stands for +1 or -1, and a vector's signs keep about 0.8 of its direction.
-    nearest = 2 * np.maximum.reduceat(bits @ queries.T, starts) - queries.sum(axis=1)
+    nearest = 2 * np.maximum.reduceat(products, starts) - queries.sum(axis=1)
     matches[places] = nearest / (0.8 * dimensions**0.5)
     return matches
