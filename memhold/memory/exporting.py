@@ -10,6 +10,7 @@ from pydantic import Field
 from memhold.arguments import LARGEST_ID, Arguments, Number, Result
 from memhold.auth import principals
 from memhold.auth.access import Level
+from memhold.auth.manage.scope import as_of_now
 from memhold.auth.names import Name, Patterns
 from memhold.auth.principals import Actor, Principal
 from memhold.clock import iso, iso_or_none
@@ -17,6 +18,7 @@ from memhold.errors import Unavailable
 from memhold.memory.importing import people
 from memhold.memory.services import Services
 from memhold.memory.visibility import acting_in, reachable
+from memhold.storage import audit
 from memhold.storage.interface import Tx
 from memhold.storage.records import Link, Memory
 from memhold.storage.vault import counters, exports, memories
@@ -24,6 +26,8 @@ from memhold.text.export_format import JSONL_VERSION, end_record
 
 PAGE_MEMORIES = 500
 PAGE_BYTES = 2 << 20
+# Later pages count as part of an export that was logged this recently.
+_ONE_EXPORT_SECONDS = 3600
 
 
 class ExportRequest(Arguments):
@@ -42,7 +46,9 @@ def records(services: Services, actor: Actor, request: ExportRequest) -> Iterato
     """
 
     def after(last_id: int) -> Result:
-        return page(services, actor, PageRequest(tenant=request.tenant, namespaces=request.namespaces, after=last_id))
+        with services.store.accounts.read() as tx:
+            caller = as_of_now(tx, actor, services.clock())  # a slow reader may outlast its access
+        return page(services, caller, PageRequest(tenant=request.tenant, namespaces=request.namespaces, after=last_id))
 
     def all_from(current: Result) -> Iterator[Result]:
         yield current["header"]
@@ -71,20 +77,31 @@ def page(services: Services, actor: Actor, request: PageRequest) -> Result:
                 break
         found = _records(tx, principal, covered, ids, everywhere=request.namespaces is None)
         result = {"memories": found, "next": ids[-1] if len(sizes) > len(ids) else None}
-        if request.after:
+        if request.after and _logged_lately(tx, principal, services.clock()):
             return result
         count, last_id = exports.count(tx, covered), counters.current(tx, "id")
+    _log(services, principal, request)
+    if request.after:
+        return result
     header: Result = {"format": "memhold", "version": JSONL_VERSION}
     if principal.access.operator:
         header |= {"tenant": principal.tenant.name, "last_id": last_id, "people": people.listing(services, principal)}
     else:
         header["home"] = [name for name in covered if name == principal.home or principal.access.owns(name)]
+    return result | {"header": header, "total": count}
+
+
+def _logged_lately(tx: Tx, principal: Principal, now: float) -> bool:
+    since = now - _ONE_EXPORT_SECONDS
+    return any(audit.newest(tx, principal.tenant.id, since=since, actor=principal.author.name, action="export"))
+
+
+def _log(services: Services, principal: Principal, request: ExportRequest) -> None:
     # A full disk is the time when people most want their data out.
     with suppress(Unavailable), services.vault(principal).write() as tx:
         # Admins read this entry, so it neither names nor counts what may be private.
         target = "some namespaces" if request.namespaces else "all namespaces"
         principals.record(tx, principal, services.clock(), principal.tenant.id, "export", target)
-    return result | {"header": header, "total": count}
 
 
 def _records(tx: Tx, principal: Principal, covered: Sequence[str], ids: list[int], everywhere: bool) -> list[Result]:

@@ -117,9 +117,9 @@ def _step(tx: Tx, principal: Principal, memory_id: int, chosen: Callable[[Memory
         return None
     step = _Step(memory)
     if not chosen(history[0]):
-        _revert_fields(step, history, chosen)
+        _revert(step, principal, history, chosen)
     elif history[0].revision > 1:
-        _revert_fields(step, history, chosen)
+        _revert(step, principal, history, chosen)
         step.kept = "it was moved here from a namespace that you cannot read"
     elif memory.state != "forgotten":
         if any(later.content != earlier.content and not chosen(later) for earlier, later in pairwise(history)):
@@ -132,10 +132,27 @@ def _step(tx: Tx, principal: Principal, memory_id: int, chosen: Callable[[Memory
     return step
 
 
-def _revert_fields(step: _Step, history: Sequence[Memory], chosen: Callable[[Memory], bool]) -> None:
+def _revert(step: _Step, principal: Principal, history: Sequence[Memory], chosen: Callable[[Memory], bool]) -> None:
+    """A move is taken back only if that shows nobody new what was written after it."""
+    _revert_fields(step, history, chosen, _FIELDS)
+    home, private = step.fields.get("namespace"), principal.access.is_private
+    if home is None or (private(home) and not private(step.memory.namespace)):
+        return
+    for name in _TEXTS:
+        text = step.fields.get(name, getattr(step.memory, name))
+        if text not in (getattr(revision, name) for revision in history if revision.namespace == home):
+            step.fields.clear()
+            _revert_fields(step, history, chosen, _FIELDS[1:])
+            step.kept = f"it stays here, since its {name} was changed after the move and was never in {home}"
+            return
+
+
+def _revert_fields(
+    step: _Step, history: Sequence[Memory], chosen: Callable[[Memory], bool], names: Sequence[str]
+) -> None:
     """Each field goes back to before the chosen changes at the end of its history. Another's later change stands."""
     overwritten = []
-    for name in _FIELDS:
+    for name in names:
         changes = [(old, new) for old, new in pairwise(history) if getattr(old, name) != getattr(new, name)]
         current = getattr(step.memory, name)
         if trailing := list(takewhile(lambda change: chosen(change[1]), reversed(changes))):

@@ -10,6 +10,9 @@ import pytest
 
 from memhold.auth.manage import grants
 from memhold.client.http import Refused
+from memhold.errors import Unauthenticated
+from memhold.memory import exporting
+from memhold.server.oauth.discovery import issuer_of
 from tests.support.oauth import DEVICE_GRANT, Connector, granted
 from tests.support.servers import PATIENCE, Agent
 from tests.support.sign_in import PASSWORD, Visitor, join
@@ -187,6 +190,35 @@ def test_undo_does_not_publish_a_private_draft(team, ada, ben):
     ada.ok("memory_update", id=plan, namespace="shared")
     undone = ada.api("POST", "/undo", {"agent": "ada-tidy", "since": "1h", "apply": True})
     assert "never in shared" in undone["kept"][0]["reason"] and ben.ok("memory_get", id=plan)["content"] == "the plan"
+
+
+def test_undoing_a_move_does_not_publish_what_was_written_since(team, ada, ben):
+    plan = ada.save("the plan", namespace="shared")
+    team.agent("ada-tidy", "ada").ok("memory_update", id=plan, namespace="users/ada", content_type="decision")
+    ada.ok("memory_update", id=plan, content="the plan, and a rude remark")
+    undone = ada.api("POST", "/undo", {"agent": "ada-tidy", "since": "1h", "apply": True})
+    assert "never in shared" in undone["kept"][0]["reason"] and "not found" in ben.refused("memory_get", id=plan)
+    assert ada.ok("memory_get", id=plan)["content_type"] == "note"
+
+
+def test_an_export_that_skips_its_first_page_is_logged_once(root, ben_cli):
+    first, _ = ben_cli.save("one"), ben_cli.save("two")
+    for _ in range(2):
+        assert len(ben_cli.api("POST", "/export/page", {"after": first})["memories"]) == 1
+    assert len(root.api("GET", "/audit", {"action": "export"})["entries"]) == 1
+
+
+def test_an_export_under_way_ends_with_its_key(server, team, ben, monkeypatch):
+    monkeypatch.setattr(exporting, "PAGE_MEMORIES", 1)
+    ben.save("one")
+    ben.save("two")
+    runtime = server.runtime
+    caller = runtime.authenticator.authenticate(ben.token, issuer_of(runtime.settings))
+    records = exporting.records(runtime.services, caller, exporting.ExportRequest())
+    assert [next(records).get("content") for _ in range(2)] == [None, "one"]
+    team.api("DELETE", f"/keys/{ben.key_id}")
+    with pytest.raises(Unauthenticated):
+        next(records)
 
 
 def test_the_log_of_an_export_names_nothing_private(root, ben_cli):
