@@ -15,7 +15,8 @@ jobs:
     # Debian, because Ubuntu's chromium package is a snap.
     container:
       image: python:3.11-bookworm
-      options: --init
+      # The full-disk tests mount a small file system in a namespace of their own.
+      options: --init --cap-add SYS_ADMIN --security-opt apparmor=unconfined
     steps:
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2

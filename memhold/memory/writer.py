@@ -11,7 +11,7 @@ from typing import Any
 
 from memhold.auth import principals
 from memhold.auth.principals import Principal
-from memhold.errors import QuotaExceeded
+from memhold.errors import QuotaExceeded, Unavailable
 from memhold.memory.services import Services
 from memhold.storage.interface import Tx
 from memhold.storage.records import Author, Link, Memory
@@ -141,6 +141,10 @@ class Writer:
         principals.record(self.tx, self.principal, self.now, tenant_id, action, target, namespace, **detail)
 
     def check_quota(self, count: int, size: int) -> None:
+        if not self.services.store.has_room():
+            raise Unavailable(
+                "Nothing was changed: the server's disk is full. Try again, and tell the operator if it lasts."
+            )
         quota = self.principal.tenant.quota
         if quota.memories is None and quota.bytes is None:
             return

@@ -134,4 +134,7 @@ class Store(Protocol):
     def fault(self) -> str | None:
         """Why the store as a whole cannot take writes now, if it cannot. Holds no tenant's data."""
 
+    def has_room(self) -> bool:
+        """False once what space is left must be kept for changes to accounts, and for deleting."""
+
     def close(self) -> None: ...

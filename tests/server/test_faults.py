@@ -47,6 +47,9 @@ class SmallDisk:
             while True:
                 filler.write(bytes(4096))
 
+    def leave(self, size):
+        os.truncate(self._filler, self._filler.stat().st_size - size)
+
     def free(self):
         self._filler.unlink()
 
@@ -91,6 +94,29 @@ def test_on_a_full_disk_the_server_starts_and_every_vault_can_be_read(tmp_path, 
             assert contents(ada) == ["saved before", "saved after"]
             if replicated:
                 assert "equal to the live data" in cli.text(server.operator, "backup", "verify")
+
+
+@pytest.mark.services
+@pytest.mark.sqlite
+def test_saves_leave_room_to_revoke_and_erase(tmp_path):
+    with SmallDisk(tmp_path / "disk") as disk:
+        server = ProcessServer(tmp_path, prefix=disk.prefix, MEMHOLD_DATA=disk.folder / "data")
+        with server:
+            team = server.team()
+            ada, leaver = team.agent("ada-code", "ada"), team.agent("ben-code", "ben")
+            secret = ada.save("to be erased")
+            ada.settle()
+            disk.fill()
+            disk.leave(1_200_000)
+            replies = (ada.call("memory_save", content=f"note {n}") for n in range(1000))
+            assert "disk is full" in next(reply.text for reply in replies if reply.error)
+            assert "reserve" in health(server).json()["reason"]
+
+            team.api("DELETE", f"/keys/{leaver.key_id}")
+            assert leaver.post("ping").status == 401
+            ada.ok("memory_forget", id=secret, erase=True)
+            disk.free()
+            assert ada.save("saved after") and health(server).status == 200
 
 
 @pytest.mark.sqlite

@@ -106,6 +106,9 @@ class PostgresStore:
         except DatabaseFault as fault:
             return fault.cause
 
+    def has_room(self) -> bool:
+        return True
+
     def close(self) -> None:
         self._pool.close()
 

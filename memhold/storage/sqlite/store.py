@@ -1,6 +1,7 @@
 """The store over a data folder. storage/replica/store.py extends it with a copy in a bucket."""
 
 import logging
+import shutil
 import threading
 from collections import Counter
 from collections.abc import Iterator
@@ -24,6 +25,8 @@ log = logging.getLogger(__name__)
 
 # Each open file costs about 1.2 MB and up to 7 descriptors.
 OPEN_FILES = 32
+# Kept free, up to a twentieth of the disk, so that people can still sign in, revoke and erase.
+RESERVE_BYTES = 20 << 20
 
 
 class SqliteStore:
@@ -72,7 +75,12 @@ class SqliteStore:
         for path in (self.path(ACCOUNTS), self.folder.root / "vaults"):
             if not file.is_writable(path):
                 return f"the data folder takes no writes: {path.name} is missing or read-only"
-        return None
+        return None if self.has_room() else "the disk is full, but for a reserve"
+
+    def has_room(self) -> bool:
+        with file.disk_faults():
+            disk = shutil.disk_usage(self.folder.root)
+        return disk.free >= min(RESERVE_BYTES, disk.total // 20)
 
     def close(self) -> None:
         self.files.close()
