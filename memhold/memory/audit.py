@@ -15,7 +15,7 @@ from memhold.auth.principals import Actor, Operator, Principal
 from memhold.clock import iso
 from memhold.errors import Invalid
 from memhold.memory.services import Services
-from memhold.memory.visibility import acting_in, find_many
+from memhold.memory.visibility import acting_in, find_openings
 from memhold.periods import period
 from memhold.storage import audit
 from memhold.storage.interface import Tx
@@ -91,7 +91,7 @@ def _sees(principal: Principal, entry: AuditEntry) -> bool:
 def _link_visible(tx: Tx, principal: Principal, entry: AuditEntry) -> bool:
     if entry.action not in ("memory.link", "memory.unlink") or principal.access.operator:
         return True
-    return bool(find_many(tx, principal, [entry.detail["to"]]))
+    return bool(find_openings(tx, principal, [entry.detail["to"]]))
 
 
 def _view(entry: AuditEntry) -> Result:

@@ -6,7 +6,7 @@ from memhold.auth.principals import Principal
 from memhold.memory import views
 from memhold.memory.services import Services
 from memhold.memory.supersession import predecessors, successors
-from memhold.memory.visibility import find, find_many, reachable
+from memhold.memory.visibility import find, find_openings, reachable
 from memhold.storage.interface import Tx
 from memhold.storage.records import Memory
 from memhold.storage.vault import link_graph, links
@@ -33,8 +33,9 @@ def graph(services: Services, principal: Principal, request: GraphRequest) -> Re
         else:
             chain, edges = [], link_graph.newest(tx, readable, MOST_EDGES + 1)
         more, edges = len(edges) > MOST_EDGES, edges[:MOST_EDGES]
-        nodes = find_many(tx, principal, {end for edge in edges for end in edge[:2]} | {m.id for m in chain})
-        nodes |= find_many(tx, principal, {m.superseded_by for m in nodes.values() if m.superseded_by} - nodes.keys())
+        nodes = find_openings(tx, principal, {end for edge in edges for end in edge[:2]} | {m.id for m in chain})
+        later = {m.superseded_by for m in nodes.values() if m.superseded_by}
+        nodes |= find_openings(tx, principal, later - nodes.keys())
     edges += [(m.superseded_by, m.id, "supersedes") for m in nodes.values() if m.superseded_by in nodes]
     now = services.clock()
     return {

@@ -12,7 +12,7 @@ from memhold.errors import Invalid, NotFound
 from memhold.memory import views
 from memhold.memory.services import Services
 from memhold.memory.supersession import predecessors, successors
-from memhold.memory.visibility import find, find_many, reachable
+from memhold.memory.visibility import find, find_openings, reachable
 from memhold.memory.writer import writing
 from memhold.storage.interface import Tx
 from memhold.storage.records import Memory
@@ -84,7 +84,7 @@ def trail(tx: Tx, principal: Principal, memory: Memory, depth: int, limit: int, 
             )
             if near in frontier and far not in seen
         ][: limit - len(found)]
-        others = find_many(tx, principal, {far for _, far, _, _ in steps})
+        others = find_openings(tx, principal, {far for _, far, _, _ in steps})
         found += [
             views.summary(others[far], now) | {"relation": relation, "direction": direction, "via": near}
             for near, far, relation, direction in steps

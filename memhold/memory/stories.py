@@ -18,7 +18,7 @@ from memhold.memory.filters import Filters
 from memhold.memory.links import trail
 from memhold.memory.services import Services
 from memhold.memory.supersession import predecessors, successors
-from memhold.memory.visibility import find, find_many
+from memhold.memory.visibility import find, find_openings
 from memhold.periods import zone
 from memhold.storage.interface import Tx
 from memhold.storage.records import Memory, Selection
@@ -163,7 +163,7 @@ def _decision_record(tx: Tx, principal: Principal, request: StoryRequest, select
     story.lines += [f"# {_plain(views.title_of(decision))}", "", f"Status: {status} {story.cite(decision)}"]
 
     steps = trail(tx, principal, decision, 2, request.limit, selection.now)
-    linked = find_many(tx, principal, {step["id"] for step in steps} - {memory.id for memory in later + earlier})
+    linked = find_openings(tx, principal, {step["id"] for step in steps} - {memory.id for memory in later + earlier})
     parts: dict[str, list[str]] = {"Context": [], "Alternatives": [], "Consequences": []}
     for step in steps:
         if memory := linked.pop(step["id"], None):

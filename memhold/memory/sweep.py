@@ -101,7 +101,7 @@ def _faded(
     total, found = fading.fading_between(tx, namespaces, (_EVER, now), now, limit + len(keep), glance=glance)
     kept = [
         memory.id
-        for memory in memories.get_many(tx, keep).values()
+        for memory in memories.openings(tx, keep).values()
         if memory.namespace in namespaces and memory.live(now)
     ]
     spared = sum(1 for age in ages.of(tx, kept).values() if (life := fading.half_life(age)) and age.since + life <= now)
@@ -110,7 +110,7 @@ def _faded(
 
 def _entries(tx: Tx, found: Sequence[tuple[float, int]], field: str, now: float) -> list[Result]:
     ids = [memory_id for _, memory_id in found]
-    loaded, aged = memories.get_many(tx, ids), ages.of(tx, ids)
+    loaded, aged = memories.openings(tx, ids), ages.of(tx, ids)
     return [
         views.heading(loaded[memory_id], now)
         | {field: iso(moment), "strength": round(fading.strength(aged[memory_id], now), 2)}

@@ -41,6 +41,11 @@ def find_many(tx: Tx, principal: Principal, ids: Collection[int]) -> dict[int, M
     return {memory.id: memory for memory in memories.get_many(tx, ids).values() if visible(principal, memory)}
 
 
+def find_openings(tx: Tx, principal: Principal, ids: Collection[int]) -> dict[int, Memory]:
+    """As `find_many`, for a list: see `memories.openings`."""
+    return {memory.id: memory for memory in memories.openings(tx, ids).values() if visible(principal, memory)}
+
+
 def find_revision(tx: Tx, principal: Principal, memory: Memory, number: int) -> Memory:
     """A revision is as private as the namespace that it was made in, so a move exposes no earlier one."""
     revision = memory if number == memory.revision else memories.earlier_revision(tx, memory.id, number)

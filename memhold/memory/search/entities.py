@@ -116,18 +116,23 @@ def page(services: Services, principal: Principal, request: EntityRequest) -> Re
             aliases.mentioning(tx, scope, entity, naming) & scope.selected(tx, selection) & (index.start == 0)
         )
         newest = index.memory_id[rows[keywords.best(index.occurred_at[rows], _MEMORIES_READ)]].tolist()
-        found = list(memories.get_many(tx, newest).values())
+        cards = {card.id for card in entity.cards}
+        ranked = sorted(
+            memories.openings(tx, newest).values(),
+            key=lambda m: (m.id in cards, m.pinned, m.content_type in _LASTING, m.occurred_at, m.id),
+            reverse=True,
+        )[:limit]
+        whole = memories.get_many(tx, [memory.id for memory in ranked])
+        found = [whole[memory.id] for memory in ranked]
         naming = naming[np.isin(index.memory_id[naming], newest)][::-1]
         spans = {int(index.memory_id[row]): (int(index.start[row]), int(index.stop[row])) for row in naming}
-    cards = {card.id for card in entity.cards}
-    found.sort(key=lambda m: (m.id in cards, m.pinned, m.content_type in _LASTING, m.occurred_at, m.id), reverse=True)
     terms = analyzer.terms(" ".join(entity.names))
     results = [
         views.summary(memory, now, snippets.snippet(memory.content, spans.get(memory.id, (0, snippets.WIDTH)), terms))
-        for memory in found[:limit]
+        for memory in found
     ]
     own = set(map(aliases.spelling, entity.names))
-    related = [other.name for other in _spotted_in(found[:limit], known) if aliases.spelling(other.name) not in own]
+    related = [other.name for other in _spotted_in(found, known) if aliases.spelling(other.name) not in own]
     return _view(entity) | {"results": results, "total": len(rows), "related": related[:_RELATED]}
 
 

@@ -54,7 +54,7 @@ def _connected(links: Iterable[tuple[int, int]]) -> list[list[int]]:
 
 def _cluster(tx: Tx, ids: list[int], now: float) -> Result:
     """The one to keep comes first: a pinned one, or else the latest."""
-    members = list(memories.get_many(tx, ids[-MOST_IDS:]).values())
+    members = list(memories.openings(tx, ids[-MOST_IDS:]).values())
     members.sort(key=lambda memory: (memory.pinned, memory.occurred_at, memory.id), reverse=True)
     kept, *rest = (memory.id for memory in members)
     return {

@@ -116,7 +116,7 @@ def _searches(services: Services, principal: Principal) -> Result:
 
 
 def _headings(tx: Tx, ids: Sequence[int], now: float) -> list[Result]:
-    loaded = memories.get_many(tx, ids)
+    loaded = memories.openings(tx, ids)
     return [views.heading(loaded[memory_id], now) for memory_id in ids]
 
 

@@ -36,7 +36,7 @@ def _found(result: Result) -> str:
 def _rebuilt(result: Result) -> str:
     places = ", ".join(result["namespaces"]) or "no namespace"
     return (
-        f"Indexed {result['rebuilt']} memories again, in {places}. Keywords find them now; "
+        f"Memories indexed again in {places}: {result['rebuilt']}. Keywords find them now; "
         f"{result['pending_embeddings']} are being embedded, which memory_status follows."
     )
 

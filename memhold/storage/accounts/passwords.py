@@ -41,10 +41,6 @@ def link(tx: Tx, token_hash: str, now: float) -> PasswordLink | None:
     return PasswordLink(*row) if row else None
 
 
-def end_reset(tx: Tx, user_id: str) -> None:
-    tx.execute("DELETE FROM password_links WHERE user_id = ? AND kind = 'reset'", user_id)
-
-
 def end_invitations_by(tx: Tx, inviter_id: str) -> None:
     tx.execute("DELETE FROM password_links WHERE inviter_id = ?", inviter_id)
 

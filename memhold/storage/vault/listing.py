@@ -47,7 +47,7 @@ def condition(selection: Selection) -> tuple[str, list[Any]]:
 
 
 def newest(tx: Tx, selection: Selection, limit: int, below: Position | None = None) -> list[Memory]:
-    """By `occurred_at`, then id. `below` is the last position of the page before."""
+    """Their `memories.openings`, by `occurred_at`, then id. `below` is the last position of the page before."""
     where, parameters = condition(selection)
     if below:
         where += " AND (occurred_at, id) < (?, ?)"
@@ -60,7 +60,7 @@ def newest(tx: Tx, selection: Selection, limit: int, below: Position | None = No
     ids = tx.column(
         f"SELECT id FROM memories WHERE {where} ORDER BY occurred_at DESC, id DESC LIMIT ?", *parameters, limit
     )
-    found = memories.get_many(tx, ids)
+    found = memories.openings(tx, ids)
     return [found[memory_id] for memory_id in ids]
 
 
