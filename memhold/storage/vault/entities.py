@@ -12,9 +12,10 @@ IS_CARD = f"coalesce(substr(key, 1, {len(KEY_PREFIX)}), '') = '{KEY_PREFIX}'"
 
 
 def cards(tx: Tx, namespaces: Sequence[str], now: float) -> list[Memory]:
+    """As `memories.openings`."""
     # The range only narrows the walk.
     sql = (
-        f"SELECT {memories.COLUMNS} FROM memories WHERE key >= 'entity' AND key < 'entitz' AND {IS_CARD} "
+        f"SELECT {memories.OPENING_COLUMNS} FROM memories WHERE key >= 'entity' AND key < 'entitz' AND {IS_CARD} "
         f"AND namespace || '' IN ({marks(namespaces)}) AND {memories.LIVE}"
     )
     found = map(memories.from_row, tx.rows(sql, *namespaces, now))
