@@ -42,7 +42,7 @@ def held_back(server, request, headers, body):
         assert b" 100 " in connection.recv(4096)
         yield
         connection.sendall(body.encode())
-        assert re.match(rb"HTTP/1.1 40[013] ", connection.recv(4096))
+        assert re.match(rb"(?s)HTTP/1.1 (40[013] |303 .*location: /sign-in)", connection.recv(4096))
 
 
 def test_a_bot_named_to_fit_a_pattern_stays_out(server, root, ben_cli):
@@ -173,12 +173,25 @@ def test_a_request_held_open_does_not_undo_a_demotion(server, team, root):
     assert [user["role"] for user in root.api("GET", "/users")["users"]] == ["member", "admin"]
 
 
+def form_held_back(server, browser, page, action, **typed):
+    form = urlencode(browser.get(page).form(action).values | typed, doseq=True)
+    cookie = "; ".join(f"{name}={morsel.value}" for name, morsel in browser.cookies.items())
+    headers = {"Cookie": cookie, "Content-Type": "application/x-www-form-urlencoded"}
+    return held_back(server, f"POST {action}", headers, form)
+
+
+@pytest.mark.parametrize("ending", [("DELETE", {}), ("PATCH", {"role": "member"})])
+def test_a_form_held_open_erases_nothing_after_its_sender_has_lost_the_right(server, team, ada, root, ending):
+    plan = ada.save("the plan", namespace="shared")
+    eve, page = join(team, "eve", "admin"), f"/memories/{plan}"
+    with form_held_back(server, eve, page, f"{page}/erase", confirmed="yes"):
+        root.api(ending[0], "/users/eve", ending[1])
+    assert ada.timeline() == [plan]
+
+
 def test_a_form_held_open_makes_no_key_after_a_reset(server, team):
     thief, owner = join(team, "ada"), Visitor(server.url)
-    form = urlencode(thief.get("/account").form("/account/keys").values | {"agent": "ada-spare"}, doseq=True)
-    cookie = "; ".join(f"{name}={morsel.value}" for name, morsel in thief.cookies.items())
-    headers = {"Cookie": cookie, "Content-Type": "application/x-www-form-urlencoded"}
-    with held_back(server, "POST /account/keys", headers, form):
+    with form_held_back(server, thief, "/account", "/account/keys", agent="ada-spare"):
         owner.get(team.api("POST", "/users/ada/reset")["path"])
         owner.submit(password="nine blue teapots")
     assert team.api("GET", "/keys")["keys"] == []

@@ -4,7 +4,6 @@ import hmac
 import re
 import secrets
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextlib import nullcontext, suppress
 from typing import Any, Literal
 from urllib.parse import urlencode
 
@@ -109,14 +108,14 @@ class Visit:
 
     async def begin(self, *, public: bool) -> None:
         if self.session_token:
-            # Someone whose team is suspended can still sign out, or in to another.
-            with suppress(Forbidden) if public else nullcontext():
-                self.signed_in = await self.runtime.run(sessions.person_for, self.runtime.services, self.session_token)
+            self.signed_in = await self._session_holder(public)
         if self.signed_in:
             logs.note(tenant=self.signed_in.tenant.name, agent=self.signed_in.author.name)
             await self.runtime.admit(self.signed_in)
         if self.posted:
             self.form = await self.request.form(max_files=0, max_part_size=_FIELD_BYTES)
+            if self.signed_in:  # a form can be held back until after its sender's access has ended
+                self.signed_in = await self._session_holder(public)
 
     def require_own_form(self) -> None:
         headers = self.request.headers
@@ -137,6 +136,14 @@ class Visit:
             seconds = int(_COOKIE_SECONDS[cookie]) if value else 0
             response.set_cookie(self._cookie_name(cookie), value, seconds, secure=self._secure, httponly=True)
         return response
+
+    async def _session_holder(self, public: bool) -> Principal | None:
+        try:
+            return await self.runtime.run(sessions.person_for, self.runtime.services, self.session_token)
+        except Forbidden:
+            if public:  # someone whose team is suspended can still sign out, or in to another
+                return None
+            raise
 
     def _cookie_name(self, cookie: Cookie) -> str:
         # The prefix stops a sibling subdomain from planting one.
