@@ -11,7 +11,7 @@ from memhold.arguments import Label, Result
 from memhold.auth.access import Level
 from memhold.auth.manage.scope import InTenant
 from memhold.auth.principals import Actor, Principal
-from memhold.errors import Invalid
+from memhold.errors import Invalid, QuotaExceeded
 from memhold.memory import views
 from memhold.memory.services import Services
 from memhold.memory.visibility import acting_in
@@ -24,6 +24,8 @@ from memhold.storage.vault import links, memories
 
 SHOWN = 100
 _PER_TRANSACTION = 100
+# An undo passes a full quota, but stores the whole text again, so undoing in a loop must come to an end.
+_UNDOS_PAST_QUOTA = 3
 _TEXTS = ("title", "content", "tags", "session", "key")
 _FIELDS = ("namespace", *_TEXTS, "content_type", "occurred_at", "expires_at", "pinned", "state", "superseded_by")
 
@@ -64,7 +66,8 @@ def undo(services: Services, actor: Actor, request: UndoRequest) -> Result:
     keyed: list[int] = []
 
     def plan(tx: Tx, part: Sequence[int]) -> list[_Step]:
-        steps = [step for memory_id in part if (step := _step(tx, principal, memory_id, chosen))]
+        writer = Writer(services, principal, tx, services.clock())
+        steps = [_if_room(writer, step) for memory_id in part if (step := _step(tx, principal, memory_id, chosen))]
         reverted.extend(_view(principal, step.memory) | _effect(step) for step in steps if step.fields)
         kept.extend(_view(principal, step.memory) | {"reason": step.kept} for step in steps if step.kept)
         return steps
@@ -129,6 +132,16 @@ def _step(tx: Tx, principal: Principal, memory_id: int, chosen: Callable[[Memory
     for namespace in (memory.namespace, step.fields.get("namespace", memory.namespace)):
         if step.fields and not principal.can(namespace, Level.WRITE):
             return _Step(memory, kept=f"you may not write in {namespace}")
+    return step
+
+
+def _if_room(writer: Writer, step: _Step) -> _Step:
+    adds = step.fields and step.fields.get("state") != "forgotten"
+    if adds and memories.times_undone(writer.tx, step.memory) >= _UNDOS_PAST_QUOTA:
+        try:
+            writer.check_quota(0, memories.size_of(step.memory))
+        except QuotaExceeded:
+            return _Step(step.memory, kept="the team's quota is full, and this has been undone several times already")
     return step
 
 

@@ -114,6 +114,11 @@ def earlier_namespaces(tx: Tx, memory_id: int) -> list[tuple[str, Author]]:
     return [(row[0], Author(*row[1:])) for row in tx.rows(sql, memory_id)]
 
 
+def times_undone(tx: Tx, memory: Memory) -> int:
+    earlier = tx.value("SELECT count(*) FROM revisions WHERE id = ? AND action = 'undo'", memory.id)
+    return int(earlier) + (memory.action == "undo")
+
+
 def changed_by(tx: Tx, *, editor: str | None, batch: str | None, since: float) -> list[int]:
     """Memories with a revision by this editor, or else of this batch."""
     column, value = ("editor", editor) if editor else ("batch", batch)

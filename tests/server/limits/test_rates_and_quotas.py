@@ -99,3 +99,23 @@ def test_revisions_that_change_no_text_cannot_grow_a_vault_beyond_its_quota(serv
     assert "quota" in ada.refused("memory_update", id=first, session="another")
     ada.ok("memory_forget", id=second)
     assert "quota" in ada.refused("memory_update", id=second, restore=True)
+
+
+@pytest.mark.parametrize("forgetting", [False, True])
+def test_undoing_again_and_again_cannot_grow_a_vault_beyond_its_quota(server, team, ada, ben, forgetting):
+    note = ada.save("the truth", namespace="shared")
+    ben.ok("memory_update", id=note, content="nonsense")
+    fill_quota(server, team)
+    chosen = {"agent": "ben-code", "since": "1h"}
+    for _ in range(3):
+        undone = ada.api("POST", "/undo", chosen | {"apply": True})
+        assert undone["memories"] == 1
+        if forgetting:
+            ben.ok("memory_forget", id=note)
+        else:
+            chosen = {"batch": undone["batch"]}
+    for apply in (False, True):
+        undone = ada.api("POST", "/undo", chosen | {"apply": apply})
+        assert undone["memories"] == 0 and "quota is full" in undone["kept"][0]["reason"]
+    server.operator.api("PATCH", f"/tenants/{team.name}", {"max_bytes": 0})
+    assert ada.api("POST", "/undo", chosen | {"apply": True})["memories"] == 1
