@@ -154,7 +154,7 @@ def _decision_record(tx: Tx, principal: Principal, request: StoryRequest, select
     if request.id:
         decision = find(tx, principal, request.id)
     elif newest := listing.newest(tx, replace(selection, content_types=("decision",)), 1):
-        decision = newest[0]
+        decision = find(tx, principal, newest[0].id)  # whole
     else:
         raise NotFound("No decision matches. Give its `id`, or save one with content_type=decision.")
     later, earlier = successors(tx, principal, decision), predecessors(tx, principal, decision)

@@ -59,6 +59,11 @@ def test_a_decision_record_follows_links_and_corrections(ada):
     assert "Status: Superseded" in earlier and cited(earlier)["Replaced by"] == [new]
 
 
+def test_the_newest_decision_is_recorded_as_it_is_by_its_id(ada):
+    decision = ada.save("Use a queue." + "\n" * 6000 + "But not for payments.", content_type="decision")
+    assert story(ada, "decision") == story(ada, "decision", id=decision)
+
+
 def test_stored_text_does_not_become_markdown(ada):
     text = "# Big\n<img src=x> ![a](b) **c** _d_ `e` &amp; snake_case\n1. item\n---\n- item\n    code"
     ada.save(text, content_type="decision")
