@@ -23,9 +23,7 @@ COPY --from=build /opt/memhold /opt/memhold
 COPY --from=build /opt/models /opt/models
 
 ARG MODEL=Xenova/all-MiniLM-L6-v2
-# Each of glibc's arenas keeps what its threads have freed, and a small machine cannot spare that.
 ENV PATH=/opt/memhold/bin:$PATH \
-    MALLOC_ARENA_MAX=2 \
     HF_HUB_OFFLINE=1 \
     MEMHOLD_MODEL=$MODEL \
     MEMHOLD_MODEL_DIR=/opt/models \

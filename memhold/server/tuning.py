@@ -21,6 +21,8 @@ def before_imports() -> None:
     # Calls already run side by side. These libraries' own threads would spin between one small job and the next.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+    # A download's bars would land among the log's lines of JSON.
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     # The MCP SDK defines over 500 models, of which a server uses a few. Each is now built when it is first used.
     BaseModel.model_config["defer_build"] = True
     # glibc opens up to eight arenas a core, and each keeps what its threads have freed.
