@@ -13,6 +13,7 @@ import numpy as np
 
 from memhold.memory.search import analyzer, keywords
 from memhold.memory.search.index import Mask, Rows
+from memhold.memory.search.postings import parse_ids
 from memhold.memory.search.scope import Scope
 from memhold.storage.interface import Tx
 from memhold.storage.records import Memory
@@ -126,7 +127,7 @@ def rows_naming(tx: Tx, scope: Scope, name: str) -> Rows:
     if len(words) > 1 and len(rows):
         phrases = {f" {' '.join(form)} " for form in (analyzer.terms(name), wanted)}
         if len(rows) > _CHECKED_ONE_BY_ONE and (held := search_postings.holding_phrase(tx, phrases)) is not None:
-            return rows[np.isin(scope.index.id[rows], np.fromstring(held, np.int64, sep=","))]
+            return rows[np.isin(scope.index.id[rows], parse_ids(held))]
         ids = scope.index.id[rows].tolist()
         stored = search.terms_of(tx, ids)
         rows = rows[[any(phrase in f" {stored[n]} " for phrase in phrases) for n in ids]]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from memhold.memory.search.postings import NO_POSTINGS, Postings, RecentPostings
+from memhold.memory.search.postings import NO_POSTINGS, Postings, RecentPostings, parse_ids
 from memhold.storage.interface import Row, Tx
 from memhold.storage.vault import search, search_postings
 
@@ -110,7 +110,7 @@ class VaultIndex:
         return found | read
 
     def _parse(self, listed: str) -> Postings:
-        ids, counts = np.unique(np.fromstring(listed, np.int64, sep=","), return_counts=True)
+        ids, counts = np.unique(parse_ids(listed), return_counts=True)
         return np.searchsorted(self.id, ids).astype(np.int32), counts.astype(np.float32)
 
     def _apply_changes(self, tx: Tx, model: str, position: search.Position) -> None:

@@ -58,5 +58,10 @@ class RecentPostings:
             self.nbytes += _POSTING_BYTES * len(pairs)
 
 
+def parse_ids(listed: str) -> NDArray[np.int64]:
+    """Not told the count, numpy takes 32 kB and shrinks it. The gaps left behind make a busy server's heap grow."""
+    return np.fromstring(listed, np.int64, listed.count(",") + 1 if listed else 0, sep=",")
+
+
 def _size(postings: Postings) -> int:
     return _TERM_BYTES + _POSTING_BYTES * len(postings[0])
