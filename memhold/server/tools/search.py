@@ -36,8 +36,8 @@ def _found(result: Result) -> str:
 def _rebuilt(result: Result) -> str:
     places = ", ".join(result["namespaces"]) or "no namespace"
     return (
-        f"Memories indexed again in {places}: {result['rebuilt']}. Keywords find them now; "
-        f"{result['pending_embeddings']} are being embedded, which memory_status follows."
+        f"Memories indexed again in {places}: {result['rebuilt']}. Keywords find them now. "
+        f"Still to be embedded: {result['pending_embeddings']}, which memory_status follows."
     )
 
 

@@ -16,7 +16,7 @@ def test_search_prints_hits_and_explains_them(cli, engineer):
 
 def test_rebuild(cli, ada):
     ada.save("the van is green")
-    assert "Indexed 1 memories again, in users/ada" in cli.text(ada, "rebuild")
+    assert "indexed again in users/ada: 1." in cli.text(ada, "rebuild")
 
 
 def _lines(first):
