@@ -79,6 +79,7 @@ def test_erased_text_stays_gone_through_a_rewind_and_a_lost_disk_and_purge_clear
     with machine() as server:
         team, operator = server.team(), server.operator
         ada, ben = team.agent("ada-code", "ada"), team.agent("ben-code", "ben")
+        server.runtime.services.store.vault(team.id).await_copy()  # a rewind reaches back only to the first snapshot
         kept, doomed = ada.save("Deploys are on Tuesdays"), ada.save("The quokka is the door code", tags=["quokka"])
         ada.ok("memory_update", id=doomed, content="The second quokka is the door code")
         ada.settle()
