@@ -46,6 +46,7 @@ class Runtime:
         self.metrics = Metrics()
         self.traffic = Traffic()
         self.turns = Turns(self.traffic)
+        search.embedder.stand_aside = self.turns.stand_aside
         per_tenant = settings.tenant_rate_limit
         if per_tenant is None:
             per_tenant = CREDENTIALS_WORTH_A_TENANT * settings.rate_limit

@@ -4,7 +4,7 @@ import logging
 import math
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -36,6 +36,8 @@ class Embedder:
         self._label: str | None = None
         self.model: Model | None = None
         self.fault: str | None = "the embedding model is still loading"
+        # Called after each passage of a backlog, with its tenant and the seconds that it took. It may pause.
+        self.stand_aside: Callable[[str, float], None] = lambda tenant_id, worked: None
         self._patient_until = 0.0
         self._next_look = 0.0
         self._tried = threading.Event()
@@ -95,7 +97,7 @@ class Embedder:
         with self._changed:
             return self._changed.wait_for(lambda: bool(self.model) and not self._turns and not self._busy, timeout)
 
-    def embed(self, model: Model, tenant_id: str, passage_ids: Sequence[int]) -> None:
+    def embed(self, model: Model, tenant_id: str, passage_ids: Sequence[int], *, backlog: bool = False) -> None:
         """No transaction is open while the model runs."""
         vault = self._store.vault(tenant_id)
         generation = vault.generation
@@ -106,8 +108,11 @@ class Embedder:
         for passage in waiting:
             if self._stopping.is_set():
                 break
+            began = time.thread_time()
             text = indexing.text_for_model(owners[passage.memory_id], passage.start, passage.stop)
             embedded.append((passage.id, *model.embed(text).packed()))
+            if backlog:
+                self.stand_aside(tenant_id, time.thread_time() - began)
         if embedded:
             with vault.write() as tx:
                 if vault.generation == generation:  # after a restore, the same ids may name other passages
@@ -177,7 +182,7 @@ class Embedder:
         with self._store.vault(tenant_id).read() as tx:
             waiting = search.waiting(tx, model.label, _BATCH)
         if waiting:
-            self.embed(model, tenant_id, waiting)
+            self.embed(model, tenant_id, waiting, backlog=len(waiting) == _BATCH)
             self.wake(tenant_id)
 
 

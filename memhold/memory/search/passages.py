@@ -7,6 +7,8 @@ model keeps the keyword index.
 import re
 from bisect import bisect_left
 
+from memhold.pacing import give_way
+
 # About one match per sub-word token: a run of up to eight ASCII letters, up to three digits, or any other sign.
 _PIECE = re.compile(r"[A-Za-z]{1,8}|[0-9]{1,3}|\S")
 _BREAKS = (re.compile(r"\n\s*\n\s*"), re.compile(r"[.!?]\s+|[。！？]\s*|\n\s*"), re.compile(r"\s+"))
@@ -31,6 +33,7 @@ def split(text: str) -> list[tuple[int, int]]:
         return wide
     spans = []
     for start, stop in wide:
+        give_way()
         spans += [(start, stop)] if is_code(text[start:stop]) else _cut(text, start, stop, _PROSE_PIECES)
     return [wide[0], *spans[1:]]
 

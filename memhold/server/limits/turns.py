@@ -82,6 +82,12 @@ class Turns:
         call.add_done_callback(lambda _: self._finish(lane, spent[0]))
         return await asyncio.shield(call)
 
+    def stand_aside(self, tenant: str, worked: float) -> None:
+        """For a background thread that has just worked this many seconds for a tenant. Any thread may call it."""
+        deadline = time.monotonic() + _PAUSE_A_CPU_SECOND * worked
+        while (now := time.monotonic()) < deadline and any(other != tenant for other in self._freshly_asking(now)):
+            time.sleep(0.001)
+
     def close(self) -> None:
         self._pool.shutdown()
 
@@ -165,5 +171,8 @@ class Turns:
             spent[0] = time.thread_time() - began
 
     def _outranked(self, lane: _Lane, now: float) -> bool:
+        return any(self._lighter(tenant, lane, now) for tenant in self._freshly_asking(now))
+
+    def _freshly_asking(self, now: float) -> list[str | None]:
         tickets = list(self._traffic.tickets)  # copied in one step, since the event loop changes it
-        return any(now - t.since < _FRESH_SECONDS and self._lighter(t.tenant, lane, now) for t in tickets)
+        return [ticket.tenant for ticket in tickets if now - ticket.since < _FRESH_SECONDS]

@@ -1,0 +1,32 @@
+"""Embedding one tenant's backlog pauses for other tenants' requests, and for nothing else."""
+
+import math
+import time
+
+from memhold.server.limits import turns
+from memhold.server.limits.traffic import Traffic
+
+
+def test_it_pauses_for_another_tenant_and_never_for_good(monkeypatch):
+    monkeypatch.setattr(turns, "_FRESH_SECONDS", math.inf)
+    traffic = Traffic()
+    scheduler = turns.Turns(traffic)
+    scheduler.stand_aside("loud", math.inf)  # would not return if it paused
+    with traffic.arrival():
+        traffic.identify("loud")
+        scheduler.stand_aside("loud", math.inf)
+        began = time.monotonic()
+        scheduler.stand_aside("other", 0.01)
+        assert time.monotonic() - began >= 0.01
+
+
+def test_only_a_backlog_stands_aside(own_server):
+    team, asked = own_server.team(), []
+    own_server.runtime.services.search.embedder.stand_aside = lambda tenant_id, worked: asked.append(tenant_id)
+    agent = team.agent("bot")
+    agent.save("the van is green")
+    agent.settle()
+    assert asked == []
+    agent.save(" ".join(f"Delivery {n} reached the depot on time and was signed for." for n in range(300)))
+    agent.settle()
+    assert set(asked) == {team.id}
