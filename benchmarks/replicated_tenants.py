@@ -95,7 +95,6 @@ def main() -> None:
     parser.add_argument("--idle", type=float, default=30, help="seconds")
     arguments = parser.parse_args()
     with S3Server() as s3, FaultyProxy(s3) as proxy, tempfile.TemporaryDirectory() as folder:
-        # As in the image.
         server = ProcessServer(folder, **s3.variables(endpoint=proxy.url))
         agents = prepare(server, arguments.tenants, arguments.memories)
         resource.setrlimit(resource.RLIMIT_NOFILE, (DESCRIPTORS, DESCRIPTORS))
