@@ -86,9 +86,8 @@ def scrub(services: Services, principal: Principal) -> list[str]:
     try:
         services.vault(principal).scrub()
     except Unavailable as error:
-        log.warning(
-            "Deleted text may remain in the files of %s.", principal.tenant.name, extra={"cause": error.message}
-        )
+        facts = {"cause": error.message}
+        log.warning("Deleted text may remain in the files of %s.", principal.tenant.name, extra={"facts": facts})
         return [
             "It is deleted, but its traces could not be cleared from the server's files just now. "
             "The next erasure clears them. Tell the operator."

@@ -107,7 +107,7 @@ class DraftingProcess:
         return drafted
 
     def _give_up(self, error: Exception) -> None:
-        log.warning("the import's second process failed", extra={"cause": type(error).__name__})
+        log.warning("the import's second process failed", extra={"facts": {"cause": type(error).__name__}})
         self._stop()
 
     def _stop(self) -> None:

@@ -1,7 +1,7 @@
 """Hands a well-formed tool call from a client of the `initialize` era straight to the SDK's server.
 
-For those clients the SDK builds streams, a dispatcher and several tasks around each request, which take as long as a
-save does. A stateless server with JSON replies uses none of them. All other requests go the SDK's usual way, so it
+For those clients the SDK builds streams, a dispatcher and several tasks around each request, which cost about a
+millisecond. A stateless server with JSON replies uses none of them. All other requests go the SDK's usual way, so it
 alone decides what is malformed, and how to say so.
 """
 
