@@ -5,7 +5,7 @@ from statistics import mean
 
 from benchmarks import corpora, in_process
 from benchmarks.recall import shares
-from memhold.memory.search.weights import WEIGHTS
+from memhold.engine.ranking.weights import WEIGHTS
 
 # The rest (title, identifier, verbatim, favoured, standing) serve needs that these sets do not have; tests cover them.
 SIGNALS = (

@@ -12,10 +12,10 @@ import numpy as np
 from benchmarks.conflicts import DATA, labelled_pairs
 from memhold.auth.principals import Principal
 from memhold.clock import DAY
+from memhold.engine.index import indexing
 from memhold.memory.conflicts import compare
-from memhold.memory.search import indexing
-from memhold.memory.services import Services
-from memhold.memory.writer import Writer, writing
+from memhold.memory.core.services import Services
+from memhold.memory.core.writer import Writer, writing
 from memhold.storage.records import Author, Memory
 from memhold.storage.vault import counters, memories, pairs, search, upkeep, uses
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from benchmarks import in_process
 from benchmarks.tool_outputs import SAMPLES, Sample
-from memhold.memory.save import SaveRequest, save
+from memhold.memory.editing.save import SaveRequest, save
 from memhold.memory.search.find import SearchRequest, search
 from memhold.text.condense import condense
 

@@ -19,13 +19,13 @@ from statistics import median
 from unittest.mock import patch
 
 from benchmarks.in_process import Bench
-from memhold.arguments import Result
 from memhold.clock import system_clock
-from memhold.memory import save
-from memhold.memory.conflicts.detector import contradiction
-from memhold.memory.search.engine import SearchEngine
-from memhold.memory.search.model import DEFAULT_MODEL
-from memhold.memory.services import Services
+from memhold.engine.contradictions.detector import contradiction
+from memhold.engine.models.model import DEFAULT_MODEL
+from memhold.engine.search_engine import SearchEngine
+from memhold.memory.core.services import Services
+from memhold.memory.editing import save
+from memhold.schemas.base import Result
 from memhold.storage.sqlite.store import SqliteStore
 
 DATA = Path(__file__).parent / "data"

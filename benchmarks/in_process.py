@@ -14,13 +14,14 @@ from benchmarks.corpora import Vault
 from memhold.auth.manage import tenants
 from memhold.auth.principals import Operator, Principal, for_operator
 from memhold.clock import system_clock
-from memhold.memory import fields, save
-from memhold.memory.search.engine import SearchEngine
+from memhold.engine.models.model_files import DEFAULT_MODEL
+from memhold.engine.ranking.weights import WEIGHTS, Weights
+from memhold.engine.search_engine import SearchEngine
+from memhold.memory.core import fields
+from memhold.memory.core.services import Services
+from memhold.memory.core.writer import writing
+from memhold.memory.editing import save
 from memhold.memory.search.find import SearchRequest, search
-from memhold.memory.search.model_files import DEFAULT_MODEL
-from memhold.memory.search.weights import WEIGHTS, Weights
-from memhold.memory.services import Services
-from memhold.memory.writer import writing
 from memhold.storage.accounts import tenants as stored_tenants
 from memhold.storage.sqlite.store import SqliteStore
 

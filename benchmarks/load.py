@@ -127,7 +127,7 @@ def flood(arguments: argparse.Namespace) -> None:
         quiet, loud = server.team().agent("bot"), server.team().agent("bot")
         for agent in (quiet, loud):
             fill(agent, 2000)
-            wait_until(lambda agent=agent: not agent.ok("memory_status")["pending_embeddings"], patience=1800)
+            wait_until(lambda agent=agent: not agent.ok("memory_status")["pending_embeddings"], timeout=1800)
         connection = Connection(server.port, quiet.token)
 
         def measure(label: str) -> dict[str, float]:

@@ -11,7 +11,7 @@ from statistics import mean
 
 from benchmarks import corpora, in_process
 from memhold.auth.access import Access
-from memhold.memory.search import analyzer
+from memhold.engine import analyzer
 
 SIZES = (10, 100, 1000, 10_000)
 TURNS_AROUND = 30

@@ -16,8 +16,8 @@ from benchmarks import corpora, in_process, recall
 from benchmarks.speed import CLIENTS, THROUGHPUT, median_ms
 from benchmarks.systems import Memhold
 from memhold.clock import system_clock
-from memhold.memory.search.engine import SearchEngine
-from memhold.memory.services import Services
+from memhold.engine.search_engine import SearchEngine
+from memhold.memory.core.services import Services
 from memhold.storage.accounts import tenants
 from memhold.storage.interface import Store
 from memhold.storage.postgres import moving

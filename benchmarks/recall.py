@@ -8,7 +8,7 @@ from statistics import mean
 
 from benchmarks import corpora, in_process
 from benchmarks.systems import PEERS_HELP, SYSTEMS, System
-from memhold.memory.search.weights import WEIGHTS, Weights
+from memhold.engine.ranking.weights import WEIGHTS, Weights
 
 
 def shares(vault: corpora.Vault, filled: in_process.Filled, weights: Weights = WEIGHTS, top: int = 10) -> list[float]:

@@ -18,7 +18,7 @@ from benchmarks.replication import fill
 from memhold.auth.context import Context
 from memhold.auth.manage import keys
 from memhold.auth.principals import Operator
-from memhold.memory.search.model_files import DEFAULT_MODEL, label_of
+from memhold.engine.models.model_files import DEFAULT_MODEL, label_of
 from memhold.memory.upkeep.schedule import LOOK_SECONDS
 from memhold.storage.sqlite.store import SqliteStore
 from tests.support.replicas import new_tenant

@@ -16,8 +16,8 @@ from benchmarks import corpora, in_process
 from benchmarks.speed import median_ms
 from benchmarks.systems import Memhold
 from memhold.clock import DAY
-from memhold.memory.search import indexing
-from memhold.memory.writer import writing
+from memhold.engine.index import indexing
+from memhold.memory.core.writer import writing
 from memhold.storage.vault import memories, search
 
 ORIGINALS = 2000

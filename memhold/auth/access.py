@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 
-from memhold.auth.names import example_of, matches
+from memhold.schemas.names import example_of, matches
 from memhold.storage.records import Grant
 
 

@@ -19,7 +19,7 @@ from memhold.client.http import Client, Unreachable
 from memhold.client.private_files import locked, read_record, write_record
 from memhold.errors import CannotStart, Unavailable
 
-PATIENCE = 60
+TIMEOUT = 60
 _FOLDER = "on-demand"
 _GRACE_SECONDS = 2
 _MAX_LOG_BYTES = 1_000_000
@@ -33,9 +33,9 @@ def local_data(url: str | None, token: str | None) -> Path | None:
     return data.absolute() if unconfigured or target.file == data / local_files.OWNER_KEY else None
 
 
-def ensure_running(data: Path, patience: float = PATIENCE) -> None:
-    """Raises `Unavailable` if the server is still starting when patience runs out. It goes on starting."""
-    deadline = time.monotonic() + patience
+def ensure_running(data: Path, timeout: float = TIMEOUT) -> None:
+    """Raises `Unavailable` if the server is still starting when the time is up. It goes on starting."""
+    deadline = time.monotonic() + timeout
     if _answers(data):
         return
     if sys.platform == "win32":
@@ -63,7 +63,7 @@ def stop(data: Path) -> bool:
     with suppress(ProcessLookupError):
         if record := read_record(data / _FOLDER / "process.json"):
             os.kill(record["pid"], signal.SIGTERM)
-    with locked(lock, time.monotonic() + PATIENCE):
+    with locked(lock, time.monotonic() + TIMEOUT):
         return True
 
 

@@ -20,7 +20,7 @@ from memhold.server.middleware.cors import ClientCors
 from memhold.server.middleware.forwarded import Forwarded
 from memhold.server.middleware.origin_guard import OriginGuard
 from memhold.server.middleware.request_log import RequestLog
-from memhold.server.pages.visit import error_page
+from memhold.server.pages.browser_request import error_page
 from memhold.server.runtime import Runtime
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from memhold import local_files
-from memhold.arguments import Result
 from memhold.errors import Invalid
+from memhold.schemas.base import Result
 from memhold.server.settings import Settings
 from memhold.server.stores import require_driver
 from memhold.storage.interface import Dialect

@@ -10,14 +10,14 @@ from typing import ParamSpec, TypeVar
 from memhold.auth.authentication import Authenticator
 from memhold.auth.principals import Actor, Principal
 from memhold.clock import Clock, system_clock
+from memhold.engine.search_engine import SearchEngine
 from memhold.errors import RateLimited
-from memhold.memory.search.engine import SearchEngine
-from memhold.memory.services import Services
+from memhold.memory.core.services import Services
 from memhold.memory.upkeep.schedule import Schedule
 from memhold.server import first_start
 from memhold.server.limits.rates import Rates
+from memhold.server.limits.scheduler import Scheduler
 from memhold.server.limits.traffic import Overloaded, Traffic
-from memhold.server.limits.turns import Turns
 from memhold.server.monitoring.metrics import Metrics
 from memhold.server.settings import Settings
 from memhold.server.stores import open_store
@@ -45,8 +45,8 @@ class Runtime:
         self.upkeep = Schedule(self.services)
         self.metrics = Metrics()
         self.traffic = Traffic()
-        self.turns = Turns(self.traffic)
-        search.embedder.stand_aside = self.turns.stand_aside
+        self.scheduler = Scheduler(self.traffic)
+        search.embedder.stand_aside = self.scheduler.stand_aside
         per_tenant = settings.tenant_rate_limit
         if per_tenant is None:
             per_tenant = CREDENTIALS_WORTH_A_TENANT * settings.rate_limit
@@ -65,7 +65,7 @@ class Runtime:
 
     async def run_for(self, actor: Actor, work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Runs a signed-in caller's use case off the event loop."""
-        return await self.turns.run(_tenant_id(actor), partial(work, *args, **kwargs))
+        return await self.scheduler.run(_tenant_id(actor), partial(work, *args, **kwargs))
 
     async def run(self, work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Runs short work on the accounts off the event loop."""
@@ -77,7 +77,7 @@ class Runtime:
         self.upkeep.start()
 
     def close(self) -> None:
-        self.turns.close()
+        self.scheduler.close()
         self._quick.shutdown()
         self.upkeep.stop()
         self.services.search.stop()

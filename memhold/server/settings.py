@@ -13,8 +13,8 @@ from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field, Secre
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from memhold import local_files
-from memhold.arguments import as_list, lower_case
 from memhold.errors import CannotStart
+from memhold.schemas.base import as_list, lower_case
 
 CLIENT_ORIGINS = ("https://claude.ai", "https://claude.com", "https://chatgpt.com", "https://vscode.dev")
 

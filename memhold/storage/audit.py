@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
-from memhold.storage.interface import Row, Tx, marks
+from memhold.storage.interface import Row, Tx, placeholders
 from memhold.storage.records import AuditEntry, Author
 
 COLUMNS = "number,at,tenant_id,actor,agent_id,user_id,credential_id,action,target,namespace,detail"
@@ -40,7 +40,7 @@ def append(tx: Tx, entry: AuditEntry) -> None:
         json.dumps(entry.detail, sort_keys=True),
     )
     digest = chain(previous, values)
-    tx.execute(f"INSERT INTO audit ({COLUMNS},hash) VALUES ({marks(values)},?)", *values, digest)
+    tx.execute(f"INSERT INTO audit ({COLUMNS},hash) VALUES ({placeholders(values)},?)", *values, digest)
     tx.upsert("audit_head", {"id": 1}, {"number": last + 1, "hash": digest})
 
 

@@ -10,7 +10,7 @@ import apsw
 
 from memhold.errors import Conflict, Invalid
 from memhold.storage import schema
-from memhold.storage.interface import Row, Tx, marks
+from memhold.storage.interface import Row, Tx, placeholders
 from memhold.storage.sqlite.connection import SqliteTx
 
 _PAGE = 200
@@ -68,4 +68,4 @@ def _pages(tx: Tx, table: Table) -> Iterator[list[Row]]:
     while page:
         yield page
         last = [page[-1][place] for place in places]
-        page = tx.rows(f"{select} WHERE ({key}) > ({marks(last)}) {order}", *last) if len(page) == _PAGE else []
+        page = tx.rows(f"{select} WHERE ({key}) > ({placeholders(last)}) {order}", *last) if len(page) == _PAGE else []

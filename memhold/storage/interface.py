@@ -13,7 +13,7 @@ Row = tuple[Any, ...]
 _ROWS_A_STATEMENT = 250
 
 
-def marks(values: Collection[object]) -> str:
+def placeholders(values: Collection[object]) -> str:
     """The inside of `IN (...)` for these values. With none, it matches no row."""
     return ",".join("?" * len(values)) or "NULL"
 
@@ -49,13 +49,13 @@ class Tx(ABC):
         return [row[0] for row in self.rows(sql, *parameters)]
 
     def insert(self, table: str, values: Mapping[str, Any]) -> None:
-        self.execute(f"INSERT INTO {table} ({','.join(values)}) VALUES ({marks(values)})", *values.values())
+        self.execute(f"INSERT INTO {table} ({','.join(values)}) VALUES ({placeholders(values)})", *values.values())
 
     def insert_many(self, table: str, columns: str, rows: Sequence[Sequence[Any]]) -> None:
         """Many rows to a statement, because SQLite writes out the keyword index after each one that touches it."""
         for start in range(0, len(rows), _ROWS_A_STATEMENT):
             part = rows[start : start + _ROWS_A_STATEMENT]
-            values = ",".join([f"({marks(part[0])})"] * len(part))
+            values = ",".join([f"({placeholders(part[0])})"] * len(part))
             self.execute(f"INSERT INTO {table} ({columns}) VALUES {values}", *chain.from_iterable(part))
 
     def update(self, table: str, key: Mapping[str, Any], values: Mapping[str, Any]) -> int:

@@ -11,10 +11,10 @@ import pytest
 from memhold.auth.manage import grants
 from memhold.client.http import Refused
 from memhold.errors import Unauthenticated
-from memhold.memory import exporting
+from memhold.memory.transfer import exporting
 from memhold.server.oauth.discovery import issuer_of
 from tests.support.oauth import DEVICE_GRANT, Connector, granted
-from tests.support.servers import PATIENCE, Agent
+from tests.support.servers import TIMEOUT, Agent
 from tests.support.sign_in import PASSWORD, Visitor, join
 
 
@@ -37,7 +37,7 @@ def held_back(server, request, headers, body):
     """Sends the body after the block. By the time that the server asks for it, it has let the caller in."""
     headers = {"Host": "127.0.0.1", "Expect": "100-continue", "Content-Length": len(body), **headers}
     head = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
-    with socket.create_connection(("127.0.0.1", server.port), PATIENCE) as connection:
+    with socket.create_connection(("127.0.0.1", server.port), TIMEOUT) as connection:
         connection.sendall(f"{request} HTTP/1.1\r\n{head}\r\n".encode())
         assert b" 100 " in connection.recv(4096)
         yield

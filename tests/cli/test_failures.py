@@ -14,7 +14,7 @@ import threading
 import pytest
 
 from tests.support.laptops import Laptop, acting_as
-from tests.support.servers import PATIENCE
+from tests.support.servers import TIMEOUT
 
 MEMHOLD = [sys.executable, "-m", "memhold"]
 FOREIGN = {
@@ -146,7 +146,7 @@ def test_a_search_works_in_a_folder_that_was_deleted(laptop, ada):
 @pytest.mark.parametrize("command", ["status", "mcp"])
 def test_ctrl_c_ends_a_call_that_gets_no_answer(laptop, command):
     with socket.create_server(("127.0.0.1", 0)) as silent:
-        silent.settimeout(PATIENCE)
+        silent.settimeout(TIMEOUT)
         process = subprocess.Popen(
             [*MEMHOLD, command, "--json", "--url", f"http://127.0.0.1:{silent.getsockname()[1]}"],
             stdin=subprocess.PIPE,
@@ -159,7 +159,7 @@ def test_ctrl_c_ends_a_call_that_gets_no_answer(laptop, command):
             process.stdin.flush()
             with silent.accept()[0]:
                 process.send_signal(signal.SIGINT)
-                assert process.wait(PATIENCE / 2)
+                assert process.wait(TIMEOUT / 2)
             assert command == "mcp" or json.load(process.stdout)["error"] == "interrupted"
 
 

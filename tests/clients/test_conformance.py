@@ -11,7 +11,7 @@ import pytest
 from memhold.client.http import Client, Unreachable
 from tests.support import node
 from tests.support.oauth import Connector
-from tests.support.servers import PATIENCE, free_port, wait_until
+from tests.support.servers import TIMEOUT, free_port, wait_until
 from tests.support.sign_in import join
 
 pytestmark = pytest.mark.services
@@ -63,7 +63,7 @@ def test_the_server_scenarios(own_server, tmp_path, era):
         )
 
     own_server.app.middleware_stack = with_key
-    options = ("--requirements", era, "--timeout", PATIENCE * 1000, "--output-dir", tmp_path / "results")
+    options = ("--requirements", era, "--timeout", TIMEOUT * 1000, "--output-dir", tmp_path / "results")
     subprocess.run(conformance("server", "--url", f"{own_server.url}/mcp", *options))
     checks = checks_in(tmp_path / "results")
     failed = [f"{scenario}:{check}" for scenario, check, status in checks if status == "FAILURE"]
@@ -90,4 +90,4 @@ def test_the_authorization_scenarios(server, team, tmp_path):
 def delivered(location):
     origin, _, query = location.partition("/callback")
     with suppress(Unreachable):
-        return Client(origin, timeout=PATIENCE).send("GET", f"/callback{query}")
+        return Client(origin, timeout=TIMEOUT).send("GET", f"/callback{query}")

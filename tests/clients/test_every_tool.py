@@ -12,7 +12,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from memhold.server.tools.catalog import all_tools
 from tests.support import node
-from tests.support.servers import PATIENCE
+from tests.support.servers import TIMEOUT
 
 ERAS = pytest.mark.parametrize("era", ["2025-11-25", "2026-07-28"])
 # Each tool, its arguments, and something that its text must say. The vault is new, so ids start at 1.
@@ -60,7 +60,7 @@ def check(era, version, tools, results):
 @ERAS
 def test_the_python_client(server, key, era):
     async def session():
-        async with httpx2.AsyncClient(headers={"Authorization": f"Bearer {key}"}, timeout=PATIENCE) as http:
+        async with httpx2.AsyncClient(headers={"Authorization": f"Bearer {key}"}, timeout=TIMEOUT) as http:
             transport = streamable_http_client(f"{server.url}/mcp", http_client=http)
             async with Client(transport, mode="legacy" if era < "2026" else "auto") as client:
                 tools = [tool.name for tool in (await client.list_tools()).tools]

@@ -17,7 +17,7 @@ from mcp.shared.auth import AuthorizationCodeResult, OAuthClientMetadata
 from tests.support import node
 from tests.support.browser import PHONE, chromium, sign_in, tab
 from tests.support.oauth import Connector, granted, query_of
-from tests.support.servers import PATIENCE
+from tests.support.servers import TIMEOUT
 from tests.support.sign_in import PASSWORD, join
 
 pytestmark = pytest.mark.services
@@ -65,7 +65,7 @@ def test_the_typescript_sdk(server, team, browser, callback, era):
     command = node.script(Path(__file__).with_name("client.mjs"), era, f"{server.url}/mcp", callback)
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as client:
         ended_at = join_and_approve(browser, team, json.loads(client.stdout.readline())["authorize"])
-        output, _ = client.communicate(f"{ended_at}\n", PATIENCE)
+        output, _ = client.communicate(f"{ended_at}\n", TIMEOUT)
     assert json.loads(output) == {"authors": ["ada-typescript"] * 4}
 
 
@@ -92,7 +92,7 @@ def test_the_python_sdk(server, team, browser, callback):
         to_browser.put(url)
 
     async def returned():
-        return AuthorizationCodeResult(**query_of(await asyncio.to_thread(from_browser.get, timeout=PATIENCE)))
+        return AuthorizationCodeResult(**query_of(await asyncio.to_thread(from_browser.get, timeout=TIMEOUT)))
 
     async def session():
         metadata = OAuthClientMetadata(client_name="Python", redirect_uris=[callback])
@@ -103,8 +103,8 @@ def test_the_python_sdk(server, team, browser, callback):
 
     with ThreadPoolExecutor(1) as pool:
         result = pool.submit(asyncio.run, session())
-        from_browser.put(join_and_approve(browser, team, to_browser.get(timeout=PATIENCE)))
-        assert result.result(PATIENCE).structured_content["author"] == "ada-python"
+        from_browser.put(join_and_approve(browser, team, to_browser.get(timeout=TIMEOUT)))
+        assert result.result(TIMEOUT).structured_content["author"] == "ada-python"
 
 
 def test_consent_is_narrowed_on_a_phone_and_is_accessible(server, team, browser, callback):

@@ -14,7 +14,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from memhold.client.http import Client
 from tests.support.oauth import Connector, granted
-from tests.support.servers import OPERATOR_KEY, PATIENCE, Agent, ThreadServer, free_port, wait_until
+from tests.support.servers import OPERATOR_KEY, TIMEOUT, Agent, ThreadServer, free_port, wait_until
 from tests.support.sign_in import PASSWORD, Visitor
 
 pytestmark = pytest.mark.services
@@ -67,7 +67,7 @@ def test_from_an_invitation_to_a_saved_memory_over_tls(tmp_path, monkeypatch, cl
         ThreadServer(tmp_path, public_url=url, trusted_proxies="127.0.0.1") as server,
         nginx(tmp_path, port, server.port),
     ):
-        server.url, server.anonymous, operator = url, Client(url, timeout=PATIENCE), Agent(url, OPERATOR_KEY)
+        server.url, server.anonymous, operator = url, Client(url, timeout=TIMEOUT), Agent(url, OPERATOR_KEY)
         cli.text(operator, "tenant", "create", "acme")
         invitation = cli.json(operator, "user", "invite", "ada", "--tenant", "acme", "--role", "admin")["url"]
         assert invitation.startswith(f"{url}/")

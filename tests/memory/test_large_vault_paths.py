@@ -1,6 +1,6 @@
 """Queries that take another path in a large vault give the same answers on it."""
 
-from memhold.memory.search import aliases
+from memhold.engine.ranking import aliases
 from memhold.storage.vault import listing
 
 

@@ -9,14 +9,14 @@ import pytest
 from memhold.errors import Unavailable
 from memhold.storage import audit, copying
 from memhold.storage.accounts import tenants
-from memhold.storage.interface import marks
+from memhold.storage.interface import placeholders
 from memhold.storage.postgres.store import PostgresStore
 from memhold.storage.records import AuditEntry, Selection, Tenant, new_id
 from memhold.storage.sqlite.store import SqliteStore
 from memhold.storage.vault import counters, memories, namespaces, search, search_postings
 from tests.support import postgres
 from tests.support.rows import ADA, add
-from tests.support.servers import PATIENCE
+from tests.support.servers import TIMEOUT
 
 ON_POSTGRES = ["postgres", "postgres as a superuser", "pgbouncer"]
 
@@ -73,15 +73,17 @@ def test_a_list_matches_its_own_items_only(vault):
     with vault.write() as tx:
         tx.insert_many("counters", "name, value", [(name, n) for n, name in enumerate([*names, "a", "x"])])
         select = "SELECT value FROM counters WHERE name {} IN ({}) ORDER BY value"
-        assert tx.column(select.format("", marks(names)), *names) == list(range(7))
-        assert tx.column(select.format("NOT", marks(names)), *names) == [7, 8]
-        assert tx.column(select.format("", marks([]))) == []
+        assert tx.column(select.format("", placeholders(names)), *names) == list(range(7))
+        assert tx.column(select.format("NOT", placeholders(names)), *names) == [7, 8]
+        assert tx.column(select.format("", placeholders([]))) == []
         add(tx, "text")
         digests = [memories.digest_of("shared", "", "text"), b'"\\,\0', None]
-        assert tx.column(f"SELECT content FROM memories WHERE digest IN ({marks(digests)})", *digests) == ["text"]
+        assert tx.column(f"SELECT content FROM memories WHERE digest IN ({placeholders(digests)})", *digests) == [
+            "text"
+        ]
         tx.execute("DELETE FROM counters WHERE name IN ('id', 'seq')")
         many = range(3, 20_000)
-        assert tx.execute(f"DELETE FROM counters WHERE value IN ({marks(many)})", *many) == 6
+        assert tx.execute(f"DELETE FROM counters WHERE value IN ({placeholders(many)})", *many) == 6
 
 
 def test_text_sorts_by_its_bytes_and_like_ignores_only_ascii_case(vault):
@@ -143,11 +145,11 @@ def test_a_slow_writer_holds_up_only_its_own_vault(store, vault):
     def hold():
         with vault.write():
             writing.set()
-            done.wait(PATIENCE)
+            done.wait(TIMEOUT)
 
     with ThreadPoolExecutor(1) as thread:
         thread.submit(hold)
-        writing.wait(PATIENCE)
+        writing.wait(TIMEOUT)
         try:
             with other.write() as tx, store.accounts.write():
                 counters.advance(tx, "n")

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from playwright.sync_api import sync_playwright
 
 from memhold.local_files import LOOPBACK_HOSTS
-from tests.support.servers import PATIENCE
+from tests.support.servers import TIMEOUT
 from tests.support.sign_in import PASSWORD
 
 PHONE = {"width": 390, "height": 844}
@@ -29,7 +29,7 @@ def chromium():
 def tab(browser, url, viewport=DESKTOP, **options):
     """A page with cookies of its own. A script error, a breach of the CSP or a request elsewhere fails the test."""
     context = browser.new_context(base_url=url, viewport=viewport, **options)
-    context.set_default_timeout(PATIENCE * 1000)
+    context.set_default_timeout(TIMEOUT * 1000)
     page, problems = context.new_page(), []
 
     def on_request(request):

@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from memhold.auth.oauth.fetching import Fetcher
-from tests.support.servers import PATIENCE
+from tests.support.servers import TIMEOUT
 
 NAME = "client.test"
 
@@ -40,7 +40,7 @@ class HttpsHost(ThreadingHTTPServer):
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 
     def fetcher(self, **changes):
-        usual = {"resolve": self.resolve, "permits": "127.0.0.1".__eq__, "tls": self._trusting, "seconds": PATIENCE}
+        usual = {"resolve": self.resolve, "permits": "127.0.0.1".__eq__, "tls": self._trusting, "seconds": TIMEOUT}
         return Fetcher(**usual | changes)
 
     def resolve(self, name):

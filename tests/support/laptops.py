@@ -6,7 +6,7 @@ import subprocess
 import sys
 from datetime import UTC, datetime
 
-from tests.support.servers import PATIENCE, clean_environment, free_port
+from tests.support.servers import TIMEOUT, clean_environment, free_port
 
 
 class Laptop:
@@ -15,14 +15,14 @@ class Laptop:
     def __init__(self, home, **variables):
         self.home = home
         home.mkdir(parents=True, exist_ok=True)
-        usual = {"MEMHOLD_HOOK_TIMEOUT": PATIENCE, "PORT": free_port(), "PATH": "/usr/bin:/bin"}
+        usual = {"MEMHOLD_HOOK_TIMEOUT": TIMEOUT, "PORT": free_port(), "PATH": "/usr/bin:/bin"}
         editors = dict.fromkeys(("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"))
         self.environment = clean_environment(home, **usual | editors | variables)
 
     def run(self, command, stdin=b"", cwd=None, **variables):
         environment = self.environment | {name: str(value) for name, value in variables.items()}
         return subprocess.run(
-            command, input=stdin, cwd=cwd or self.home, env=environment, capture_output=True, timeout=2 * PATIENCE
+            command, input=stdin, cwd=cwd or self.home, env=environment, capture_output=True, timeout=2 * TIMEOUT
         )
 
     def memhold(self, *arguments, **options):

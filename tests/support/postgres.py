@@ -16,7 +16,7 @@ from pathlib import Path
 import psutil
 import psycopg
 
-from tests.support.servers import PATIENCE, free_port, wait_until
+from tests.support.servers import TIMEOUT, free_port, wait_until
 
 OWNER = "memhold"
 _numbers = itertools.count(1)
@@ -92,7 +92,7 @@ class _Service:
     def stop(self, how=signal.SIGQUIT):
         if self.process and self.process.poll() is None:
             self.process.send_signal(how)
-            self.process.wait(PATIENCE)
+            self.process.wait(TIMEOUT)
 
     def __enter__(self):
         try:

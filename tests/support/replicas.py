@@ -11,7 +11,7 @@ import pytest
 from memhold.auth.context import Context
 from memhold.auth.manage import tenants
 from memhold.auth.principals import Operator
-from memhold.memory.search import indexing
+from memhold.engine.index import indexing
 from memhold.storage.records import Author, Memory
 from memhold.storage.replica.bucket import Bucket
 from memhold.storage.replica.shipper import Pace
@@ -20,9 +20,9 @@ from memhold.storage.sqlite import tables
 from memhold.storage.sqlite.connection import connect
 from memhold.storage.vault import counters, memories, search
 from tests.support.s3 import MASTER_KEY, Link
-from tests.support.servers import PATIENCE, MovableClock
+from tests.support.servers import TIMEOUT, MovableClock
 
-QUICK = Pace(gather=0.002, interval=0.002, longest_retry=0.02, patience=PATIENCE, drain=PATIENCE)
+QUICK = Pace(gather=0.002, interval=0.002, longest_retry=0.02, timeout=TIMEOUT, drain=TIMEOUT)
 AUTHOR = Author("ada-code", None, None)
 
 both_buckets = pytest.mark.parametrize(

@@ -25,7 +25,7 @@ from memhold.server.settings import load_settings
 
 OPERATOR_KEY = "operator-key-for-tests-0123456789abcdef"
 MODEL_DIR = Path(os.environ.get("MEMHOLD_MODEL_DIR") or user_cache_path("memhold", appauthor=False) / "models")
-PATIENCE = 120
+TIMEOUT = 120
 
 _numbers = itertools.count(1)
 
@@ -50,8 +50,8 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def wait_until(condition, what="the condition", patience=PATIENCE):
-    deadline = time.monotonic() + patience
+def wait_until(condition, what="the condition", timeout=TIMEOUT):
+    deadline = time.monotonic() + timeout
     while not (value := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(0.02)
@@ -83,7 +83,7 @@ class Agent:
 
     def __init__(self, url, token, name=None, key_id=None):
         self.token, self.name, self.key_id = token, name, key_id
-        self.client = Client(url, token, PATIENCE)
+        self.client = Client(url, token, TIMEOUT)
         self.api = self.client.request
 
     def post(self, method, params=None):
@@ -163,7 +163,7 @@ class _Server:
         self.data = self.folder / "data"
         self.url = f"http://127.0.0.1:{self.port}"
         self.operator = Agent(self.url, OPERATOR_KEY)
-        self.anonymous = Client(self.url, timeout=PATIENCE)
+        self.anonymous = Client(self.url, timeout=TIMEOUT)
 
     def team(self, name=None):
         return Team(self, name)
@@ -200,7 +200,7 @@ class ThreadServer(_Server):
 
     def stop(self):
         self._server.should_exit = True
-        self._thread.join(PATIENCE)
+        self._thread.join(TIMEOUT)
 
 
 def clean_environment(home, **variables):
@@ -243,13 +243,13 @@ class ProcessServer(_Server):
 
     def failure(self):
         """Starts a server that must refuse to, and returns what it said."""
-        assert self.launch().process.wait(PATIENCE) != 0
+        assert self.launch().process.wait(TIMEOUT) != 0
         return self.log.read_text()
 
     def stop(self):
         if self.process.poll() is None:
             self.process.terminate()
-        return self.process.wait(PATIENCE)
+        return self.process.wait(TIMEOUT)
 
     def kill(self):
         os.killpg(self.process.pid, signal.SIGKILL)

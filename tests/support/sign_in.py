@@ -8,7 +8,7 @@ from http.cookies import SimpleCookie
 from urllib.parse import urlencode, urlsplit
 
 from memhold.client.http import Client
-from tests.support.servers import PATIENCE
+from tests.support.servers import TIMEOUT
 
 PASSWORD = "seven green kettles"
 
@@ -64,7 +64,7 @@ class Page(HTMLParser):
 
 class _CookieClient(Client):
     def __init__(self, url, cookies):
-        super().__init__(url, timeout=PATIENCE)
+        super().__init__(url, timeout=TIMEOUT)
         self._cookies = cookies
 
     def _start(self, *arguments):

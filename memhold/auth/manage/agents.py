@@ -1,12 +1,12 @@
 """Agents: a person's, or the tenant's own (bots)."""
 
-from memhold.arguments import Result
 from memhold.auth.context import Context
-from memhold.auth.manage.scope import InTenant, Named, Scope, changing, once_copied, viewing
-from memhold.auth.names import Name
+from memhold.auth.manage.transaction import AdminTransaction, InTenant, Named, await_replication, changing, viewing
 from memhold.auth.principals import Actor
 from memhold.clock import iso
 from memhold.errors import Conflict, QuotaExceeded
+from memhold.schemas.base import Result
+from memhold.schemas.names import Name
 from memhold.storage.accounts import agents, grants, users
 from memhold.storage.records import Agent, User, new_id
 
@@ -15,7 +15,7 @@ class NewAgent(Named):
     user: Name | None = None
 
 
-def holder(scope: Scope, name: str | None) -> User | None:
+def holder(scope: AdminTransaction, name: str | None) -> User | None:
     """Whose a new agent is. With no name, an admin makes a bot and a member an agent of their own."""
     if name is None:
         return None if scope.is_admin else scope.user
@@ -24,7 +24,7 @@ def holder(scope: Scope, name: str | None) -> User | None:
     return user
 
 
-def make(scope: Scope, name: str, user: User | None) -> Agent:
+def make(scope: AdminTransaction, name: str, user: User | None) -> Agent:
     existing = agents.of_tenant(scope.tx, scope.tenant.id)
     if any(agent.name == name for agent in existing):
         raise Conflict(f"The agent name {name} is taken in {scope.tenant.name}. Choose another.")
@@ -38,7 +38,7 @@ def make(scope: Scope, name: str, user: User | None) -> Agent:
     return agent
 
 
-def retire(scope: Scope, agent: Agent) -> None:
+def retire(scope: AdminTransaction, agent: Agent) -> None:
     grants.delete_to(scope.tx, scope.tenant.id, f"agent:{agent.name}")
     grants.delete_on(scope.tx, scope.tenant.id, f"agents/{agent.name}")
     agents.delete(scope.tx, agent)
@@ -66,4 +66,4 @@ def remove(context: Context, actor: Actor, request: Named) -> Result:
     """Its credentials and grants end. What it wrote stays."""
     with changing(context, actor, request.tenant) as scope:
         retire(scope, scope.agent_named(request.name))
-    return once_copied(context, {"name": request.name})
+    return await_replication(context, {"name": request.name})

@@ -5,15 +5,15 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator
 
-from memhold.arguments import Result, lower_case
 from memhold.auth import principals
 from memhold.auth.access import Level, private_root
 from memhold.auth.context import Context
 from memhold.auth.manage import groups
-from memhold.auth.manage.scope import InTenant, Scope, changing, once_copied, viewing
-from memhold.auth.names import Name, Namespace, Pattern, Subject, example_of
+from memhold.auth.manage.transaction import AdminTransaction, InTenant, await_replication, changing, viewing
 from memhold.auth.principals import Actor, Principal
 from memhold.errors import Forbidden, Invalid, NotFound, QuotaExceeded
+from memhold.schemas.base import Result, lower_case
+from memhold.schemas.names import Name, Namespace, Pattern, Subject, example_of
 from memhold.storage.accounts import agents, grants, passwords
 from memhold.storage.records import Grant, User
 
@@ -36,14 +36,14 @@ class Question(InTenant):
     namespace: Namespace
 
 
-def _controls(scope: Scope, namespace: str) -> bool:
+def _controls(scope: AdminTransaction, namespace: str) -> bool:
     if not isinstance(scope.actor, Principal):
         return True
     access = scope.actor.access
     return access.owns(namespace) if access.is_private(namespace) else scope.is_admin
 
 
-def _require_control(scope: Scope, namespace: str) -> None:
+def _require_control(scope: AdminTransaction, namespace: str) -> None:
     if _controls(scope, namespace):
         return
     if isinstance(scope.actor, Principal) and scope.actor.access.is_private(namespace):
@@ -51,7 +51,7 @@ def _require_control(scope: Scope, namespace: str) -> None:
     raise Forbidden(f"Only an admin of {scope.tenant.name} may change the grants on {namespace}. Ask one.")
 
 
-def _require_subject(scope: Scope, subject: str) -> None:
+def _require_subject(scope: AdminTransaction, subject: str) -> None:
     """A grant to a name that nobody holds would fall to whoever takes the name next."""
     kind, _, name = subject.partition(":")
     if kind == "user":
@@ -74,10 +74,10 @@ def grant(context: Context, actor: Actor, request: NewGrant) -> Result:
         _check_room(scope, new, bots)
         scope.record("acl.grant", new.subject, on=new.namespace, level=new.level)
         warnings = _shortfalls(scope, new) + _exposure(scope, new, bots)
-    return once_copied(context, asdict(new), *warnings)
+    return await_replication(context, asdict(new), *warnings)
 
 
-def _check_room(scope: Scope, new: Grant, bots: frozenset[str]) -> None:
+def _check_room(scope: AdminTransaction, new: Grant, bots: frozenset[str]) -> None:
     """Private grants are counted for their owner, since an admin can neither see nor remove them."""
     held = grants.of_tenant(scope.tx, scope.tenant.id)
     if not private_root(new.namespace, bots):
@@ -89,7 +89,7 @@ def _check_room(scope: Scope, new: Grant, bots: frozenset[str]) -> None:
         raise QuotaExceeded(f"A person holds at most {MOST_SHARES} grants on their private namespaces. Revoke some.")
 
 
-def _exposure(scope: Scope, new: Grant, bots: frozenset[str]) -> list[str]:
+def _exposure(scope: AdminTransaction, new: Grant, bots: frozenset[str]) -> list[str]:
     """Says so when a private namespace is shared with a name that admins control."""
     kind, _, name = new.subject.partition(":")
     if new.level == "none" or not private_root(new.namespace, bots):
@@ -103,11 +103,11 @@ def _exposure(scope: Scope, new: Grant, bots: frozenset[str]) -> list[str]:
     return []
 
 
-def _yet_to_join(scope: Scope, user: User) -> bool:
+def _yet_to_join(scope: AdminTransaction, user: User) -> bool:
     return passwords.get(scope.tx, user.id) is None and not agents.of_user(scope.tx, user.id)
 
 
-def _shortfalls(scope: Scope, new: Grant) -> list[str]:
+def _shortfalls(scope: AdminTransaction, new: Grant) -> list[str]:
     """Says so when a grant will not do what it seems to."""
     if new.namespace.startswith("users/") and "*" in new.namespace:
         return ["No wildcard matches a private namespace, so this grant has no effect."]
@@ -125,7 +125,7 @@ def revoke(context: Context, actor: Actor, request: GrantKey) -> Result:
         if not grants.delete(scope.tx, scope.tenant.id, request.subject, request.namespace):
             raise NotFound(f"There is no grant to {request.subject} on {request.namespace}. See `memhold acl list`.")
         scope.record("acl.revoke", request.subject, on=request.namespace)
-    return once_copied(context, {"subject": request.subject, "namespace": request.namespace})
+    return await_replication(context, {"subject": request.subject, "namespace": request.namespace})
 
 
 def listing(context: Context, actor: Actor, request: InTenant) -> Result:

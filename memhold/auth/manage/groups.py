@@ -4,11 +4,11 @@ from typing import Annotated
 
 from pydantic import Field
 
-from memhold.arguments import Result
 from memhold.auth.context import Context
-from memhold.auth.manage.scope import InTenant, Named, Scope, changing, once_copied, viewing
+from memhold.auth.manage.transaction import AdminTransaction, InTenant, Named, await_replication, changing, viewing
 from memhold.auth.principals import Actor
 from memhold.errors import Conflict, Invalid, NotFound
+from memhold.schemas.base import Result
 from memhold.storage.accounts import grants, groups
 
 
@@ -16,13 +16,13 @@ class Membership(Named):
     member: Annotated[str, Field(max_length=80, description="user:NAME or agent:NAME; a bare name is a user.")]
 
 
-def id_of(scope: Scope, name: str) -> str:
+def id_of(scope: AdminTransaction, name: str) -> str:
     if group_id := groups.id_of(scope.tx, scope.tenant.id, name):
         return group_id
     raise NotFound(f"{scope.tenant.name} has no group {name}. Make it: memhold group create {name}")
 
 
-def _member_id(scope: Scope, member: str) -> str:
+def _member_id(scope: AdminTransaction, member: str) -> str:
     kind, _, name = member.rpartition(":")
     if kind not in ("", "user", "agent"):
         raise Invalid("`member` should be user:NAME or agent:NAME.")
@@ -51,7 +51,7 @@ def delete(context: Context, actor: Actor, request: Named) -> Result:
         groups.delete(scope.tx, id_of(scope, request.name))
         grants.delete_to(scope.tx, scope.tenant.id, f"group:{request.name}")
         scope.record("group.delete", request.name)
-    return once_copied(context, {"name": request.name})
+    return await_replication(context, {"name": request.name})
 
 
 def add_member(context: Context, actor: Actor, request: Membership) -> Result:
@@ -59,7 +59,7 @@ def add_member(context: Context, actor: Actor, request: Membership) -> Result:
         scope.require_admin("change groups")
         groups.add(scope.tx, id_of(scope, request.name), _member_id(scope, request.member))
         scope.record("group.add", request.name, member=request.member)
-    return once_copied(context, {"name": request.name, "member": request.member})
+    return await_replication(context, {"name": request.name, "member": request.member})
 
 
 def remove_member(context: Context, actor: Actor, request: Membership) -> Result:
@@ -68,4 +68,4 @@ def remove_member(context: Context, actor: Actor, request: Membership) -> Result
         if not groups.remove(scope.tx, id_of(scope, request.name), _member_id(scope, request.member)):
             raise NotFound(f"{request.member} is not in the group {request.name}. See `memhold group list`.")
         scope.record("group.remove", request.name, member=request.member)
-    return once_copied(context, {"name": request.name, "member": request.member})
+    return await_replication(context, {"name": request.name, "member": request.member})

@@ -2,16 +2,16 @@
 
 from dataclasses import replace
 
-from memhold.arguments import Label, Result
 from memhold.auth.authentication import KEY_PREFIX, hash_secret, new_secret
 from memhold.auth.context import Context
 from memhold.auth.manage import agents as agent_cases
-from memhold.auth.manage.scope import InTenant, Scope, changing, once_copied, viewing
-from memhold.auth.names import Name, Patterns, matches
+from memhold.auth.manage.transaction import AdminTransaction, InTenant, await_replication, changing, viewing
 from memhold.auth.principals import Actor
 from memhold.clock import iso, iso_or_none
 from memhold.errors import Conflict, Forbidden, Invalid, NotFound
 from memhold.periods import expiry
+from memhold.schemas.base import Label, Result
+from memhold.schemas.names import Name, Patterns, matches
 from memhold.storage.accounts import agents, credentials, users
 from memhold.storage.records import Agent, Credential, User, new_id
 
@@ -78,7 +78,7 @@ def create(context: Context, actor: Actor, request: NewKey) -> Result:
     return _view(key, agent, user, scope.now) | {"token": token}
 
 
-def _agent_for(scope: Scope, request: NewKey) -> tuple[Agent, User | None]:
+def _agent_for(scope: AdminTransaction, request: NewKey) -> tuple[Agent, User | None]:
     agent = agents.named(scope.tx, scope.tenant.id, request.agent)
     if agent is None:
         user = agent_cases.holder(scope, request.user)
@@ -135,4 +135,4 @@ def revoke(context: Context, actor: Actor, request: KeyId) -> Result:
             raise NotFound(f"No key with that id is yours to revoke in {scope.tenant.name}. See `memhold key list`.")
         credentials.revoke(scope.tx, request.id, scope.now)
         scope.record("key.revoke", request.id, agent=agent.name)
-    return once_copied(context, {"id": request.id, "agent": agent.name, "status": "revoked"})
+    return await_replication(context, {"id": request.id, "agent": agent.name, "status": "revoked"})

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from memhold.arguments import Arguments, Label, Result
 from memhold.auth import principals
 from memhold.auth.access import Access
 from memhold.auth.context import Context
-from memhold.auth.manage.scope import Scope, viewing
-from memhold.auth.names import example_of
+from memhold.auth.manage.transaction import AdminTransaction, viewing
 from memhold.auth.principals import Principal
+from memhold.schemas.base import Arguments, Label, Result
+from memhold.schemas.names import example_of
 from memhold.storage.accounts import agents, users
 from memhold.storage.records import Agent, User
 from memhold.storage.vault import namespaces
@@ -59,7 +59,7 @@ def _either_holds(user: User | None, agent: Agent | None, part: str) -> bool:
     return any(_holds(holder.name, part) for holder in (user, agent) if holder)
 
 
-def _holders(scope: Scope) -> Iterator[tuple[User | None, Agent | None]]:
+def _holders(scope: AdminTransaction) -> Iterator[tuple[User | None, Agent | None]]:
     """Each person followed by their agents, then the bots."""
     every = agents.of_tenant(scope.tx, scope.tenant.id)
     for user in users.of_tenant(scope.tx, scope.tenant.id):
@@ -68,7 +68,7 @@ def _holders(scope: Scope) -> Iterator[tuple[User | None, Agent | None]]:
     yield from ((None, agent) for agent in every if agent.user_id is None)
 
 
-def _row(scope: Scope, user: User | None, agent: Agent | None, columns: list[str]) -> Result:
+def _row(scope: AdminTransaction, user: User | None, agent: Agent | None, columns: list[str]) -> Result:
     if agent:
         name, access = agent.name, principals.for_agent(scope.tx, scope.tenant, agent).access
     elif user:

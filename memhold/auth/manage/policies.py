@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from memhold.arguments import Result
 from memhold.auth.context import Context
-from memhold.auth.manage.scope import InTenant, changing, viewing
+from memhold.auth.manage.transaction import InTenant, changing, viewing
 from memhold.auth.principals import Actor
 from memhold.periods import TimeZone
+from memhold.schemas.base import Result
 from memhold.storage.accounts import tenants
 from memhold.text.secrets import check_pattern
 

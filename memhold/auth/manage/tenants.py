@@ -5,15 +5,15 @@ from typing import Annotated
 
 from pydantic import Field
 
-from memhold.arguments import LARGEST_ID, Arguments, Number, Result
 from memhold.auth import principals
 from memhold.auth.access import STARTING_GRANTS
 from memhold.auth.context import Context
-from memhold.auth.manage.scope import changing, once_copied, require_operator, viewing
-from memhold.auth.names import Name
+from memhold.auth.manage.transaction import await_replication, changing, require_operator, viewing
 from memhold.auth.principals import Actor, Principal
 from memhold.clock import iso
 from memhold.errors import Conflict
+from memhold.schemas.base import LARGEST_ID, Arguments, Number, Result
+from memhold.schemas.names import Name
 from memhold.storage.accounts import agents, grants, tenants
 from memhold.storage.records import Tenant, new_id
 from memhold.storage.vault import namespaces
@@ -88,7 +88,7 @@ def change(context: Context, actor: Actor, request: TenantChange) -> Result:
         tenant = replace(scope.tenant, suspended=suspended, quota=replace(scope.tenant.quota, **limits))
         tenants.put(scope.tx, tenant)
         scope.record("tenant.change", tenant.name, **given)
-    return once_copied(context, _view(tenant))
+    return await_replication(context, _view(tenant))
 
 
 def delete(context: Context, actor: Actor, request: TenantName) -> Result:
@@ -98,4 +98,4 @@ def delete(context: Context, actor: Actor, request: TenantName) -> Result:
         scope.record("tenant.delete", scope.tenant.name)
     context.store.delete_vault(scope.tenant.id)
     late = context.store.vault(scope.tenant.id).await_copy()
-    return once_copied(context, {"id": scope.tenant.id, "name": scope.tenant.name}, *filter(None, [late]))
+    return await_replication(context, {"id": scope.tenant.id, "name": scope.tenant.name}, *filter(None, [late]))

@@ -1,13 +1,13 @@
 """The people in a tenant."""
 
-from memhold.arguments import Result
 from memhold.auth.context import Context
 from memhold.auth.manage import agents as agent_cases
-from memhold.auth.manage.scope import InTenant, Named, Scope, changing, once_copied, viewing
+from memhold.auth.manage.transaction import AdminTransaction, InTenant, Named, await_replication, changing, viewing
 from memhold.auth.people import account, passwords
 from memhold.auth.principals import Actor
 from memhold.clock import iso
 from memhold.errors import Conflict, Forbidden
+from memhold.schemas.base import Result
 from memhold.storage.accounts import agents, grants, groups, users
 from memhold.storage.accounts import passwords as password_rows
 from memhold.storage.records import Role, User, new_id
@@ -26,7 +26,7 @@ def _view(user: User) -> Result:
     return {"id": user.id, "name": user.name, "role": user.role, "created_at": iso(user.created_at)}
 
 
-def make(scope: Scope, name: str, role: Role) -> User:
+def make(scope: AdminTransaction, name: str, role: Role) -> User:
     scope.require_admin("add people")
     if users.named(scope.tx, scope.tenant.id, name):
         raise Conflict(f"{scope.tenant.name} already has a user {name}. Choose another name.")
@@ -47,7 +47,7 @@ def add(context: Context, actor: Actor, request: NewUser) -> Result:
         return _view(user)
 
 
-def require_lasting(scope: Scope) -> None:
+def require_lasting(scope: AdminTransaction) -> None:
     if scope.actor.credential and scope.actor.credential.expires_at is not None:
         raise Forbidden("This key expires, and a password would outlive it. Use the console or `memhold login`.")
 
@@ -73,7 +73,7 @@ def set_role(context: Context, actor: Actor, request: RoleChange) -> Result:
             _step_down(scope, user)
         users.set_role(scope.tx, user.id, request.role)
         scope.record("user.role", user.name, role=request.role)
-    return once_copied(context, _view(user) | {"role": request.role})
+    return await_replication(context, _view(user) | {"role": request.role})
 
 
 def remove(context: Context, actor: Actor, request: Named) -> Result:
@@ -89,10 +89,10 @@ def remove(context: Context, actor: Actor, request: Named) -> Result:
         grants.delete_on(scope.tx, scope.tenant.id, f"users/{user.name}")
         users.delete(scope.tx, user.id)
         scope.record("user.remove", user.name)
-    return once_copied(context, {"name": user.name, "agents": [agent.name for agent in theirs]})
+    return await_replication(context, {"name": user.name, "agents": [agent.name for agent in theirs]})
 
 
-def _step_down(scope: Scope, leaving: User) -> None:
+def _step_down(scope: AdminTransaction, leaving: User) -> None:
     """An admin must remain, unless the operator says otherwise. Invitations would be a way back in, so they end."""
     others = [u for u in users.of_tenant(scope.tx, scope.tenant.id) if u.role == "admin" and u.id != leaving.id]
     if scope.user is not None and not others:

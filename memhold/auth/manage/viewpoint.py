@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, fields, replace
 
-from memhold.arguments import Arguments, Result
 from memhold.auth import principals
 from memhold.auth.access import Access, Level, Verdict
 from memhold.auth.context import Context
-from memhold.auth.manage.scope import Scope, viewing
-from memhold.auth.names import Name
+from memhold.auth.manage.transaction import AdminTransaction, viewing
 from memhold.auth.principals import Principal
 from memhold.errors import NotFound
+from memhold.schemas.base import Arguments, Result
+from memhold.schemas.names import Name
 from memhold.storage.accounts import agents
 from memhold.storage.records import Agent
 
@@ -30,7 +30,7 @@ class _Watched(Access):
         return super().explain(namespace)
 
 
-def _borrowable(scope: Scope) -> list[Agent]:
+def _borrowable(scope: AdminTransaction) -> list[Agent]:
     """One's own agents, then for an admin the bots. Never a colleague's agent."""
     every = agents.of_tenant(scope.tx, scope.tenant.id)
     own = [agent for agent in every if scope.is_self(agent.user_id)]

@@ -3,17 +3,17 @@
 import re
 from itertools import count
 
-from memhold.arguments import Arguments, Result
 from memhold.auth.access import Level
 from memhold.auth.context import Context
 from memhold.auth.manage import agents as agent_cases
-from memhold.auth.manage.scope import Scope, viewing
-from memhold.auth.names import NAME_LENGTH, Name, Patterns, example_of
+from memhold.auth.manage.transaction import AdminTransaction, viewing
 from memhold.auth.oauth import scopes
 from memhold.auth.oauth.clients import UNUSED_SECONDS, Client
 from memhold.auth.people.sessions import user_of
 from memhold.auth.principals import Principal
 from memhold.errors import Conflict
+from memhold.schemas.base import Arguments, Result
+from memhold.schemas.names import NAME_LENGTH, Name, Patterns, example_of
 from memhold.storage.accounts import agents, credentials, oauth_clients, oauth_grants
 from memhold.storage.records import Credential, User, new_id
 from memhold.storage.vault import namespaces
@@ -45,7 +45,9 @@ def options(context: Context, person: Principal, client_name: str) -> Result:
     }
 
 
-def approve(scope: Scope, user: User, client: Client, asked: str, choice: Choice, until: float) -> Credential:
+def approve(
+    scope: AdminTransaction, user: User, client: Client, asked: str, choice: Choice, until: float
+) -> Credential:
     """The credential lapses at `until` unless its client fetches tokens. It is never wider than what was `asked`."""
     name = choice.agent or _suggested(scope, user, client.name)
     agent = agents.named(scope.tx, scope.tenant.id, name) or agent_cases.make(scope, name, user)
@@ -70,13 +72,13 @@ def approve(scope: Scope, user: User, client: Client, asked: str, choice: Choice
     return credential
 
 
-def _suggested(scope: Scope, user: User, client_name: str) -> str:
+def _suggested(scope: AdminTransaction, user: User, client_name: str) -> str:
     """By the client's name and not its id, since some clients register anew each time that they connect."""
     last = oauth_grants.last_agent(scope.tx, user.id, client_name)
     return last or _free_name(scope, user, client_name, own_too=True)
 
 
-def _free_name(scope: Scope, user: User, client_name: str, *, own_too: bool) -> str:
+def _free_name(scope: AdminTransaction, user: User, client_name: str, *, own_too: bool) -> str:
     # Claude Code registers as "Claude Code (SERVER)".
     words = re.findall("[a-z0-9]+", client_name.partition("(")[0].lower())
     short = "-".join(word for word in words if word != "memhold") or "client"

@@ -10,7 +10,7 @@ from authlib.oauth2.rfc8628 import DeviceAuthorizationEndpoint, DeviceCodeGrant
 
 from memhold.auth.authentication import hash_secret, new_secret
 from memhold.auth.context import Context
-from memhold.auth.manage.scope import changing
+from memhold.auth.manage.transaction import changing
 from memhold.auth.oauth import clients, consent
 from memhold.auth.oauth.clients import Client
 from memhold.auth.oauth.exchange import Exchange

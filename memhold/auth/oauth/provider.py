@@ -7,7 +7,7 @@ from typing import Any
 from authlib.oauth2.base import OAuth2Error
 
 from memhold.auth.context import Context
-from memhold.auth.manage.scope import changing
+from memhold.auth.manage.transaction import changing
 from memhold.auth.oauth import assertions, clients, consent, metadata_documents, registration, signing
 from memhold.auth.oauth.clients import Client
 from memhold.auth.oauth.code_flow import CODE_SECONDS, CodeGrant, S256Only

@@ -2,12 +2,12 @@
 
 import secrets
 
-from memhold.arguments import Result
 from memhold.auth.authentication import hash_secret, new_secret
 from memhold.auth.context import Context
 from memhold.auth.oauth import client_metadata, clients
 from memhold.auth.oauth.clients import Client
 from memhold.auth.oauth.issuer import SECRET_METHODS
+from memhold.schemas.base import Result
 
 
 def register(context: Context, body: bytes) -> Result:

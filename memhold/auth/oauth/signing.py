@@ -2,12 +2,12 @@
 
 import json
 
-from memhold.arguments import Arguments, Result
 from memhold.auth.context import Context
-from memhold.auth.manage.scope import once_copied, require_operator
+from memhold.auth.manage.transaction import await_replication, require_operator
 from memhold.auth.oauth.issuer import Issuer
 from memhold.auth.principals import Actor
 from memhold.clock import iso, iso_or_none
+from memhold.schemas.base import Arguments, Result
 from memhold.storage import audit
 from memhold.storage.accounts import signing_keys
 from memhold.storage.accounts.signing_keys import SigningKey
@@ -58,7 +58,7 @@ def rotate(context: Context, actor: Actor, request: Rotation) -> Result:
         detail = {"revoke_old": request.revoke_old}
         entry = AuditEntry(key.created_at, None, actor.author, None, "signing_key.rotate", key.id, detail=detail)
         audit.append(tx, entry)
-    return once_copied(context, _view(key))
+    return await_replication(context, _view(key))
 
 
 def _view(key: SigningKey) -> Result:

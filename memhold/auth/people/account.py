@@ -1,13 +1,13 @@
 """A person's own password."""
 
-from memhold.arguments import Arguments, Result
 from memhold.auth.context import Context
-from memhold.auth.manage.scope import Scope, changing, once_copied
+from memhold.auth.manage.transaction import AdminTransaction, await_replication, changing
 from memhold.auth.people import passwords, throttle
 from memhold.auth.people.sessions import user_of
 from memhold.auth.principals import Principal
 from memhold.clock import iso_or_none
 from memhold.errors import Invalid
+from memhold.schemas.base import Arguments, Result
 from memhold.storage.accounts import agents, browsers, credentials, grants, second_factors
 from memhold.storage.accounts import passwords as password_rows
 from memhold.storage.records import User
@@ -39,7 +39,7 @@ def change_password(context: Context, person: Principal, request: PasswordChange
     digest = passwords.hashed(request.new_password)
     with changing(context, person, None) as scope:
         ended = set_password(scope, scope.user_named(user.name), digest, end_grants=request.end_grants)
-    return once_copied(context, {"grants_ended": ended})
+    return await_replication(context, {"grants_ended": ended})
 
 
 def confirm(context: Context, person: Principal, request: Confirmed) -> User:
@@ -56,7 +56,7 @@ def confirm(context: Context, person: Principal, request: Confirmed) -> User:
     return user
 
 
-def set_password(scope: Scope, user: User, digest: str, *, end_grants: bool = False) -> int:
+def set_password(scope: AdminTransaction, user: User, digest: str, *, end_grants: bool = False) -> int:
     """Returns how many clients and keys `end_grants` ended."""
     password_rows.put(scope.tx, user.id, password_rows.Password(digest, scope.now))
     browsers.end_sessions(scope.tx, user.id)
@@ -66,7 +66,7 @@ def set_password(scope: Scope, user: User, digest: str, *, end_grants: bool = Fa
     return ended
 
 
-def _end_grants(scope: Scope, user: User) -> int:
+def _end_grants(scope: AdminTransaction, user: User) -> int:
     """What someone with the old password could have left behind: invitations, shares, clients and keys."""
     password_rows.end_invitations_by(scope.tx, user.id)
     theirs = {agent.id: agent.name for agent in agents.of_user(scope.tx, user.id)}

@@ -1,17 +1,17 @@
 """Invitations and resets: links that set a password once. Whoever makes one passes it on, so no mail is sent."""
 
-from memhold.arguments import Arguments, Label, Result
 from memhold.auth import principals
 from memhold.auth.authentication import hash_secret, new_secret
 from memhold.auth.context import Context
 from memhold.auth.manage import users as user_cases
-from memhold.auth.manage.scope import Named, Scope, changing, once_copied
+from memhold.auth.manage.transaction import AdminTransaction, Named, await_replication, changing
 from memhold.auth.people import account, passwords, sessions
 from memhold.auth.people.sessions import Browser, Session
 from memhold.auth.principals import Actor, Principal
 from memhold.clock import DAY, iso
 from memhold.errors import Conflict, Forbidden, Invalid, NotFound
 from memhold.periods import expiry
+from memhold.schemas.base import Arguments, Label, Result
 from memhold.storage import audit
 from memhold.storage.accounts import browsers, credentials, second_factors, users
 from memhold.storage.accounts import passwords as password_rows
@@ -52,7 +52,7 @@ def invite(context: Context, actor: Actor, request: Invitation) -> Result:
         if not _untouched(context, scope.tx, scope.tenant, user):
             scope.require_self(user, f"invite {user.name}, who has had agents, memories or a private share")
         link = _issue(scope, user, "invitation", request.expires)
-    return once_copied(context, link)
+    return await_replication(context, link)
 
 
 def reset(context: Context, actor: Actor, request: Reset) -> Result:
@@ -67,7 +67,7 @@ def reset(context: Context, actor: Actor, request: Reset) -> Result:
             browsers.end_sessions(scope.tx, user.id)
             scope.record("user.totp_off", user.name)
         link = _issue(scope, user, "reset", request.expires)
-    return once_copied(context, link)
+    return await_replication(context, link)
 
 
 def describe(context: Context, token: str) -> Result:
@@ -83,14 +83,14 @@ def redeem(context: Context, browser: Browser, token: str, request: Choice) -> S
     digest = passwords.hashed(request.password)
     with context.store.accounts.write() as tx:
         _, person = _open(context, tx, token)
-        user, scope = sessions.user_of(person), Scope(context, tx, person, person.tenant, context.clock())
+        user, scope = sessions.user_of(person), AdminTransaction(context, tx, person, person.tenant, context.clock())
         account.set_password(scope, user, digest, end_grants=request.end_grants)
         session = sessions.start(tx, user.id, browser, scope.now, complete=not second_factors.is_on(tx, user.id))
     context.store.accounts.await_copy()
     return session
 
 
-def _issue(scope: Scope, user: User, kind: LinkKind, expires: str) -> Result:
+def _issue(scope: AdminTransaction, user: User, kind: LinkKind, expires: str) -> Result:
     user_cases.require_lasting(scope)
     inviter_id = scope.user.id if scope.user and not scope.is_self(user.id) else None
     expires_at = expiry("expires", expires, scope.now)

@@ -4,7 +4,6 @@ from typing import Annotated
 
 from pydantic import BeforeValidator
 
-from memhold.arguments import Arguments, Label, lower_case
 from memhold.auth import principals
 from memhold.auth.authentication import hash_secret
 from memhold.auth.context import Context
@@ -12,6 +11,7 @@ from memhold.auth.people import passwords, sessions, throttle, totp
 from memhold.auth.people.sessions import Browser, Session
 from memhold.auth.people.throttle import Limit
 from memhold.errors import Invalid, Unauthenticated
+from memhold.schemas.base import Arguments, Label, lower_case
 from memhold.storage.accounts import browsers, second_factors, tenants, users
 from memhold.storage.accounts import passwords as password_rows
 from memhold.storage.interface import Tx

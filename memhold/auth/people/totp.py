@@ -6,14 +6,14 @@ import re
 import secrets
 from typing import TYPE_CHECKING
 
-from memhold.arguments import Arguments, Label, Result
 from memhold.auth.authentication import hash_secret
 from memhold.auth.context import Context
-from memhold.auth.manage.scope import changing, once_copied
+from memhold.auth.manage.transaction import await_replication, changing
 from memhold.auth.people.account import Confirmed, confirm
 from memhold.auth.people.sessions import user_of
 from memhold.auth.principals import Principal
 from memhold.errors import Conflict, Invalid
+from memhold.schemas.base import Arguments, Label, Result
 from memhold.storage.accounts import second_factors
 from memhold.storage.accounts.second_factors import Totp
 from memhold.storage.interface import Tx
@@ -56,7 +56,7 @@ def activate(context: Context, person: Principal, request: Code) -> Result:
         second_factors.put(scope.tx, user.id, totp._replace(last_step=step))
         codes = _new_recovery_codes(scope.tx, user.id)
         scope.record("user.totp_on", user.name)
-    return once_copied(context, {"recovery_codes": codes})
+    return await_replication(context, {"recovery_codes": codes})
 
 
 def renew_recovery_codes(context: Context, person: Principal, request: Confirmed) -> Result:
@@ -66,7 +66,7 @@ def renew_recovery_codes(context: Context, person: Principal, request: Confirmed
             raise Conflict("Two-step sign-in is off, so there is nothing to recover from. Turn it on first.")
         codes = _new_recovery_codes(scope.tx, user.id)
         scope.record("user.recovery_codes", user.name)
-    return once_copied(context, {"recovery_codes": codes})
+    return await_replication(context, {"recovery_codes": codes})
 
 
 def turn_off(context: Context, person: Principal, request: Confirmed) -> Result:

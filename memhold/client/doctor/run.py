@@ -12,9 +12,9 @@ from memhold.client import config
 from memhold.client.config import Target
 from memhold.client.doctor import topics
 from memhold.client.doctor.check import Check
+from memhold.client.doctor.context import DoctorContext
 from memhold.client.doctor.server import check_server
 from memhold.client.doctor.tools import check_tools
-from memhold.client.doctor.visit import Visit
 from memhold.client.http import Refused, Unreachable
 from memhold.errors import MemholdError, Unauthenticated
 
@@ -31,37 +31,37 @@ def run_checks(url: str | None, token: str | None) -> Iterator[Check]:
         return
     yield _configuration(target)
     yield _key_files(target)
-    visit = Visit(client)
+    context = DoctorContext(client)
     try:
         yield from check_server(client)
-        visit.reachable = True
+        context.reachable = True
         if target.token:
-            yield from _signed_in(visit)
+            yield from _signed_in(context)
     except Unreachable as error:
         yield Check("health", "fail", error.message, "Start the server with `memhold serve`, or correct MEMHOLD_URL.")
-    yield from _topics(visit)
+    yield from _topics(context)
 
 
-def _topics(visit: Visit) -> Iterator[Check]:
+def _topics(context: DoctorContext) -> Iterator[Check]:
     for name in sorted(module.name for module in pkgutil.iter_modules(topics.__path__)):
         try:
-            yield from importlib.import_module(f"{topics.__name__}.{name}").checks(visit)
+            yield from importlib.import_module(f"{topics.__name__}.{name}").checks(context)
         except (MemholdError, OSError) as error:
             yield Check(name.replace("_", " "), "fail", str(error), "Put that right, and run this again.")
 
 
-def _signed_in(visit: Visit) -> Iterator[Check]:
+def _signed_in(context: DoctorContext) -> Iterator[Check]:
     try:
-        caller = visit.client.request("GET", "/whoami")
+        caller = context.client.request("GET", "/whoami")
     except (Refused, Unauthenticated) as error:
         yield Check("credential", "fail", error.message, _GET_A_KEY if error.status == 401 else "Ask the operator.")
         return
     is_operator = caller["operator"]  # raises if that was not memhold's answer
-    visit.caller = caller
+    context.caller = caller
     if is_operator:
         yield Check("credential", "pass", "the operator key; tools are checked only with an agent's key")
     else:
-        yield from check_tools(visit.client)
+        yield from check_tools(context.client)
 
 
 def _configuration(target: Target) -> Check:

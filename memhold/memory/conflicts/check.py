@@ -4,15 +4,15 @@ from typing import Annotated
 
 from pydantic import Field
 
-from memhold.arguments import Arguments, Id, Number, Result
-from memhold.auth.names import Pattern
 from memhold.auth.principals import Principal
 from memhold.errors import Invalid
-from memhold.memory import views
 from memhold.memory.conflicts import compare, describe, hints
 from memhold.memory.conflicts.compare import Finding
-from memhold.memory.services import Services
-from memhold.memory.visibility import find, reachable
+from memhold.memory.core import views
+from memhold.memory.core.services import Services
+from memhold.memory.core.visibility import find, reachable
+from memhold.schemas.base import Arguments, Id, Number, Result
+from memhold.schemas.names import Pattern
 from memhold.storage.vault import pairs
 from memhold.storage.vault.pairs import Ids
 

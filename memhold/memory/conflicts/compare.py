@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from memhold.engine.contradictions.detector import READ_CHARACTERS, Contradiction, Note, contradictions
 from memhold.errors import Unavailable
-from memhold.memory.conflicts.detector import READ_CHARACTERS, Contradiction, Note, contradictions
 from memhold.memory.conflicts.neighbours import most_alike
-from memhold.memory.services import Services
+from memhold.memory.core.services import Services
 from memhold.storage.interface import Tx
 from memhold.storage.vault import pairs
 from memhold.storage.vault.pairs import Brief, Ids, Pair
@@ -19,7 +19,7 @@ _FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y)\b")
 
 class Effort(NamedTuple):
     candidates: int
-    patience: int | None  # see `detector.contradictions`
+    most_misses: int | None  # see `detector.contradictions`
 
 
 # A save waits for its hints. Checks and the scan find the few conflicts that lie further down.
@@ -64,11 +64,11 @@ def _project(namespace: str) -> str | None:
     return rest.partition("/")[0] if top == "projects" else None
 
 
-def findings(subject: Brief, others: Iterable[Brief], patience: int | None = None) -> list[Finding]:
+def findings(subject: Brief, others: Iterable[Brief], most_misses: int | None = None) -> list[Finding]:
     """Dismissed pairs are among them: see `undismissed`."""
     sides = [sorted((other, subject), key=_when) for other in others if other.id != subject.id]
     notes = {brief.id: Note(brief.opening, brief.title) for brief in {b.id: b for two in sides for b in two}.values()}
-    clashes = contradictions([(notes[earlier.id], notes[later.id]) for earlier, later in sides], patience)
+    clashes = contradictions([(notes[earlier.id], notes[later.id]) for earlier, later in sides], most_misses)
     found = [Finding(sides[n][0], sides[n][1], clash) for n, clash in clashes.items()]
     return [finding for finding in found if not _two_speakers(finding.earlier, finding.later, finding.contradiction)]
 

@@ -1,10 +1,10 @@
 """How a conflict appears in results, with the calls that would settle it."""
 
-from memhold.arguments import Result
 from memhold.auth.access import Level
 from memhold.auth.principals import Principal
-from memhold.memory import views
 from memhold.memory.conflicts.compare import Finding
+from memhold.memory.core import views
+from memhold.schemas.base import Result
 from memhold.storage.interface import Tx
 from memhold.storage.vault import memories
 from memhold.text.quoting import shorten

@@ -5,14 +5,14 @@ from typing import Annotated
 
 from pydantic import Field
 
-from memhold.arguments import Arguments, Ids, Result
 from memhold.auth.access import Level
 from memhold.auth.principals import Principal
 from memhold.errors import Invalid
 from memhold.memory.conflicts import compare
-from memhold.memory.services import Services
-from memhold.memory.visibility import find
-from memhold.memory.writer import writing
+from memhold.memory.core.services import Services
+from memhold.memory.core.visibility import find
+from memhold.memory.core.writer import writing
+from memhold.schemas.base import Arguments, Ids, Result
 from memhold.storage.records import Memory
 from memhold.storage.vault import pairs, upkeep
 

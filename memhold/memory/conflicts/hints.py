@@ -2,15 +2,15 @@
 
 from collections.abc import Collection
 
-from memhold.arguments import Result
 from memhold.auth.access import Level
 from memhold.auth.principals import Principal
+from memhold.engine.contradictions.detector import READ_CHARACTERS
 from memhold.errors import Unavailable
 from memhold.memory.conflicts import compare, describe
 from memhold.memory.conflicts.compare import QUICK, THOROUGH, Effort, Finding
-from memhold.memory.conflicts.detector import READ_CHARACTERS
-from memhold.memory.services import Services
-from memhold.memory.visibility import reachable
+from memhold.memory.core.services import Services
+from memhold.memory.core.visibility import reachable
+from memhold.schemas.base import Result
 from memhold.storage.interface import Tx
 from memhold.storage.vault import pairs
 from memhold.storage.vault.pairs import Brief
@@ -75,12 +75,12 @@ def open_findings(
     tx: Tx, principal: Principal, subject: Brief, nearby: list[int], now: float, effort: Effort = THOROUGH
 ) -> list[Finding]:
     """Among the memories most like the subject, and in a thorough look those that it was at odds with before."""
-    known = marks(tx, principal, [subject.id], now).get(subject.id, []) if effort is THOROUGH else []
+    known = conflicting_ids(tx, principal, [subject.id], now).get(subject.id, []) if effort is THOROUGH else []
     ids = [memory_id for memory_id in dict.fromkeys([*nearby, *known]) if memory_id != subject.id]
     loaded = compare.briefs(tx, ids, now)
     # Rights are checked on what was loaded, since a memory may have moved after it was found.
     others = [loaded[n] for n in ids if n in loaded and principal.can(loaded[n].namespace, Level.READ)]
-    return compare.undismissed(tx, compare.findings(subject, others, effort.patience))
+    return compare.undismissed(tx, compare.findings(subject, others, effort.most_misses))
 
 
 def keep_for(services: Services, principal: Principal, found: list[Finding]) -> None:
@@ -89,7 +89,7 @@ def keep_for(services: Services, principal: Principal, found: list[Finding]) -> 
     compare.keep(services, principal.tenant.id, ours)
 
 
-def marks(tx: Tx, principal: Principal, ids: Collection[int], now: float) -> dict[int, list[int]]:
+def conflicting_ids(tx: Tx, principal: Principal, ids: Collection[int], now: float) -> dict[int, list[int]]:
     """For each of these memories with open conflicts, the ids of the newest others that the caller may read."""
     found: dict[int, list[int]] = {}
     for memory_id, other_id, namespace in pairs.touching(tx, "conflict", ids, now):

@@ -4,12 +4,12 @@ from typing import Annotated
 
 from pydantic import Field
 
-from memhold.arguments import Arguments, Number, Result
-from memhold.auth.names import Pattern
 from memhold.auth.principals import Principal
 from memhold.memory.conflicts import compare, describe
-from memhold.memory.services import Services
-from memhold.memory.visibility import reachable
+from memhold.memory.core.services import Services
+from memhold.memory.core.visibility import reachable
+from memhold.schemas.base import Arguments, Number, Result
+from memhold.schemas.names import Pattern
 from memhold.storage.vault import pairs
 
 

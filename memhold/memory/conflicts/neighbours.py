@@ -9,10 +9,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from memhold.memory.search import analyzer, keywords
-from memhold.memory.search.index import Mask
-from memhold.memory.search.scope import Scope
-from memhold.memory.services import Services
+from memhold.engine import analyzer
+from memhold.engine.index.readable import ReadableIndex
+from memhold.engine.index.vault_index import Mask
+from memhold.engine.ranking import keywords
+from memhold.memory.core.services import Services
 
 _CHARACTERS = 2000
 _WORDS = 24
@@ -26,7 +27,7 @@ def most_alike(services: Services, tenant_id: str, namespaces: Sequence[str], te
     terms = dict.fromkeys(analyzer.terms(text[:_CHARACTERS]))
     wanted = [term for term in terms if term not in analyzer.STOP_WORDS][:_WORDS]
     with services.search.reading(tenant_id) as (tx, index):
-        scope, postings = Scope.of(index, namespaces), index.postings(tx, wanted)
+        scope, postings = ReadableIndex.of(index, namespaces), index.postings(tx, wanted)
         # Rarity is counted among readable rows only, so that nothing hidden sways the choice.
         counted = [(int(np.count_nonzero(scope.readable.take(postings[term][0]))), term) for term in wanted]
         held = [(postings[term][0], scope.idf(min(n, scope.memories)), n) for n, term in sorted(counted) if n]
@@ -52,7 +53,7 @@ def most_alike(services: Services, tenant_id: str, namespaces: Sequence[str], te
         return list(dict.fromkeys(index.memory_id[ranked].tolist()))[:limit]
 
 
-def _current(scope: Scope, rows: NDArray[np.int32], now: float) -> Mask:
+def _current(scope: ReadableIndex, rows: NDArray[np.int32], now: float) -> Mask:
     index = scope.index
     current: Mask = scope.readable[rows] & (index.valid_until[rows] == np.inf) & (index.expires_at[rows] > now)
     return current

@@ -8,26 +8,27 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from memhold.arguments import Label, Number, Result
-from memhold.auth.names import Namespace
 from memhold.auth.principals import Principal
 from memhold.clock import iso
+from memhold.engine.index.readable import ReadableIndex
+from memhold.engine.index.vault_index import Mask, among
+from memhold.engine.models.model import Model
+from memhold.engine.ranking import aliases, keywords, page, scoring
+from memhold.engine.ranking import query as queries
+from memhold.engine.ranking.ordering import later_first
+from memhold.engine.ranking.page import Hit
+from memhold.engine.ranking.query import Query
+from memhold.engine.ranking.scoring import Ranking
+from memhold.engine.ranking.weights import FULL_SCORE, WEIGHTS, Weights
 from memhold.errors import Invalid, Unavailable
-from memhold.memory import fading
-from memhold.memory.conflicts.hints import marks
-from memhold.memory.conflicts.ordering import later_first
-from memhold.memory.filters import Filters
-from memhold.memory.search import aliases, keywords, page, ranking, results
-from memhold.memory.search import query as queries
-from memhold.memory.search.index import Mask, among
-from memhold.memory.search.model import Model
-from memhold.memory.search.page import Hit
-from memhold.memory.search.query import Query
-from memhold.memory.search.ranking import Ranking
-from memhold.memory.search.scope import Scope
-from memhold.memory.search.weights import FULL_SCORE, WEIGHTS, Weights
-from memhold.memory.services import Services
+from memhold.memory.conflicts.hints import conflicting_ids
+from memhold.memory.core import fading
+from memhold.memory.core.filters import Filters
+from memhold.memory.core.services import Services
+from memhold.memory.search import results
 from memhold.periods import zone
+from memhold.schemas.base import Label, Number, Result
+from memhold.schemas.names import Namespace
 from memhold.storage.interface import Tx
 from memhold.storage.records import Selection
 from memhold.storage.vault import memories
@@ -62,9 +63,9 @@ def search(services: Services, principal: Principal, request: SearchRequest, wei
     ahead = engine.embed_ahead(model, query.wording) if model and query.terms else None
     with engine.reading(tenant_id) as (tx, index):
         selection = request.selection(tx, principal, now)
-        scope = Scope.of(index, selection.namespaces)
+        scope = ReadableIndex.of(index, selection.namespaces)
         queries.repair(tx, scope, query, model)
-        index.postings(tx, ranking.terms_needed(query))
+        index.postings(tx, scoring.terms_needed(query))
         unembedded = len(scope.unembedded)
         waiting = index.id[scope.unembedded[:_HELP_WITH]].tolist()
     if model and unembedded:
@@ -76,7 +77,7 @@ def search(services: Services, principal: Principal, request: SearchRequest, wei
         embedding = model.embed(query.wording, query=True)
 
     with engine.reading(tenant_id) as (tx, index):
-        scope = Scope.of(index, selection.namespaces)
+        scope = ReadableIndex.of(index, selection.namespaces)
         known = aliases.known_in(tx, scope, now)
         allowed = scope.selected(tx, selection)
         if request.entity:
@@ -92,7 +93,7 @@ def search(services: Services, principal: Principal, request: SearchRequest, wei
         else:
             hits = _without_words(tx, scope, allowed, selection, query, limit)
         hits = page.settle(hits, query, fading.standings(tx, [hit.memory for hit in hits], now))[:limit]
-        conflicts = marks(tx, principal, [hit.memory.id for hit in hits], now)
+        conflicts = conflicting_ids(tx, principal, [hit.memory.id for hit in hits], now)
         hits = later_first(hits, conflicts)
         # A memory saved while this search ran is not owed to it.
         lacking = scope.unembedded[allowed[scope.unembedded]]
@@ -130,7 +131,9 @@ def _embed_now(services: Services, model: Model, tenant_id: str, passage_ids: Se
                 services.search.embedder.embed(model, tenant_id, passage_ids[first : first + _HELP_STEP])
 
 
-def _without_words(tx: Tx, scope: Scope, allowed: Mask, selection: Selection, query: Query, limit: int) -> list[Hit]:
+def _without_words(
+    tx: Tx, scope: ReadableIndex, allowed: Mask, selection: Selection, query: Query, limit: int
+) -> list[Hit]:
     """A period alone gives its newest memories, and signs alone (`=>`, an emoji) the newest that hold them."""
     index = scope.index
     if query.period:

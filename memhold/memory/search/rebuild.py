@@ -4,14 +4,14 @@ from typing import Annotated
 
 from pydantic import Field
 
-from memhold.arguments import Arguments, Result
 from memhold.auth.access import Level
-from memhold.auth.names import Pattern
 from memhold.auth.principals import Principal
 from memhold.errors import Forbidden
-from memhold.memory.services import Services
-from memhold.memory.visibility import reachable
-from memhold.memory.writer import writing
+from memhold.memory.core.services import Services
+from memhold.memory.core.visibility import reachable
+from memhold.memory.core.writer import writing
+from memhold.schemas.base import Arguments, Result
+from memhold.schemas.names import Pattern
 from memhold.storage.vault import memories, search
 
 # Other writers get their turn between batches.

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 
-from memhold.arguments import Result
-from memhold.memory import views
-from memhold.memory.filters import Filters
-from memhold.memory.search import page, snippets
-from memhold.memory.search.page import Hit
-from memhold.memory.search.query import Query
-from memhold.memory.search.weights import FULL_SCORE
+from memhold.engine.ranking import page, snippets
+from memhold.engine.ranking.page import Hit
+from memhold.engine.ranking.query import Query
+from memhold.engine.ranking.weights import FULL_SCORE
+from memhold.memory.core import views
+from memhold.memory.core.filters import Filters
+from memhold.schemas.base import Result
 from memhold.storage.records import Selection
 from memhold.text import quoting
 

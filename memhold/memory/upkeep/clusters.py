@@ -5,14 +5,14 @@ from typing import Annotated
 
 from pydantic import Field
 
-from memhold.arguments import Arguments, Number, Result
-from memhold.auth.names import Pattern
 from memhold.auth.principals import Principal
-from memhold.memory import views
 from memhold.memory.conflicts.dismiss import MOST_IDS
-from memhold.memory.services import Services
+from memhold.memory.core import views
+from memhold.memory.core.services import Services
+from memhold.memory.core.visibility import reachable
 from memhold.memory.upkeep import scan
-from memhold.memory.visibility import reachable
+from memhold.schemas.base import Arguments, Number, Result
+from memhold.schemas.names import Pattern
 from memhold.storage.interface import Tx
 from memhold.storage.vault import memories, pairs
 
@@ -54,7 +54,7 @@ def _connected(links: Iterable[tuple[int, int]]) -> list[list[int]]:
 
 def _cluster(tx: Tx, ids: list[int], now: float) -> Result:
     """The one to keep comes first: a pinned one, or else the latest."""
-    members = list(memories.openings(tx, ids[-MOST_IDS:]).values())
+    members = list(memories.previews(tx, ids[-MOST_IDS:]).values())
     members.sort(key=lambda memory: (memory.pinned, memory.occurred_at, memory.id), reverse=True)
     kept, *rest = (memory.id for memory in members)
     return {

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from memhold.memory.conflicts.language.grammar import Part
-from memhold.memory.conflicts.language.tokens import tokenize
+from memhold.engine.contradictions.language.grammar import Part
+from memhold.engine.contradictions.language.tokens import tokenize
 from memhold.storage.vault.pairs import Brief
 
 _SAME_MEANING = 0.88

@@ -6,19 +6,19 @@ from typing import Annotated
 
 from pydantic import Field
 
-from memhold.arguments import Arguments, Number, Result
-from memhold.auth.names import Pattern
 from memhold.auth.principals import Principal
 from memhold.clock import DAY, iso, iso_or_none
 from memhold.errors import Unavailable
-from memhold.memory import sweep, views
 from memhold.memory.conflicts.listing import ConflictsRequest, open_conflicts
-from memhold.memory.feedback import voices
-from memhold.memory.services import Services
-from memhold.memory.supersession import successors
-from memhold.memory.upkeep import clusters, scan
-from memhold.memory.upkeep.searches import KEPT_DAYS
-from memhold.memory.visibility import reachable
+from memhold.memory.core import views
+from memhold.memory.core.search_tally import KEPT_DAYS
+from memhold.memory.core.services import Services
+from memhold.memory.core.visibility import reachable
+from memhold.memory.editing.supersession import successors
+from memhold.memory.upkeep import clusters, scan, sweep
+from memhold.memory.upkeep.feedback import verdict_counts
+from memhold.schemas.base import Arguments, Number, Result
+from memhold.schemas.names import Pattern
 from memhold.storage.accounts import agents
 from memhold.storage.accounts import upkeep as runs
 from memhold.storage.interface import Tx
@@ -55,7 +55,7 @@ def report(services: Services, principal: Principal, request: ReportRequest) -> 
             "duplicates": duplicates["clusters"],
             "unused_decisions": _headings(tx, [memory_id for _, memory_id in unused[:limit]], now),
             "stale_links": [_stale_link(tx, principal, link, now) for link in links[:limit]],
-            "disputed": [entry | voices(tx, entry["id"]) for entry in _headings(tx, disputed[:limit], now)],
+            "disputed": [entry | verdict_counts(tx, entry["id"]) for entry in _headings(tx, disputed[:limit], now)],
             **{name: outlook[name] for name in ("faded", "fading", "expiring")},
             "sweeps": [
                 {"batch": batch, "at": iso(at), "author": author, "archived": count}
@@ -116,7 +116,7 @@ def _searches(services: Services, principal: Principal) -> Result:
 
 
 def _headings(tx: Tx, ids: Sequence[int], now: float) -> list[Result]:
-    loaded = memories.openings(tx, ids)
+    loaded = memories.previews(tx, ids)
     return [views.heading(loaded[memory_id], now) for memory_id in ids]
 
 

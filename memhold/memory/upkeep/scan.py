@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from memhold.errors import Unavailable
 from memhold.memory.conflicts import compare
-from memhold.memory.services import Services
+from memhold.memory.core.services import Services
 from memhold.memory.upkeep.likeness import repeats
 from memhold.storage.vault import counters, pairs, upkeep
 from memhold.storage.vault.pairs import Brief, Pair

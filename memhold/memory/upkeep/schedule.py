@@ -10,10 +10,9 @@ import time
 
 from memhold.auth import principals
 from memhold.clock import DAY
-from memhold.memory import sweep
-from memhold.memory.services import Services
-from memhold.memory.upkeep import scan
-from memhold.memory.writer import writing
+from memhold.memory.core.services import Services
+from memhold.memory.core.writer import writing
+from memhold.memory.upkeep import scan, sweep
 from memhold.storage.accounts import tenants, upkeep
 from memhold.storage.records import Tenant
 from memhold.storage.vault import namespaces, pairs

@@ -2,11 +2,11 @@
 
 from functools import partial
 
-from memhold.arguments import Arguments, Result
 from memhold.auth.manage import agents, grants, groups, keys, policies, tenants, users
-from memhold.auth.manage.scope import InTenant, Named
+from memhold.auth.manage.transaction import InTenant, Named
 from memhold.auth.principals import Actor
-from memhold.memory.services import Services
+from memhold.memory.core.services import Services
+from memhold.schemas.base import Arguments, Result
 from memhold.server.api.endpoint import Endpoint
 
 _route = partial(Endpoint, operator_too=True)

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from memhold.arguments import Arguments
-from memhold.auth.manage.scope import InTenant
+from memhold.auth.manage.transaction import InTenant
+from memhold.schemas.base import Arguments
 from memhold.server.api.endpoint import Endpoint
 from memhold.server.backups import running
 

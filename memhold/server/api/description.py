@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from memhold import __version__
-from memhold.arguments import Arguments, Result
+from memhold.schemas.base import Arguments, Result
 from memhold.server.api.endpoint import PREFIX, Endpoint
 from memhold.server.discovery import gather
 

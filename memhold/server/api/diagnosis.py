@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from memhold.arguments import Arguments
-from memhold.memory import diagnosis
+from memhold.memory.upkeep import diagnosis
+from memhold.schemas.base import Arguments
 from memhold.server.api.endpoint import Endpoint
 
 _route = partial(Endpoint, "GET", operator_too=True)

@@ -8,9 +8,9 @@ from typing import Any, Literal
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response, StreamingResponse
 
-from memhold.arguments import Arguments, Result
 from memhold.auth.principals import Actor
 from memhold.errors import Invalid
+from memhold.schemas.base import Arguments, Reply, Result
 from memhold.server.bearer import require_principal
 from memhold.server.runtime import Runtime
 from memhold.text.export_format import json_lines
@@ -31,7 +31,7 @@ class Endpoint:
     path: str
     summary: str
     arguments: type[Arguments]
-    run: Callable[[Any, Any, Any], Result | Iterator[Result]]
+    run: Callable[[Any, Any, Any], Reply | Result | Iterator[Result]]
     operator_too: bool = False
 
     @property
@@ -45,6 +45,8 @@ class Endpoint:
         def work() -> Response:
             given = _decode(body) if self.has_body else _query(request)
             result = self.run(runtime.services, caller, self.arguments.parse(given | request.path_params))
+            if isinstance(result, Reply):
+                return JSONResponse(result.as_json(), headers=_NO_STORE)
             if isinstance(result, dict):
                 return JSONResponse(result, headers=_NO_STORE)
             return StreamingResponse(json_lines(result), headers=_NO_STORE, media_type="application/jsonl")

@@ -1,4 +1,4 @@
-from memhold.memory.search import entities
+from memhold.memory.reading import entities
 from memhold.server.api.endpoint import Endpoint
 
 # The name is an argument and not part of the path, since a file's name holds slashes.

@@ -1,6 +1,6 @@
-from memhold.arguments import Arguments, Result
 from memhold.auth.context import Context
 from memhold.auth.principals import Actor, Principal
+from memhold.schemas.base import Arguments, Result
 from memhold.server.api.endpoint import Endpoint
 
 

@@ -1,5 +1,5 @@
-from memhold.arguments import Arguments
 from memhold.auth.oauth import signing
+from memhold.schemas.base import Arguments
 from memhold.server.api.endpoint import Endpoint
 
 ENDPOINTS = [

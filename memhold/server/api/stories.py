@@ -1,4 +1,4 @@
-from memhold.memory import stories
+from memhold.memory.briefing import stories
 from memhold.server.api.endpoint import Endpoint
 
 ENDPOINTS = [

@@ -3,16 +3,16 @@
 from functools import partial
 from typing import Any
 
-from memhold.arguments import Arguments, Result
 from memhold.auth.principals import Principal
-from memhold.memory.services import Services
+from memhold.memory.core.services import Services
+from memhold.schemas.base import Arguments, Result
 from memhold.server import logs
 from memhold.server.api.endpoint import Endpoint
 from memhold.server.tools.catalog import all_tools
 from memhold.server.tools.tool import Tool
 
 
-def _call(tool: Tool[Any], services: Services, principal: Principal, request: Arguments) -> Result:
+def _call(tool: Tool[Any, Any], services: Services, principal: Principal, request: Arguments) -> Result:
     logs.note(tool=tool.name)
     result, text = tool.answer(services, principal, request)
     return {"result": result, "text": text}

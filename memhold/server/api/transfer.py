@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from memhold.auth.manage.scope import InTenant
-from memhold.memory import exporting
-from memhold.memory.importing import batches, erasing, history, links, runs
+from memhold.auth.manage.transaction import InTenant
+from memhold.memory.transfer import exporting
+from memhold.memory.transfer.importing import batches, erasing, history, links, runs
 from memhold.server.api.endpoint import Endpoint
 
 _route = partial(Endpoint, operator_too=True)

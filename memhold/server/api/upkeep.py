@@ -1,8 +1,7 @@
 """Conflicts, near-duplicates, fading and the report. Checking, sweeping and feedback are tools."""
 
-from memhold.memory import sweep
 from memhold.memory.conflicts import dismiss, listing
-from memhold.memory.upkeep import clusters, report
+from memhold.memory.upkeep import clusters, report, sweep
 from memhold.server.api.endpoint import Endpoint
 
 ENDPOINTS = [

@@ -6,8 +6,8 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from memhold.arguments import Result
 from memhold.errors import MemholdError
+from memhold.schemas.base import Result
 
 log = logging.getLogger(__name__)
 

@@ -7,14 +7,14 @@ from typing import Annotated
 
 from pydantic import Field
 
-from memhold.arguments import Arguments, Result
 from memhold.auth import principals
 from memhold.auth.context import Context
-from memhold.auth.manage.scope import InTenant, managed_tenant, require_operator
+from memhold.auth.manage.transaction import InTenant, managed_tenant, require_operator
 from memhold.auth.principals import Actor
 from memhold.clock import DAY, iso, iso_or_none
 from memhold.errors import Conflict, MemholdError, Unavailable
 from memhold.periods import period
+from memhold.schemas.base import Arguments, Result
 from memhold.server.backups.progress import Report, progress, streamed
 from memhold.storage.accounts import tenants
 from memhold.storage.replica import copies

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from memhold.arguments import Result
-from memhold.auth.manage.scope import managed_tenant
+from memhold.auth.manage.transaction import managed_tenant
 from memhold.auth.principals import Operator
 from memhold.clock import iso, iso_or_none, system_clock
 from memhold.errors import Conflict, Invalid
+from memhold.schemas.base import Result
 from memhold.server.backups.progress import Report
 from memhold.server.backups.running import ON_POSTGRES, renaming_notes
 from memhold.server.settings import Settings

@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl
 
 from starlette.responses import Response
 
-from memhold.server.pages.visit import Visit
+from memhold.server.pages.browser_request import BrowserRequest
 
 _COOKIE = "memhold_notice"
 _SECONDS = 60
@@ -29,26 +29,26 @@ class Notice:
         return path, dict(parse_qsl(query))
 
 
-def attach(visit: Visit, response: Response, notice: Notice) -> None:
+def attach(browser: BrowserRequest, response: Response, notice: Notice) -> None:
     warnings = [warning[:_WARNING_LENGTH] for warning in notice.warnings[:_WARNINGS]]
     packed = json.dumps(asdict(notice) | {"warnings": warnings}).encode()
     body = base64.urlsafe_b64encode(packed).decode().rstrip("=")
-    secure = visit.runtime.settings.url.startswith("https:")
-    response.set_cookie(_COOKIE, f"{body}.{_signature(visit, body)}", _SECONDS, secure=secure, httponly=True)
+    secure = browser.runtime.settings.url.startswith("https:")
+    response.set_cookie(_COOKIE, f"{body}.{_signature(browser, body)}", _SECONDS, secure=secure, httponly=True)
 
 
-def received(visit: Visit) -> Notice | None:
+def received(browser: BrowserRequest) -> Notice | None:
     """Only one that was made for this session."""
-    body, _, signature = visit.request.cookies.get(_COOKIE, "").partition(".")
-    if not hmac.compare_digest(signature.encode(), _signature(visit, body).encode()):
+    body, _, signature = browser.request.cookies.get(_COOKIE, "").partition(".")
+    if not hmac.compare_digest(signature.encode(), _signature(browser, body).encode()):
         return None
     return Notice(**json.loads(base64.urlsafe_b64decode(f"{body}==")))
 
 
-def clear(visit: Visit, response: Response) -> None:
-    if _COOKIE in visit.request.cookies:
+def clear(browser: BrowserRequest, response: Response) -> None:
+    if _COOKIE in browser.request.cookies:
         response.delete_cookie(_COOKIE)
 
 
-def _signature(visit: Visit, body: str) -> str:
-    return hmac.new(visit.session_token.encode(), f"notice.{body}".encode(), "sha256").hexdigest()
+def _signature(browser: BrowserRequest, body: str) -> str:
+    return hmac.new(browser.session_token.encode(), f"notice.{body}".encode(), "sha256").hexdigest()

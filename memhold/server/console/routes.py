@@ -8,9 +8,9 @@ from starlette.routing import Route
 
 from memhold.errors import MemholdError
 from memhold.server.console import notices
-from memhold.server.console.desk import Desk, Page, Unconfirmed
+from memhold.server.console.page_context import Page, PageContext, Unconfirmed
 from memhold.server.console.sections import PAGES
-from memhold.server.pages.visit import Visit, page
+from memhold.server.pages.browser_request import BrowserRequest, page
 from memhold.server.replies import as_refusal
 from memhold.server.runtime import Runtime
 
@@ -19,25 +19,27 @@ def routes(runtime: Runtime) -> list[Route]:
     return [page(runtime, one.path, partial(_serve, one), [one.method]) for one in PAGES]
 
 
-async def _serve(one: Page, visit: Visit) -> Response:
-    desk = Desk(visit)
-    response = await visit.runtime.run_for(visit.person, _answer, one, desk)
-    if desk.session_ended:
-        await visit.renew_session()
-    if desk.notice:
-        notices.attach(visit, response, desk.notice)
+async def _serve(one: Page, browser: BrowserRequest) -> Response:
+    context = PageContext(browser)
+    response = await browser.runtime.run_for(browser.person, _answer, one, context)
+    if context.session_ended:
+        await browser.renew_session()
+    if context.notice:
+        notices.attach(browser, response, context.notice)
     return response
 
 
-def _answer(one: Page, desk: Desk) -> Response:
+def _answer(one: Page, context: PageContext) -> Response:
     try:
-        return one.handler(desk)
+        return one.handler(context)
     except Unconfirmed as question:
-        fields = {name: value for name, value in desk.form.items() if name != "csrf"}
-        return desk.show("confirm", action=desk.visit.here, fields=fields, back=desk.back("/"), **question.values)
+        fields = {name: value for name, value in context.form.items() if name != "csrf"}
+        return context.show(
+            "confirm", action=context.browser.here, fields=fields, back=context.back("/"), **question.values
+        )
     except Exception as error:
-        refusal = desk.error = as_refusal(error)
+        refusal = context.error = as_refusal(error)
     if one.again:
         with suppress(MemholdError):
-            return one.again(desk)
-    return desk.show("error", status_code=refusal.status, back=desk.back(""))
+            return one.again(context)
+    return context.show("error", status_code=refusal.status, back=context.back(""))

@@ -10,13 +10,14 @@ import yaml
 
 from memhold.auth import principals
 from memhold.auth.manage import agents, grants, groups, keys, tenants, users
-from memhold.auth.manage.scope import Named, changing
+from memhold.auth.manage.transaction import Named, changing
 from memhold.auth.people import links as invitations
 from memhold.auth.principals import Operator, Principal
 from memhold.clock import DAY, to_datetime
-from memhold.memory import board, forget, get, links, save, update
-from memhold.memory.search import entities
-from memhold.memory.services import Services
+from memhold.memory.core.services import Services
+from memhold.memory.editing import forget, links, save, update
+from memhold.memory.reading import entities, get
+from memhold.memory.team import board
 from memhold.storage.accounts import credentials
 from memhold.storage.records import Credential, new_id
 

@@ -6,13 +6,13 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from memhold.arguments import Arguments
 from memhold.auth.access import Level
-from memhold.auth.names import Namespace, Pattern
 from memhold.auth.principals import Principal
 from memhold.errors import NotFound
-from memhold.memory import board_views
-from memhold.memory.services import Services
+from memhold.memory.core.services import Services
+from memhold.memory.team import board_views
+from memhold.schemas.base import Arguments
+from memhold.schemas.names import Namespace, Pattern
 from memhold.server.tools.catalog import tool_named
 from memhold.server.tools.tool import worth_listing
 from memhold.text.quoting import one_line, shorten

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from memhold.auth.principals import Principal
 from memhold.errors import NotFound
-from memhold.memory.services import Services
+from memhold.memory.core.services import Services
 from memhold.server.tools.catalog import tool_named
 
 MIME_TYPE = "text/plain"

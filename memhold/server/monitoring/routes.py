@@ -7,7 +7,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
-from memhold.auth.manage.scope import require_operator
+from memhold.auth.manage.transaction import require_operator
 from memhold.auth.principals import Actor
 from memhold.server.bearer import RequireBearer
 from memhold.server.runtime import Runtime
@@ -42,8 +42,8 @@ def routes(runtime: Runtime) -> list[Route]:
     watch("healthy", "1 if /health passes.", lambda: condition.fault(store) is None)
     watch("model_loaded", "1 if search by meaning works.", lambda: search.fault is None)
     watch("requests_in_hand", "Requests being read, run or answered.", lambda: len(runtime.traffic.tickets))
-    watch("calls_running", "Calls on a thread.", lambda: runtime.turns.running)
-    watch("calls_waiting", "Calls that wait for a thread.", lambda: runtime.turns.waiting)
+    watch("calls_running", "Calls on a thread.", lambda: runtime.scheduler.running)
+    watch("calls_waiting", "Calls that wait for a thread.", lambda: runtime.scheduler.waiting)
     watch("embedding_tenants_waiting", "Tenants with memories to embed.", lambda: search.embedder.waiting)
     watch("replication_lag_seconds", "Age of the oldest change not yet copied.", lambda: condition.copy_lag(store))
     watch("disk_free_bytes", "Free space for the data folder.", lambda: condition.free_bytes(store))

@@ -10,9 +10,9 @@ from memhold.auth.oauth.clients import Client
 from memhold.auth.oauth.provider import NotAsking, Provider
 from memhold.errors import Conflict, Invalid, MemholdError, NotFound, QuotaExceeded, RateLimited
 from memhold.server import logs
+from memhold.server.pages.bounded_executor import BoundedExecutor
+from memhold.server.pages.browser_request import BrowserRequest
 from memhold.server.pages.sign_in import sign_in_form
-from memhold.server.pages.visit import Visit
-from memhold.server.pages.waiting_room import WaitingRoom
 
 NEW_AGENT = "+new"
 _CORRECTABLE = (Invalid, Conflict, QuotaExceeded)
@@ -21,13 +21,13 @@ _CORRECTABLE = (Invalid, Conflict, QuotaExceeded)
 @dataclass(frozen=True)
 class ConsentPages:
     provider: Provider
-    room: WaitingRoom
-    fetching_room: WaitingRoom
+    room: BoundedExecutor
+    fetching_room: BoundedExecutor
 
-    async def authorize(self, visit: Visit) -> Response:
+    async def authorize(self, browser: BrowserRequest) -> Response:
         """The request stays in the query from start to finish, so any node can take any step."""
-        logs.note(step="consent" if visit.posted else "authorize")
-        query = visit.request.query_params
+        logs.note(step="consent" if browser.posted else "authorize")
+        query = browser.request.query_params
         client_id, parameters = query.get("client_id", ""), query.multi_items()
         room = self.fetching_room if "/" in client_id and client_id not in clients.BUILT_IN else self.room
         try:
@@ -35,50 +35,50 @@ class ConsentPages:
         except NotAsking as error:
             logs.note(**error.facts)
             if error.location and error.safe:
-                return visit.redirect(error.location)
+                return browser.redirect(error.location)
             back = error.location and {"url": error.location, "host": redirects.destination(error.location)}
-            return visit.render("oauth/refused.html", 400, message=error.message, back=back)
+            return browser.render("oauth/refused.html", 400, message=error.message, back=back)
         logs.note(client=asking.client.id, client_name=asking.client.name)
-        if visit.signed_in is None:
+        if browser.signed_in is None:
             logs.note(outcome="sign_in_shown")
-            return await sign_in_form(visit, visit.here, client=asking.client.name)
+            return await sign_in_form(browser, browser.here, client=asking.client.name)
         target = {"host": redirects.destination(asking.redirect_uri), "local": redirects.is_local(asking.redirect_uri)}
-        if not visit.posted:
-            return await self._ask(visit, asking.client, asking.scope, target=target)
+        if not browser.posted:
+            return await self._ask(browser, asking.client, asking.scope, target=target)
         try:
-            reply = await self.room.run(self.provider.decide, visit.person, parameters, _choice(visit))
+            reply = await self.room.run(self.provider.decide, browser.person, parameters, _choice(browser))
         except _CORRECTABLE as error:
-            return await self._ask(visit, asking.client, asking.scope, error, target=target)
+            return await self._ask(browser, asking.client, asking.scope, error, target=target)
         logs.note(**reply.facts)
-        return visit.redirect(reply.headers["Location"])
+        return browser.redirect(reply.headers["Location"])
 
-    async def device(self, visit: Visit) -> Response:
-        logs.note(step="consent" if visit.posted else "device")
-        context, user_code = self.provider.context, visit.request.query_params.get("user_code", "")
+    async def device(self, browser: BrowserRequest) -> Response:
+        logs.note(step="consent" if browser.posted else "device")
+        context, user_code = self.provider.context, browser.request.query_params.get("user_code", "")
         if not user_code:
-            return visit.render("oauth/device.html", user_code="")
+            return browser.render("oauth/device.html", user_code="")
         try:
-            client, waiting = await self.room.run(device_flow.look_up, context, visit.person, user_code)
+            client, waiting = await self.room.run(device_flow.look_up, context, browser.person, user_code)
         except (NotFound, RateLimited) as error:
             logs.note(outcome=error.code)
-            return visit.refuse("oauth/device.html", error, user_code=user_code)
+            return browser.refuse("oauth/device.html", error, user_code=user_code)
         logs.note(client=client.id, client_name=client.name)
         device = {"code": user_code.upper(), "address": waiting.address}
-        if not visit.posted:
-            return await self._ask(visit, client, waiting.scope, device=device)
+        if not browser.posted:
+            return await self._ask(browser, client, waiting.scope, device=device)
         try:
-            choice = _choice(visit)
-            await self.room.run(device_flow.decide, context, visit.person, waiting, choice)
+            choice = _choice(browser)
+            await self.room.run(device_flow.decide, context, browser.person, waiting, choice)
         except _CORRECTABLE as error:
-            return await self._ask(visit, client, waiting.scope, error, device=device)
+            return await self._ask(browser, client, waiting.scope, error, device=device)
         logs.note(outcome="ok" if choice else "access_denied")
-        return visit.render("oauth/decided.html", approved=choice is not None, client=client)
+        return browser.render("oauth/decided.html", approved=choice is not None, client=client)
 
     async def _ask(
-        self, visit: Visit, client: Client, scope: str, error: MemholdError | None = None, **about: Any
+        self, browser: BrowserRequest, client: Client, scope: str, error: MemholdError | None = None, **about: Any
     ) -> Response:
         logs.note(outcome="consent_shown")
-        options = await self.room.run(consent.options, self.provider.context, visit.person, client.name)
+        options = await self.room.run(consent.options, self.provider.context, browser.person, client.name)
         values: dict[str, Any] = {
             "target": None,
             "device": None,
@@ -89,27 +89,27 @@ class ConsentPages:
             "may_write": scopes.WRITE in scope.split(),
             "may_manage": scopes.MANAGE in scope.split(),
             "new_agent": NEW_AGENT,
-            "here": visit.here,
-            "form": visit.form,
+            "here": browser.here,
+            "form": browser.form,
         }
         template = "oauth/consent.html"
-        return visit.refuse(template, error, **values) if error else visit.render(template, **values)
+        return browser.refuse(template, error, **values) if error else browser.render(template, **values)
 
 
-def _choice(visit: Visit) -> consent.Choice | None:
-    if visit.field("decision") != "approve":
+def _choice(browser: BrowserRequest) -> consent.Choice | None:
+    if browser.field("decision") != "approve":
         return None
-    agent = visit.field("new_agent") if visit.field("agent") == NEW_AGENT else visit.field("agent")
+    agent = browser.field("new_agent") if browser.field("agent") == NEW_AGENT else browser.field("agent")
     chosen = None
-    if visit.field("reach") == "some":
-        chosen = [*visit.form.getlist("namespaces"), *visit.field("other_namespaces").replace(",", " ").split()]
+    if browser.field("reach") == "some":
+        chosen = [*browser.form.getlist("namespaces"), *browser.field("other_namespaces").replace(",", " ").split()]
         if not chosen:
             raise Invalid("Choose at least one namespace, or let it reach all of them.")
     return consent.Choice.parse(
         {
             "agent": agent.strip().lower() or None,
-            "read_only": visit.field("access") == "read",
+            "read_only": browser.field("access") == "read",
             "namespaces": chosen,
-            "manage": visit.field("manage") != "no",
+            "manage": browser.field("manage") != "no",
         }
     )

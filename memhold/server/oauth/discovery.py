@@ -6,10 +6,10 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 
-from memhold.arguments import Result
 from memhold.auth.oauth import signing
 from memhold.auth.oauth.issuer import Issuer
 from memhold.clock import DAY
+from memhold.schemas.base import Result
 from memhold.server import logs
 from memhold.server.runtime import Runtime
 from memhold.server.settings import Settings

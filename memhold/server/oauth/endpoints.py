@@ -13,7 +13,7 @@ from memhold.errors import Invalid, MemholdError, TooLarge
 from memhold.server import logs
 from memhold.server.oauth.consent import ConsentPages
 from memhold.server.oauth.discovery import issuer_of
-from memhold.server.pages.waiting_room import WaitingRoom
+from memhold.server.pages.bounded_executor import BoundedExecutor
 from memhold.server.runtime import Runtime
 
 BODY_BYTES = 32 * 1024
@@ -28,9 +28,9 @@ class Endpoints:
             "revoke": provider.revoke,
             "device_authorization": provider.authorize_device,
         }
-        self._room = WaitingRoom("oauth", threads=4)
+        self._room = BoundedExecutor("oauth", threads=4)
         # Apart, so that a slow host of a stranger's choosing holds up no one's refresh.
-        self._fetching_room = WaitingRoom("oauth-fetch", threads=4)
+        self._fetching_room = BoundedExecutor("oauth-fetch", threads=4)
         self.consent = ConsentPages(provider, self._room, self._fetching_room)
 
     async def answer(self, name: str, request: Request) -> JSONResponse:

@@ -7,7 +7,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from memhold.server.oauth import discovery
-from memhold.server.pages.visit import Visit, page
+from memhold.server.pages.browser_request import BrowserRequest, page
 from memhold.server.runtime import Runtime
 
 if TYPE_CHECKING:
@@ -29,11 +29,11 @@ def routes(runtime: Runtime) -> list[Route]:
 
         return Route(f"/{name}", respond, methods=["POST"])
 
-    async def authorize(visit: Visit) -> Response:
-        return await (await endpoints()).consent.authorize(visit)
+    async def authorize(browser: BrowserRequest) -> Response:
+        return await (await endpoints()).consent.authorize(browser)
 
-    async def device(visit: Visit) -> Response:
-        return await (await endpoints()).consent.device(visit)
+    async def device(browser: BrowserRequest) -> Response:
+        return await (await endpoints()).consent.device(browser)
 
     return [
         *discovery.routes(runtime),

@@ -3,14 +3,14 @@ from functools import partial
 from starlette.routing import Route
 
 from memhold.server.pages import links, sign_in
+from memhold.server.pages.bounded_executor import BoundedExecutor
+from memhold.server.pages.browser_request import page
 from memhold.server.pages.templating import serve_static
-from memhold.server.pages.visit import page
-from memhold.server.pages.waiting_room import WaitingRoom
 from memhold.server.runtime import Runtime
 
 
 def routes(runtime: Runtime) -> list[Route]:
-    room = WaitingRoom("sign-in", threads=4)
+    room = BoundedExecutor("sign-in", threads=4)
     form = partial(page, runtime, methods=("GET", "POST"), public=True)
     return [
         Route("/static/{name:path}", serve_static),

@@ -1,7 +1,7 @@
 """The team board."""
 
-from memhold.arguments import Result
-from memhold.memory import board, board_views
+from memhold.memory.team import board, board_views
+from memhold.schemas.base import Result
 from memhold.server.tools.tool import Tool
 
 _HEADINGS = {

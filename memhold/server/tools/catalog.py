@@ -8,12 +8,12 @@ from memhold.server.tools.tool import Tool
 
 
 @cache
-def all_tools() -> dict[str, Tool[Any]]:
+def all_tools() -> dict[str, Tool[Any, Any]]:
     """By name, in the order of `tools/list`."""
     return {tool.name: tool for tool in sorted(gather("memhold.server.tools", "TOOLS"), key=lambda tool: tool.name)}
 
 
-def tool_named(name: str) -> Tool[Any]:
+def tool_named(name: str) -> Tool[Any, Any]:
     if tool := all_tools().get(name):
         return tool
     close = get_close_matches(name[:80], all_tools(), n=1)

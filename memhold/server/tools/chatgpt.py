@@ -2,11 +2,11 @@
 
 import json
 
-from memhold.arguments import Arguments, Label, Result
 from memhold.auth.principals import Principal
-from memhold.memory import get
+from memhold.memory.core.services import Services
+from memhold.memory.reading import get
 from memhold.memory.search import find
-from memhold.memory.services import Services
+from memhold.schemas.base import Arguments, Label, Result
 from memhold.server.tools.search import counted_search
 from memhold.server.tools.tool import Tool
 

@@ -1,6 +1,6 @@
 """Conflicts as text. What differs is stored text too, so it appears only inside a frame."""
 
-from memhold.arguments import Result
+from memhold.schemas.base import Result
 from memhold.text.quoting import NOTICE, quote
 
 

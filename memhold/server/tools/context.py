@@ -1,6 +1,6 @@
 """The tool that an agent calls before it starts work."""
 
-from memhold.memory import primer
+from memhold.memory.briefing import primer
 from memhold.server.tools.tool import Tool
 
 TOOLS = [

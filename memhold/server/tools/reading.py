@@ -1,7 +1,10 @@
 """The tools that read memories, apart from search."""
 
-from memhold.arguments import Arguments, Result
-from memhold.memory import get, links, profile, status, timeline
+from memhold.memory.briefing import profile
+from memhold.memory.editing import links
+from memhold.memory.reading import get, timeline
+from memhold.memory.upkeep import status
+from memhold.schemas.base import Arguments, Result
 from memhold.server.tools.tool import Tool
 from memhold.text.quoting import NOTICE, frame, quote
 

@@ -5,13 +5,13 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from memhold.arguments import Arguments, Id, Ids, Result, lower_case
 from memhold.auth.access import Level
-from memhold.auth.names import Pattern
 from memhold.auth.principals import Principal
-from memhold.memory import review
 from memhold.memory.conflicts import dismiss
-from memhold.memory.services import Services
+from memhold.memory.core.services import Services
+from memhold.memory.team import review
+from memhold.schemas.base import Arguments, Id, Ids, Result, lower_case
+from memhold.schemas.names import Pattern
 from memhold.server.tools.tool import Tool
 from memhold.text.quoting import NOTICE, frame, quote
 

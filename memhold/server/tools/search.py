@@ -1,11 +1,11 @@
 """The tools that search memories and rebuild their index."""
 
-from memhold.arguments import Result
 from memhold.auth.access import Level
 from memhold.auth.principals import Principal
+from memhold.memory.core.services import Services
 from memhold.memory.search import find, rebuild
 from memhold.memory.search.results import quoted
-from memhold.memory.services import Services
+from memhold.schemas.base import Result
 from memhold.server.tools.tool import Tool
 from memhold.text.quoting import NOTICE, frame
 

@@ -5,16 +5,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
-from memhold.arguments import Arguments, Result
 from memhold.auth.access import Level
 from memhold.auth.principals import Principal
-from memhold.memory.services import Services
+from memhold.memory.core.services import Services
+from memhold.schemas.base import Arguments, Reply, Result
 
 A = TypeVar("A", bound=Arguments)
+R = TypeVar("R", bound=Reply | Result)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Tool(Generic[A]):
+class Tool(Generic[A, R]):
     """`render` gives the whole result again as compact text, with stored text quoted.
 
     `needs` hides the tool from callers who have that level nowhere; the use case still checks each call.
@@ -25,8 +26,8 @@ class Tool(Generic[A]):
     title: str
     description: str
     arguments: type[A]
-    run: Callable[[Services, Principal, A], Result]
-    render: Callable[[Result], str]
+    run: Callable[[Services, Principal, A], R]
+    render: Callable[[R], str]
     needs: Level = Level.READ
     changes: bool = False
     destructive: bool = False
@@ -39,8 +40,9 @@ class Tool(Generic[A]):
         return self.answer(services, principal, self.arguments.parse(arguments))
 
     def answer(self, services: Services, principal: Principal, request: A) -> tuple[Result, str]:
-        result = self.run(services, principal, request)
-        return result, "\n".join([self.render(result), *(f"Note: {note}" for note in result.get("warnings", ()))])
+        reply = self.run(services, principal, request)
+        result: Result = reply.as_json() if isinstance(reply, Reply) else reply
+        return result, "\n".join([self.render(reply), *(f"Note: {note}" for note in result.get("warnings", ()))])
 
     @cached_property
     def listing(self) -> dict[str, Any]:

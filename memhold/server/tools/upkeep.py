@@ -1,9 +1,9 @@
 """The tools that keep memories true: checking for conflicts, feedback, and the sweep."""
 
-from memhold.arguments import Result
 from memhold.auth.access import Level
-from memhold.memory import feedback, sweep
 from memhold.memory.conflicts import check
+from memhold.memory.upkeep import feedback, sweep
+from memhold.schemas.base import Result
 from memhold.server.tools.conflict_text import render_hints, render_pair
 from memhold.server.tools.tool import Tool
 from memhold.text.quoting import NOTICE, one_line, quote

@@ -1,8 +1,9 @@
 """The tools that change memories."""
 
-from memhold.arguments import Result
 from memhold.auth.access import Level
-from memhold.memory import forget, links, profile, save, update
+from memhold.memory.briefing import profile
+from memhold.memory.editing import forget, links, save, update
+from memhold.schemas.base import Result
 from memhold.server.tools.conflict_text import render_hints
 from memhold.server.tools.tool import Tool
 

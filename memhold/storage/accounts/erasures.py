@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from memhold.storage.interface import Tx, marks
+from memhold.storage.interface import Tx, placeholders
 
 
 def record(tx: Tx, tenant_id: str, memory_ids: Iterable[int]) -> None:
@@ -15,5 +15,5 @@ def of_tenant(tx: Tx, tenant_id: str) -> list[int]:
 
 
 def among(tx: Tx, tenant_id: str, memory_ids: Collection[int]) -> list[int]:
-    sql = f"SELECT memory_id FROM erased_memories WHERE tenant_id = ? AND memory_id IN ({marks(memory_ids)})"
+    sql = f"SELECT memory_id FROM erased_memories WHERE tenant_id = ? AND memory_id IN ({placeholders(memory_ids)})"
     return tx.column(sql, tenant_id, *memory_ids)

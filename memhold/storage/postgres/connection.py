@@ -71,13 +71,13 @@ def options(url: str) -> dict[str, Any]:
 class Connection(psycopg.Connection[Row]):
     """`run` and `run_script` use psycopg's libpq layer: its cursors would cost a search more than its queries do.
 
-    A server that has frozen keeps its sockets open, so each answer has a deadline: `patience` seconds.
+    A server that has frozen keeps its sockets open, so each answer has a deadline: `answer_timeout` seconds.
     """
 
-    patience = STATEMENT_SECONDS
+    answer_timeout = STATEMENT_SECONDS
 
     def wait(self, gen: PQGen[RV], interval: float = 0.1, timeout: float | None = None) -> RV:
-        return super().wait(gen, interval, timeout or self.patience)
+        return super().wait(gen, interval, timeout or self.answer_timeout)
 
     def configure(self) -> None:
         self.prepare_threshold = None

@@ -23,9 +23,9 @@ _BYPASSES = "SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE rolname ="
 _PASSING = ("starting up", "shutting down", "not yet accepting", "recovery mode", "too many clients")
 
 
-def connect(url: str, patience: float = START_SECONDS) -> Connection:
+def connect(url: str, timeout: float = START_SECONDS) -> Connection:
     """A connection outside the pool. It waits for a database that is still coming up, but not for one that refuses."""
-    deadline = time.monotonic() + patience
+    deadline = time.monotonic() + timeout
     while True:
         try:
             connection = Connection.connect(**options(url))
@@ -37,7 +37,7 @@ def connect(url: str, patience: float = START_SECONDS) -> Connection:
             if refused or time.monotonic() > deadline or not isinstance(error, psycopg.OperationalError):
                 raise CannotStart(f"MEMHOLD_DATABASE_URL: {said}") from None
             time.sleep(0.5)
-    connection.patience = 24 * 3600
+    connection.answer_timeout = 24 * 3600
     return connection
 
 

@@ -79,7 +79,7 @@ class Pool:
     def _begin(self, opening: str, wait: float, *, again: bool = True) -> tuple[Connection, Row]:
         connection = self._take()
         try:
-            connection.patience = wait + ANSWER_SECONDS
+            connection.answer_timeout = wait + ANSWER_SECONDS
             row = connection.rows_of(connection.run_script(opening))[0]
         except BaseException as error:
             demoted = isinstance(error, psycopg.errors.ReadOnlySqlTransaction)
@@ -91,7 +91,7 @@ class Pool:
             if lost and again:
                 return self._begin(opening, wait, again=False)
             raise
-        connection.patience = STATEMENT_SECONDS
+        connection.answer_timeout = STATEMENT_SECONDS
         return connection, row
 
     def _take(self) -> Connection:
@@ -108,7 +108,7 @@ class Pool:
     def _release(self, connection: Connection) -> None:
         try:
             if connection.pgconn.transaction_status in (TransactionStatus.INTRANS, TransactionStatus.INERROR):
-                connection.patience = ANSWER_SECONDS
+                connection.answer_timeout = ANSWER_SECONDS
                 connection.run_script("ROLLBACK")
         except psycopg.Error:
             pass
@@ -126,5 +126,5 @@ class Pool:
 
 
 def _configure(connection: Connection) -> None:
-    connection.patience = ANSWER_SECONDS
+    connection.answer_timeout = ANSWER_SECONDS
     connection.configure()

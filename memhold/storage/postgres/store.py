@@ -65,7 +65,7 @@ class PostgresStore:
                 return
         with self.vault(tenant_id).write() as own:
             assert isinstance(own, PostgresTx)
-            own.connection.patience = 3600
+            own.connection.answer_timeout = 3600
             for table in reversed(self._vault_tables):
                 own.execute(f"DELETE FROM {table} WHERE vault = ?", tenant_id)
             own.execute("DELETE FROM memhold.vaults WHERE id = ?", tenant_id)
@@ -123,7 +123,7 @@ class PostgresStore:
             handle.generation = self.generation = zlib.crc32(server.encode())
             tx = PostgresTx(connection)
             yield tx
-            connection.patience = COMMIT_SECONDS
+            connection.answer_timeout = COMMIT_SECONDS
             try:
                 if connection.run_script("COMMIT").command_status != b"COMMIT" and wait:
                     raise DatabaseFault("a statement failed")

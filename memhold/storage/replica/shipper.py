@@ -24,7 +24,7 @@ class Pace:
     gather: float = 0.2  # lets a memory's vector travel with it
     interval: float = 1.0  # between two uploads of one database
     longest_retry: float = 5.0
-    patience: float = 5.0  # how long a revocation waits for its upload, or a start for the bucket
+    timeout: float = 5.0  # how long a revocation waits for its upload, or a start for the bucket
     drain: float = 20.0
 
 

@@ -91,7 +91,7 @@ class ReplicatedStore(SqliteStore):
         return Damaged("Nothing was changed: a database file is damaged, and is being restored. Try again shortly.")
 
     def await_copy(self, name: str) -> str | None:
-        problem = self.shipper.wait(name, self.pace.patience)
+        problem = self.shipper.wait(name, self.pace.timeout)
         if problem is None:
             return None
         return (
@@ -107,14 +107,14 @@ class ReplicatedStore(SqliteStore):
         """Commits that are uploaded leave the outbox. Any that are not must be given up for a whole snapshot."""
         with self.reading(name) as tx:
             through = outbox.last_due(tx) or 0
-        self.shipper.wait(name, self.pace.patience / 2)
+        self.shipper.wait(name, self.pace.timeout / 2)
         with self.files.lease(name) as opened:
             self._scrub(name, opened, through)
 
     def probe(self) -> str | None:
         """Why the bucket cannot be used now. An idle server would not learn that until its next write."""
         try:
-            within(self.pace.patience, self.confirm_lease)
+            within(self.pace.timeout, self.confirm_lease)
         except MemholdError as error:
             return error.message
         return None
@@ -205,7 +205,7 @@ class ReplicatedStore(SqliteStore):
             self.hold_lease(take_over=True)
             return
         try:
-            within(self.pace.patience, lambda: self.hold_lease(take_over=True))
+            within(self.pace.timeout, lambda: self.hold_lease(take_over=True))
         except BucketDown as error:
             level = logging.ERROR if isinstance(error, BucketRefused) else logging.WARNING
             log.log(level, "Starting without the bucket; changes wait in the data folder. %s", error.message)

@@ -201,8 +201,8 @@ class SqliteFile:
             self._writer.close()
 
     @contextmanager
-    def _turn(self, patience: float) -> Iterator[apsw.Connection]:
-        if not self._write_lock.acquire(timeout=patience):
+    def _turn(self, timeout: float) -> Iterator[apsw.Connection]:
+        if not self._write_lock.acquire(timeout=timeout):
             raise StorageFault("Nothing was changed: the database is busy. Try again.")
         try:
             yield self._writer

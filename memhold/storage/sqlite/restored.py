@@ -4,7 +4,7 @@ import secrets
 
 from memhold.storage import audit
 from memhold.storage.accounts import agents, erasures, users
-from memhold.storage.interface import Tx, marks
+from memhold.storage.interface import Tx, placeholders
 from memhold.storage.sqlite import tables
 from memhold.storage.sqlite.connection import SqliteTx
 from memhold.storage.vault import counters, memories, namespaces
@@ -28,7 +28,7 @@ def carry_forward(tx: Tx, later: Tx) -> None:
     shared = last if later.value("SELECT hash FROM audit WHERE number = ?", last) == last_hash else 0
     tx.execute("DELETE FROM audit WHERE number > ?", shared)
     while rows := later.rows("SELECT * FROM audit WHERE number > ? ORDER BY number LIMIT 5000", shared):
-        tx.execute_many(f"INSERT INTO audit VALUES ({marks(rows[0])})", rows)
+        tx.execute_many(f"INSERT INTO audit VALUES ({placeholders(rows[0])})", rows)
         shared = rows[-1][0]
     for number, digest in later.rows("SELECT number, hash FROM audit_head"):
         tx.upsert("audit_head", {"id": 1}, {"number": number, "hash": digest})

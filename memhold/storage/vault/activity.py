@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from memhold.clock import DAY
-from memhold.storage.interface import Tx, marks
+from memhold.storage.interface import Tx, placeholders
 from memhold.storage.records import Memory
 
 _ROW = "day = ? AND facet = ? AND label = ? AND namespace = ?"
@@ -36,6 +36,6 @@ def between(tx: Tx, namespaces: Sequence[str], first_day: int, last_day: int) ->
     """Day, facet, label and count."""
     sql = (
         "SELECT day, facet, label, sum(saved) FROM activity "
-        f"WHERE day BETWEEN ? AND ? AND namespace IN ({marks(namespaces)}) GROUP BY day, facet, label"
+        f"WHERE day BETWEEN ? AND ? AND namespace IN ({placeholders(namespaces)}) GROUP BY day, facet, label"
     )
     return [(day, facet, label, int(n)) for day, facet, label, n in tx.rows(sql, first_day, last_day, *namespaces)]

@@ -1,9 +1,9 @@
-"""The facts that decide how far a memory has faded. memory/fading.py says what they mean."""
+"""The facts that decide how far a memory has faded. memory/core/fading.py says what they mean."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from memhold.storage.interface import Tx, marks
+from memhold.storage.interface import Tx, placeholders
 from memhold.storage.vault.entities import IS_CARD
 from memhold.storage.vault.feedback import COMPLAINT
 from memhold.storage.vault.memories import LIVE
@@ -32,7 +32,7 @@ _TOUCHED = "(revision > 1 OR id IN (SELECT memory_id FROM uses) OR id IN (SELECT
 
 
 def of(tx: Tx, ids: Collection[int]) -> dict[int, Age]:
-    return {row[0]: Age(*row) for row in tx.rows(f"{_SELECT} WHERE id IN ({marks(ids)})", *ids)}
+    return {row[0]: Age(*row) for row in tx.rows(f"{_SELECT} WHERE id IN ({placeholders(ids)})", *ids)}
 
 
 def touched(tx: Tx, namespaces: Sequence[str], cutoffs: Mapping[str, float], now: float) -> list[Age]:
@@ -67,11 +67,12 @@ def untouched(
 
 def expiring(tx: Tx, namespaces: Sequence[str], now: float, until: float) -> list[tuple[float, int]]:
     sql = f"SELECT expires_at, id FROM memories WHERE expires_at <= ? AND {LIVE} AND namespace || '' IN "
-    return tx.rows(f"{sql} ({marks(namespaces)}) ORDER BY 1, 2", until, now, *namespaces)
+    return tx.rows(f"{sql} ({placeholders(namespaces)}) ORDER BY 1, 2", until, now, *namespaces)
 
 
 def archived_in(tx: Tx, batch: str, namespaces: Sequence[str]) -> list[int]:
-    sql = f"SELECT id FROM memories WHERE state = 'archived' AND batch = ? AND namespace || '' IN ({marks(namespaces)})"
+    there = f"namespace || '' IN ({placeholders(namespaces)})"
+    sql = f"SELECT id FROM memories WHERE state = 'archived' AND batch = ? AND {there}"
     return sorted(tx.column(sql, batch, *namespaces))
 
 
@@ -79,7 +80,7 @@ def sweeps(tx: Tx, namespaces: Sequence[str], limit: int) -> list[tuple[str, flo
     """The latest sweeps that still hold something archived there: label, time, author and number."""
     return tx.rows(
         "SELECT batch, max(updated_at), min(editor), count(*) FROM memories WHERE state = 'archived' "
-        f"AND batch IS NOT NULL AND action = 'archive' AND namespace || '' IN ({marks(namespaces)}) "
+        f"AND batch IS NOT NULL AND action = 'archive' AND namespace || '' IN ({placeholders(namespaces)}) "
         "GROUP BY batch ORDER BY 2 DESC, 1 LIMIT ?",
         *namespaces,
         limit,
@@ -87,5 +88,5 @@ def sweeps(tx: Tx, namespaces: Sequence[str], limit: int) -> list[tuple[str, flo
 
 
 def _old(namespaces: Sequence[str]) -> str:
-    placed = f"namespace IN ({marks(namespaces)}) AND content_type = ? AND occurred_at <= ?"
+    placed = f"namespace IN ({placeholders(namespaces)}) AND content_type = ? AND occurred_at <= ?"
     return f"WHERE {placed} AND {LIVE} AND NOT {_EXEMPT}"

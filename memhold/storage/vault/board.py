@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import astuple, dataclass
 from typing import Literal
 
-from memhold.storage.interface import Tx, marks
+from memhold.storage.interface import Tx, placeholders
 from memhold.storage.records import Author
 
 Kind = Literal["path", "task", "notice"]
@@ -34,7 +34,7 @@ def namespaces(tx: Tx, now: float) -> list[str]:
 def current(tx: Tx, among: Collection[str], now: float) -> list[Entry]:
     """Newest first."""
     rows = tx.rows(
-        f"SELECT {_COLUMNS} FROM board WHERE namespace IN ({marks(among)}) AND expires_at > ? "
+        f"SELECT {_COLUMNS} FROM board WHERE namespace IN ({placeholders(among)}) AND expires_at > ? "
         "ORDER BY created_at DESC, subject, id",
         *among,
         now,

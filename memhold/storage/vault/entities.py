@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from memhold.storage.interface import Tx, marks
+from memhold.storage.interface import Tx, placeholders
 from memhold.storage.records import Memory
 from memhold.storage.vault import memories
 
@@ -12,11 +12,11 @@ IS_CARD = f"coalesce(substr(key, 1, {len(KEY_PREFIX)}), '') = '{KEY_PREFIX}'"
 
 
 def cards(tx: Tx, namespaces: Sequence[str], now: float) -> list[Memory]:
-    """As `memories.openings`."""
+    """As `memories.previews`."""
     # The range only narrows the walk.
     sql = (
-        f"SELECT {memories.OPENING_COLUMNS} FROM memories WHERE key >= 'entity' AND key < 'entitz' AND {IS_CARD} "
-        f"AND namespace || '' IN ({marks(namespaces)}) AND {memories.LIVE}"
+        f"SELECT {memories.PREVIEW_COLUMNS} FROM memories WHERE key >= 'entity' AND key < 'entitz' AND {IS_CARD} "
+        f"AND namespace || '' IN ({placeholders(namespaces)}) AND {memories.LIVE}"
     )
     found = map(memories.from_row, tx.rows(sql, *namespaces, now))
     return sorted(found, key=lambda card: card.id)

@@ -1,8 +1,8 @@
-"""What agents have said of memories: one verdict for each voice."""
+"""What agents have said of memories: one verdict for each agent. The column `voice` holds the agent's id."""
 
 from collections.abc import Sequence
 
-from memhold.storage.interface import Tx, marks
+from memhold.storage.interface import Tx, placeholders
 from memhold.storage.vault.memories import LIVE
 
 # For a row `f` of feedback on a row `m` of memories. A complaint lapses once the text that it was about is changed.
@@ -12,16 +12,16 @@ COMPLAINT = (
 )
 
 
-def put(tx: Tx, memory_id: int, voice: str, verdict: str, revision: int) -> None:
-    tx.upsert("feedback", {"memory_id": memory_id, "voice": voice}, {"verdict": verdict, "revision": revision})
+def put(tx: Tx, memory_id: int, agent_id: str, verdict: str, revision: int) -> None:
+    tx.upsert("feedback", {"memory_id": memory_id, "voice": agent_id}, {"verdict": verdict, "revision": revision})
 
 
-def withdraw(tx: Tx, memory_id: int, voice: str) -> None:
-    tx.execute("DELETE FROM feedback WHERE memory_id = ? AND voice = ?", memory_id, voice)
+def withdraw(tx: Tx, memory_id: int, agent_id: str) -> None:
+    tx.execute("DELETE FROM feedback WHERE memory_id = ? AND voice = ?", memory_id, agent_id)
 
 
 def tally(tx: Tx, memory_id: int) -> dict[str, int]:
-    """How many voices hold each verdict."""
+    """How many agents hold each verdict."""
     sql = (
         "SELECT f.verdict, count(*) FROM feedback f JOIN memories m ON m.id = f.memory_id "
         f"WHERE m.id = ? AND (f.verdict = 'helpful' OR {COMPLAINT}) GROUP BY f.verdict"
@@ -33,7 +33,7 @@ def disputed(tx: Tx, namespaces: Sequence[str], now: float) -> list[int]:
     """The live memories called wrong or outdated, most complaints first."""
     return tx.column(
         "SELECT m.id FROM feedback f CROSS JOIN memories m WHERE m.id = f.memory_id "
-        f"AND namespace || '' IN ({marks(namespaces)}) AND {LIVE} AND {COMPLAINT} "
+        f"AND namespace || '' IN ({placeholders(namespaces)}) AND {LIVE} AND {COMPLAINT} "
         "GROUP BY m.id ORDER BY count(*) DESC, m.id DESC",
         *namespaces,
         now,

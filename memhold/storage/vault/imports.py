@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from memhold.storage.interface import Row, Tx, marks
+from memhold.storage.interface import Row, Tx, placeholders
 from memhold.storage.records import Author
 from memhold.storage.vault.memories import live_as
 
@@ -49,7 +49,7 @@ def _import(row: Row) -> Import:
 def insert(tx: Tx, new: Import) -> None:
     who = (new.author.name, new.author.agent_id, new.author.user_id, new.credential_id)
     values = (new.id, new.source, new.label, new.created_at, *who, new.state, new.position, new.imported, new.linked)
-    tx.execute(f"INSERT INTO imports ({_COLUMNS}) VALUES ({marks(values)})", *values)
+    tx.execute(f"INSERT INTO imports ({_COLUMNS}) VALUES ({placeholders(values)})", *values)
 
 
 def get(tx: Tx, import_id: str) -> Import | None:
@@ -71,8 +71,8 @@ def delete_if_empty(tx: Tx, import_id: str) -> bool:
 
 
 def add_memories(tx: Tx, import_id: str, ids: Collection[int]) -> None:
-    sql = f"INSERT INTO import_memories (memory_id, import_id) SELECT id, ? FROM memories WHERE id IN ({marks(ids)})"
-    tx.execute(sql, import_id, *ids)
+    rows = f"SELECT id, ? FROM memories WHERE id IN ({placeholders(ids)})"
+    tx.execute(f"INSERT INTO import_memories (memory_id, import_id) {rows}", import_id, *ids)
 
 
 def standing(tx: Tx, import_id: str) -> int:
@@ -96,7 +96,7 @@ def twins(tx: Tx, digests: Collection[bytes], now: float) -> list[Twin]:
     halves = [
         f"SELECT {r}.digest, {r}.session, {r}.occurred_at, m.id, m.namespace, m.state = 'forgotten', "
         f"{live_as('m')} AND m.digest = {r}.digest, i.import_id FROM {tables} "
-        f"LEFT JOIN import_memories i ON i.memory_id = m.id WHERE {r}.digest IN ({marks(digests)}) "
+        f"LEFT JOIN import_memories i ON i.memory_id = m.id WHERE {r}.digest IN ({placeholders(digests)}) "
         f"AND NOT ({_UNDONE})"
         for r, tables in (("m", "memories m"), ("r", "revisions r JOIN memories m ON m.id = r.id"))
     ]
@@ -110,5 +110,5 @@ def used_ids(tx: Tx, ids: Iterable[int]) -> dict[int, str]:
     return {
         found: table
         for table, column in (("memories", "id"), ("proposals", "id"), ("erasures", "memory_id"))
-        for found in tx.column(f"SELECT {column} FROM {table} WHERE {column} IN ({marks(wanted)})", *wanted)
+        for found in tx.column(f"SELECT {column} FROM {table} WHERE {column} IN ({placeholders(wanted)})", *wanted)
     }

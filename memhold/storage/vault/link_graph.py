@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from memhold.storage.interface import Tx, marks
+from memhold.storage.interface import Tx, placeholders
 
 
 def newest(tx: Tx, namespaces: Sequence[str], limit: int) -> list[tuple[int, int, str]]:
     """Source, target and relation, from the newest source back. Both ends are in `namespaces`, and not forgotten."""
     seen = [
-        f"(SELECT m.namespace FROM memories m WHERE m.id = l.{end} AND m.state <> 'forgotten') IN ({marks(namespaces)})"
+        f"(SELECT m.namespace FROM memories m WHERE m.id = l.{end} AND m.state <> 'forgotten') "
+        f"IN ({placeholders(namespaces)})"
         for end in ("source_id", "target_id")
     ]
     sql = (

@@ -1,7 +1,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import asdict
 
-from memhold.storage.interface import Tx, marks
+from memhold.storage.interface import Tx, placeholders
 from memhold.storage.records import Link
 
 
@@ -27,8 +27,8 @@ def touching(tx: Tx, ids: Collection[int], namespaces: Sequence[str], limit: int
     """Links from or to these memories whose other end is in one of `namespaces` and is not forgotten."""
     halves = [
         "SELECT l.source_id, l.target_id, l.relation, l.author, l.created_at "
-        f"FROM links l JOIN memories m ON m.id = l.{far} WHERE l.{near} IN ({marks(ids)}) "
-        f"AND m.namespace || '' IN ({marks(namespaces)}) AND m.state <> 'forgotten'"
+        f"FROM links l JOIN memories m ON m.id = l.{far} WHERE l.{near} IN ({placeholders(ids)}) "
+        f"AND m.namespace || '' IN ({placeholders(namespaces)}) AND m.state <> 'forgotten'"
         for near, far in (("source_id", "target_id"), ("target_id", "source_id"))
     ]
     rows = tx.rows(f"{' UNION '.join(halves)} ORDER BY 1, 2, 3 LIMIT ?", *ids, *namespaces, *ids, *namespaces, limit)

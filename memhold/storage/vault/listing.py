@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from memhold.storage.interface import Tx, marks
+from memhold.storage.interface import Tx, placeholders
 from memhold.storage.records import Memory, Selection
 from memhold.storage.vault import memories, namespaces
 
@@ -23,12 +23,12 @@ def condition(selection: Selection) -> tuple[str, list[Any]]:
             clauses.append(clause)
             parameters.extend(values)
 
-    add(f"namespace IN ({marks(selection.namespaces)})", *selection.namespaces)
+    add(f"namespace IN ({placeholders(selection.namespaces)})", *selection.namespaces)
     add("state = ?", selection.state)
     if selection.state != "live":
         add("state <> 'live'")  # in the words of its index
     if selection.content_types:
-        add(f"content_type IN ({marks(selection.content_types)})", *selection.content_types)
+        add(f"content_type IN ({placeholders(selection.content_types)})", *selection.content_types)
     for tag in selection.tags:
         add(_TAGGED, tag.casefold())
     add("occurred_at >= ?", selection.after)
@@ -47,7 +47,7 @@ def condition(selection: Selection) -> tuple[str, list[Any]]:
 
 
 def newest(tx: Tx, selection: Selection, limit: int, below: Position | None = None) -> list[Memory]:
-    """Their `memories.openings`, by `occurred_at`, then id. `below` is the last position of the page before."""
+    """Their `memories.previews`, by `occurred_at`, then id. `below` is the last position of the page before."""
     where, parameters = condition(selection)
     if below:
         where += " AND (occurred_at, id) < (?, ?)"
@@ -60,7 +60,7 @@ def newest(tx: Tx, selection: Selection, limit: int, below: Position | None = No
     ids = tx.column(
         f"SELECT id FROM memories WHERE {where} ORDER BY occurred_at DESC, id DESC LIMIT ?", *parameters, limit
     )
-    found = memories.openings(tx, ids)
+    found = memories.previews(tx, ids)
     return [found[memory_id] for memory_id in ids]
 
 

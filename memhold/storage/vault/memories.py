@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from memhold.storage.interface import Row, Tx, marks
+from memhold.storage.interface import Row, Tx, placeholders
 from memhold.storage.records import Author, Memory
 from memhold.storage.vault import activity, counters, namespaces
 
@@ -20,7 +20,7 @@ _NAMES = (
 COLUMNS = ",".join(_NAMES)
 # More than any list shows. Whole, a thousand memories could take a small machine's RAM.
 _OPENING = 5000
-OPENING_COLUMNS = f"{','.join(_NAMES[:-1])},substr(content, 1, {_OPENING})"
+PREVIEW_COLUMNS = f"{','.join(_NAMES[:-1])},substr(content, 1, {_OPENING})"
 LIVE = "state = 'live' AND superseded_by IS NULL AND (expires_at IS NULL OR expires_at > ?)"
 
 _to_json = json.JSONEncoder(ensure_ascii=False).encode
@@ -71,13 +71,13 @@ def get(tx: Tx, memory_id: int) -> Memory | None:
 
 
 def get_many(tx: Tx, ids: Collection[int]) -> dict[int, Memory]:
-    rows = tx.rows(f"SELECT {COLUMNS} FROM memories WHERE id IN ({marks(ids)}) ORDER BY id", *ids)
+    rows = tx.rows(f"SELECT {COLUMNS} FROM memories WHERE id IN ({placeholders(ids)}) ORDER BY id", *ids)
     return {row[0]: from_row(row) for row in rows}
 
 
-def openings(tx: Tx, ids: Collection[int]) -> dict[int, Memory]:
+def previews(tx: Tx, ids: Collection[int]) -> dict[int, Memory]:
     """As `get_many`, with only the start of a long content. They are for showing: never revise one."""
-    rows = tx.rows(f"SELECT {OPENING_COLUMNS} FROM memories WHERE id IN ({marks(ids)}) ORDER BY id", *ids)
+    rows = tx.rows(f"SELECT {PREVIEW_COLUMNS} FROM memories WHERE id IN ({placeholders(ids)}) ORDER BY id", *ids)
     return {row[0]: from_row(row) for row in rows}
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from memhold.storage.interface import Tx, marks
+from memhold.storage.interface import Tx, placeholders
 
 
 def names(tx: Tx) -> list[str]:
@@ -28,7 +28,9 @@ def holds_anything(tx: Tx, root: str, now: float) -> bool:
 
 
 def live_counts(tx: Tx, among: Sequence[str], now: float) -> dict[str, int]:
-    counts: dict[str, int] = dict(tx.rows(f"SELECT name, live FROM namespaces WHERE name IN ({marks(among)})", *among))
+    counts: dict[str, int] = dict(
+        tx.rows(f"SELECT name, live FROM namespaces WHERE name IN ({placeholders(among)})", *among)
+    )
     for namespace in tx.column(
         "SELECT namespace FROM memories WHERE expires_at <= ? AND state = 'live' AND superseded_by IS NULL", now
     ):

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
-from memhold.storage.interface import Tx, marks
+from memhold.storage.interface import Tx, placeholders
 from memhold.storage.vault.entities import IS_CARD
 from memhold.storage.vault.memories import LIVE, live_as
 
@@ -40,7 +40,7 @@ def briefs(tx: Tx, ids: Collection[int], characters: int, now: float) -> dict[in
     """Those that are live. Entity cards are left out: they are all built alike, and state no facts."""
     rows = tx.rows(
         f"SELECT id, namespace, title, substr(content, 1, {characters:d}), octet_length(content), occurred_at, "
-        f"coalesce(author_user_id, author_agent_id), digest FROM memories WHERE id IN ({marks(ids)}) AND {LIVE} "
+        f"coalesce(author_user_id, author_agent_id), digest FROM memories WHERE id IN ({placeholders(ids)}) AND {LIVE} "
         f"AND NOT ({IS_CARD}) ORDER BY id",
         *ids,
         now,
@@ -50,7 +50,7 @@ def briefs(tx: Tx, ids: Collection[int], characters: int, now: float) -> dict[in
 
 def live_ids(tx: Tx, namespaces: Sequence[str], now: float, below: int | None, limit: int) -> list[int]:
     """Highest first."""
-    sql = f"SELECT id FROM memories WHERE id < ? AND namespace || '' IN ({marks(namespaces)}) AND {LIVE}"
+    sql = f"SELECT id FROM memories WHERE id < ? AND namespace || '' IN ({placeholders(namespaces)}) AND {LIVE}"
     return tx.column(f"{sql} ORDER BY id DESC LIMIT ?", below or 2**62, *namespaces, now, limit)
 
 
@@ -79,7 +79,8 @@ def is_dismissed(tx: Tx, ids: Ids) -> bool:
 def touching(tx: Tx, kind: Kind, ids: Collection[int], now: float) -> list[tuple[int, int, str]]:
     """For each standing pair with a memory in `ids`: that memory's id, and the other's id and namespace."""
     halves = [
-        f"SELECT {near}.id, {far}.id, {far}.namespace {_STANDING} AND p.kind || '' = ? AND p.{column} IN ({marks(ids)})"
+        f"SELECT {near}.id, {far}.id, {far}.namespace {_STANDING} "
+        f"AND p.kind || '' = ? AND p.{column} IN ({placeholders(ids)})"
         for near, far, column in (("a", "b", "low_id"), ("b", "a", "high_id"))
     ]
     return sorted(tx.rows(" UNION ALL ".join(halves), *(2 * [now, now, kind, *ids])))
@@ -111,7 +112,7 @@ _STANDING = (
 
 def _among(kind: Kind, within: Sequence[str], readable: Sequence[str], now: float) -> tuple[str, list[Any]]:
     def placed(joint: str, names: Sequence[str]) -> str:
-        return f"(a.namespace || '' IN ({marks(names)}) {joint} b.namespace || '' IN ({marks(names)}))"
+        return f"(a.namespace || '' IN ({placeholders(names)}) {joint} b.namespace || '' IN ({placeholders(names)}))"
 
     sql = f"{_STANDING} AND p.kind = ? AND {placed('AND', readable)} AND {placed('OR', within)}"
     return sql, [now, now, kind, *readable, *readable, *within, *within]

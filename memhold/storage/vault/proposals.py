@@ -1,7 +1,7 @@
 import json
 from collections.abc import Sequence
 
-from memhold.storage.interface import Row, Tx, marks
+from memhold.storage.interface import Row, Tx, placeholders
 from memhold.storage.records import Author, Proposal
 
 _COLUMNS = (
@@ -20,7 +20,7 @@ def insert(tx: Tx, proposal: Proposal) -> None:
         *(proposal.created_at, author.name, author.agent_id, author.user_id),
         json.dumps(proposal.fields, ensure_ascii=False),
     )
-    tx.execute(f"INSERT INTO proposals ({_COLUMNS}) VALUES ({marks(values)})", *values)
+    tx.execute(f"INSERT INTO proposals ({_COLUMNS}) VALUES ({placeholders(values)})", *values)
 
 
 def get(tx: Tx, proposal_id: int) -> Proposal | None:
@@ -34,7 +34,7 @@ def namespaces(tx: Tx) -> list[str]:
 
 def waiting(tx: Tx, among: Sequence[str], limit: int, above: int = 0) -> list[Proposal]:
     """Oldest first."""
-    sql = f"SELECT {_COLUMNS} FROM proposals WHERE namespace IN ({marks(among)}) AND id > ? ORDER BY id LIMIT ?"
+    sql = f"SELECT {_COLUMNS} FROM proposals WHERE namespace IN ({placeholders(among)}) AND id > ? ORDER BY id LIMIT ?"
     return [_proposal(row) for row in tx.rows(sql, *among, above, limit)]
 
 

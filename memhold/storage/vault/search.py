@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from memhold.storage.interface import Row, Tx, marks
+from memhold.storage.interface import Row, Tx, placeholders
 from memhold.storage.records import Selection
 from memhold.storage.vault import counters, listing, memories
 
@@ -87,7 +87,9 @@ def waiting(tx: Tx, model: str, limit: int) -> list[int]:
 
 
 def waiting_among(tx: Tx, model: str, ids: Collection[int]) -> list[Waiting]:
-    sql = f"SELECT id, memory_id, start, stop FROM passages WHERE id IN ({marks(ids)}) AND model <> ? ORDER BY id"
+    sql = (
+        f"SELECT id, memory_id, start, stop FROM passages WHERE id IN ({placeholders(ids)}) AND model <> ? ORDER BY id"
+    )
     return [Waiting(*row) for row in tx.rows(sql, *ids, model)]
 
 
@@ -95,7 +97,7 @@ def count_waiting(tx: Tx, model: str, namespaces: Sequence[str], now: float) -> 
     """Live memories with a passage that lacks this model's vectors."""
     sql = (
         f"SELECT count(*) FROM memories WHERE id IN (SELECT p.memory_id FROM passages p WHERE {_STALE}) "
-        f"AND namespace || '' IN ({marks(namespaces)}) AND {memories.LIVE}"
+        f"AND namespace || '' IN ({placeholders(namespaces)}) AND {memories.LIVE}"
     )
     return int(tx.value(sql, model, model, *namespaces, now))
 
@@ -110,7 +112,7 @@ def set_vectors(tx: Tx, model: str, embedded: Sequence[tuple[int, bytes, bytes]]
 
 
 def word_vectors(tx: Tx, ids: Collection[int]) -> dict[int, bytes]:
-    return dict(tx.rows(f"SELECT id, words FROM passages WHERE id IN ({marks(ids)})", *ids))
+    return dict(tx.rows(f"SELECT id, words FROM passages WHERE id IN ({placeholders(ids)})", *ids))
 
 
 def position(tx: Tx) -> Position:
@@ -163,12 +165,14 @@ def containing(tx: Tx, selection: Selection, text: str, limit: int) -> list[int]
 
 def ids_in(tx: Tx, namespaces: Sequence[str]) -> list[int]:
     """Memories in any state."""
-    return tx.column(f"SELECT id FROM memories WHERE namespace IN ({marks(namespaces)}) ORDER BY id", *namespaces)
+    return tx.column(
+        f"SELECT id FROM memories WHERE namespace IN ({placeholders(namespaces)}) ORDER BY id", *namespaces
+    )
 
 
 def terms_of(tx: Tx, ids: Sequence[int]) -> dict[int, str]:
     found: dict[int, str] = {}
     for first in range(0, len(ids), _BATCH):
         batch = ids[first : first + _BATCH]
-        found.update(tx.rows(f"SELECT id, terms FROM passages WHERE id IN ({marks(batch)})", *batch))
+        found.update(tx.rows(f"SELECT id, terms FROM passages WHERE id IN ({placeholders(batch)})", *batch))
     return found

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection
 
-from memhold.storage.interface import Tx, marks
+from memhold.storage.interface import Tx, placeholders
 
 
 def postings(tx: Tx, terms: Collection[str]) -> dict[str, str]:
@@ -19,7 +19,7 @@ def postings(tx: Tx, terms: Collection[str]) -> dict[str, str]:
     else:
         sql = (
             "SELECT term, rtrim(string_agg(repeat(passage_id || ',', occurrences), ''), ',') FROM passage_postings "
-            f"WHERE term IN ({marks(terms)}) GROUP BY term"
+            f"WHERE term IN ({placeholders(terms)}) GROUP BY term"
         )
         rows = tx.rows(sql, *terms)
     return {term: ids for term, ids in rows if ids}

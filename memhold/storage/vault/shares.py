@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 
-from memhold.storage.interface import Tx, marks
+from memhold.storage.interface import Tx, placeholders
 
 
 def stored(tx: Tx, namespaces: Sequence[str]) -> int:
     """Memories in any state."""
-    return int(tx.value(f"SELECT sum(stored) FROM namespaces WHERE name IN ({marks(namespaces)})", *namespaces) or 0)
+    return int(
+        tx.value(f"SELECT sum(stored) FROM namespaces WHERE name IN ({placeholders(namespaces)})", *namespaces) or 0
+    )
 
 
 def size(tx: Tx, namespaces: Sequence[str]) -> int:
     """Bytes, without those of revisions that a memory had somewhere else before it was moved here."""
-    among = marks(namespaces)
+    among = placeholders(namespaces)
     tallied = tx.value(f"SELECT sum(bytes) FROM namespaces WHERE name IN ({among})", *namespaces)
     elsewhere = tx.value(
         "SELECT sum(octet_length(r.title) + octet_length(r.content)) FROM revisions r "

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 from tests.support.laptops import Chat, Laptop
-from tests.support.servers import PATIENCE
+from tests.support.servers import TIMEOUT
 from tests.support.sign_in import join
 
 DECISION = "We decided to use NATS as the event bus for all services."
@@ -17,7 +17,7 @@ def log_in(laptop, url, browser):
         try:
             browser.get(next(line.strip() for line in login.stderr if line.strip().startswith(url)))
             browser.submit(decision="approve")
-            assert login.wait(PATIENCE) == 0
+            assert login.wait(TIMEOUT) == 0
         finally:
             login.kill()
 

@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from tests.support.laptops import Chat, Laptop, acting_as
-from tests.support.servers import PATIENCE
+from tests.support.servers import TIMEOUT
 
 DECISION = "We decided to use NATS as the event bus for all services."
 SECRET = "ghp_" + "aB3dE5gH7j" * 3 + "K9mN1p"
@@ -130,7 +130,7 @@ def test_a_reply_that_never_ends_is_given_up_on_and_the_prompt_left_redacted(tmp
                     return
 
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        listener.settimeout(PATIENCE)
+        listener.settimeout(TIMEOUT)
         finished = threading.Event()
         threading.Thread(target=trickle, args=(listener, finished), daemon=True).start()
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"

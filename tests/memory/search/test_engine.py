@@ -10,13 +10,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memhold.auth.principals import for_operator
+from memhold.engine.index import indexing
+from memhold.engine.index.readable import ReadableIndex
+from memhold.engine.models.model import Model, unit
+from memhold.engine.models.model_files import DEFAULT_MODEL, open_model, open_with_fastembed
+from memhold.engine.models.runners import Direct
 from memhold.errors import Unavailable
-from memhold.memory.search import indexing
-from memhold.memory.search.model import Model, unit
-from memhold.memory.search.model_files import DEFAULT_MODEL, open_model, open_with_fastembed
-from memhold.memory.search.runners import Direct
-from memhold.memory.search.scope import Scope
-from memhold.memory.writer import writing
+from memhold.memory.core.writer import writing
 from memhold.storage.accounts import tenants
 from memhold.storage.records import Selection
 from memhold.storage.vault import listing, memories, search
@@ -218,7 +218,7 @@ def test_a_dropped_index_is_freed_at_once(own_server):
     agent = team.agent("bot")
     assert [agent.save("the van is green")] == agent.search("van")
     with engine.reading(team.id) as (_, index):
-        Scope.of(index, ["agents/bot"])
+        ReadableIndex.of(index, ["agents/bot"])
         index = weakref.ref(index)
     engine.drop(team.id)
     assert index() is None
@@ -281,5 +281,5 @@ _YEARS = st.none() | st.sampled_from([1577836800.0, 1640995200.0, 1700000000.0, 
 )
 def test_the_index_filters_as_a_listing_does(server, varied, selection):
     with server.runtime.services.search.reading(varied.id) as (tx, index):
-        found = index.memory_id[Scope.of(index, selection.namespaces).selected(tx, selection)]
+        found = index.memory_id[ReadableIndex.of(index, selection.namespaces).selected(tx, selection)]
         assert sorted(found.tolist()) == sorted(memory.id for memory in listing.newest(tx, selection, 100))

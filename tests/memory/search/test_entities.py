@@ -1,7 +1,7 @@
 import pytest
 
 from memhold.client.http import Refused
-from memhold.memory.search.mentions import spotted
+from memhold.engine.ranking.mentions import spotted
 
 
 def test_names_are_spotted_by_their_shape():

@@ -2,7 +2,7 @@ import shlex
 
 import pytest
 
-from memhold.memory import save
+from memhold.memory.editing import save
 from tests.support.upkeep import COPIES, NEW, OLD, follow, report
 
 

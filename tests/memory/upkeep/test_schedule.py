@@ -1,5 +1,5 @@
 from memhold.clock import DAY
-from memhold.memory import save
+from memhold.memory.editing import save
 from memhold.memory.upkeep import scan, schedule
 from tests.support.servers import wait_until
 from tests.support.upkeep import NEW, OLD

@@ -9,11 +9,11 @@ from tests.support.browser import DESKTOP, PHONE, chromium, sign_in, tab
 from tests.support.console import route_of
 from tests.support.node import node_modules
 from tests.support.oauth import Connector
-from tests.support.servers import PATIENCE, Agent, ThreadServer
+from tests.support.servers import TIMEOUT, Agent, ThreadServer
 from tests.support.sign_in import PASSWORD, join
 
 pytestmark = pytest.mark.services
-expect.set_options(timeout=PATIENCE * 1000)
+expect.set_options(timeout=TIMEOUT * 1000)
 
 TEAM = "paper-boats"
 MARKUP = '"><img src=x onerror=alert(1)><script>alert(2)</script>'

@@ -3,7 +3,7 @@ import signal
 import subprocess
 import sys
 
-from tests.support.servers import PATIENCE, clean_environment, wait_until
+from tests.support.servers import TIMEOUT, clean_environment, wait_until
 from tests.support.sign_in import Visitor
 
 
@@ -24,5 +24,5 @@ def test_the_demo_shows_a_team_at_work_and_leaves_nothing_behind(tmp_path):
             assert "supports" in ada.get("/graph").text
         finally:
             process.send_signal(signal.SIGTERM)
-        assert process.wait(PATIENCE) == 0
+        assert process.wait(TIMEOUT) == 0
     assert not list(scratch.glob("memhold-demo-*")) and not real_data.exists()

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memhold.memory.search import analyzer
+from memhold.engine import analyzer
 from memhold.server.console.display import charts, diagram, markdown, wording
 from memhold.server.console.display.highlight import highlighted
 from tests.support.markup import Document

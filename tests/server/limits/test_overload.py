@@ -3,7 +3,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
-from memhold.server.limits import traffic, turns
+from memhold.server.limits import scheduler, traffic
 from tests.support.servers import wait_until
 
 
@@ -12,14 +12,14 @@ def stuck_saves(server, team, agent, count, content="note"):
     """Saves that wait for the vault, which the test holds. They go through when the block ends."""
     with ThreadPoolExecutor(count) as pool, server.runtime.services.store.vault(team.id).write():
         saves = [pool.submit(agent.call, "memory_save", content=f"{n} {content}") for n in range(count)]
-        wait_until(lambda: server.runtime.turns.running + server.runtime.turns.waiting == count)
+        wait_until(lambda: server.runtime.scheduler.running + server.runtime.scheduler.waiting == count)
         yield saves
 
 
 def test_a_stuck_tenant_leaves_threads_to_the_others(server, team, ada):
     other = server.team().agent("bot")
-    with stuck_saves(server, team, ada, turns.THREADS + 4) as saves:
-        assert server.runtime.turns.running == turns.THREADS_A_TENANT
+    with stuck_saves(server, team, ada, scheduler.THREADS + 4) as saves:
+        assert server.runtime.scheduler.running == scheduler.THREADS_A_TENANT
         assert other.save("not held up")
     assert not any(save.result().error for save in saves)
 
@@ -52,10 +52,10 @@ def test_large_bodies_are_bounded_together_and_small_ones_pass(server, team, ada
 
 
 def test_a_call_that_waits_too_long_is_refused_and_not_run(server, team, ada, monkeypatch):
-    monkeypatch.setattr(turns, "WAIT_SECONDS", 0.1)
-    with stuck_saves(server, team, ada, turns.THREADS_A_TENANT):
+    monkeypatch.setattr(scheduler, "WAIT_SECONDS", 0.1)
+    with stuck_saves(server, team, ada, scheduler.THREADS_A_TENANT):
         assert "for its turn" in ada.refused("memory_save", content="too late")
-    assert ada.ok("memory_status")["total"] == turns.THREADS_A_TENANT
+    assert ada.ok("memory_status")["total"] == scheduler.THREADS_A_TENANT
 
 
 def test_a_flooding_tenant_and_a_quiet_one_both_get_every_answer(server, ada):

@@ -9,14 +9,14 @@ import pytest
 from starlette.responses import JSONResponse
 
 from memhold.server.limits import connection, traffic
-from tests.support.servers import PATIENCE, ThreadServer, wait_until
+from tests.support.servers import TIMEOUT, ThreadServer, wait_until
 
 MCP = {"Accept": "application/json, text/event-stream"}
 FORM = "Content-Type: application/x-www-form-urlencoded"
 
 
 def connect(server):
-    return socket.create_connection(("127.0.0.1", server.port), timeout=PATIENCE)
+    return socket.create_connection(("127.0.0.1", server.port), timeout=TIMEOUT)
 
 
 def answer(server, sent):
@@ -112,7 +112,7 @@ def test_too_many_requests_on_one_connection_are_refused_as_that(server):
 
 def test_idle_connections_make_room_for_callers(server, ada, monkeypatch):
     monkeypatch.setattr(connection, "MOST_CONNECTIONS", 5)
-    monkeypatch.setattr(connection, "HEAD_SECONDS", 2 * PATIENCE)
+    monkeypatch.setattr(connection, "HEAD_SECONDS", 2 * TIMEOUT)
     with ExitStack() as stack:
         idle = [stack.enter_context(connect(server)) for _ in range(8)]
         assert ada.post("ping").status == 200

@@ -3,20 +3,20 @@
 import math
 import time
 
-from memhold.server.limits import turns
+from memhold.server.limits import scheduler
 from memhold.server.limits.traffic import Traffic
 
 
 def test_it_pauses_for_another_tenant_and_never_for_good(monkeypatch):
-    monkeypatch.setattr(turns, "_FRESH_SECONDS", math.inf)
+    monkeypatch.setattr(scheduler, "_FRESH_SECONDS", math.inf)
     traffic = Traffic()
-    scheduler = turns.Turns(traffic)
-    scheduler.stand_aside("loud", math.inf)  # would not return if it paused
+    calls = scheduler.Scheduler(traffic)
+    calls.stand_aside("loud", math.inf)  # would not return if it paused
     with traffic.arrival():
         traffic.identify("loud")
-        scheduler.stand_aside("loud", math.inf)
+        calls.stand_aside("loud", math.inf)
         began = time.monotonic()
-        scheduler.stand_aside("other", 0.01)
+        calls.stand_aside("other", 0.01)
         assert time.monotonic() - began >= 0.01
 
 

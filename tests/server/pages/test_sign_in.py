@@ -8,7 +8,7 @@ import pytest
 from memhold.auth.people import passwords, throttle
 from memhold.clock import DAY
 from memhold.errors import Unavailable
-from memhold.server.pages import waiting_room
+from memhold.server.pages import bounded_executor
 from tests.support.sign_in import PASSWORD, Visitor, join
 
 _addresses = (f"2001:db8:{number:x}::1" for number in count(1))
@@ -139,8 +139,8 @@ def test_static_files_and_missing_pages(server):
 
 
 def test_a_crowd_beyond_the_waiting_room_is_turned_away(monkeypatch):
-    monkeypatch.setattr(waiting_room, "SEATS", 3)
-    room, door = waiting_room.WaitingRoom("test", threads=1), threading.Event()
+    monkeypatch.setattr(bounded_executor, "MOST_WAITING", 3)
+    room, door = bounded_executor.BoundedExecutor("test", threads=1), threading.Event()
 
     async def crowd():
         seated = [asyncio.create_task(room.run(door.wait)) for _ in range(3)]

@@ -175,7 +175,7 @@ def test_an_erased_memory_leaves_every_table_at_once_and_the_files_with_a_full_v
         return any(b"Zqsecond" in path.read_bytes() for path in (pg.data / "base" / folder).iterdir())
 
     assert on_disk()
-    wait_until(lambda: pg.sql("VACUUM (FULL, ANALYZE)", database) or not on_disk(), "a vacuum", patience=30)
+    wait_until(lambda: pg.sql("VACUUM (FULL, ANALYZE)", database) or not on_disk(), "a vacuum", timeout=30)
 
 
 def test_a_deletion_that_was_cut_short_is_finished_by_the_next_node_to_start(server, team, ada, monkeypatch):

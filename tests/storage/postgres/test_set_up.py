@@ -117,4 +117,4 @@ def test_a_database_that_will_not_do_is_named_without_its_password(pg):
             PostgresStore(url)
         assert "hunter2" not in refusal.value.message
     with pytest.raises(CannotStart, match="Connection refused"):
-        migrations.connect(f"postgresql://127.0.0.1:{free_port()}/x", patience=0)
+        migrations.connect(f"postgresql://127.0.0.1:{free_port()}/x", timeout=0)

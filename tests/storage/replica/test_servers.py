@@ -14,7 +14,7 @@ from memhold.storage.replica.shipper import Pace
 from tests.support.oauth import Connector, granted
 from tests.support.replicas import files_holding, open_bucket_text
 from tests.support.s3 import ACCESS_KEY, BACKUP_KEY, BUCKET, SECRET_KEY
-from tests.support.servers import PATIENCE, ProcessServer, ThreadServer, wait_until
+from tests.support.servers import TIMEOUT, ProcessServer, ThreadServer, wait_until
 from tests.support.sign_in import Visitor, join
 
 pytestmark = pytest.mark.services
@@ -23,7 +23,7 @@ pytestmark = pytest.mark.services
 @pytest.fixture
 def machine(tmp_path, s3, proxy, monkeypatch):
     """Makes servers on one prefix. They wait for the bucket as long as a loaded machine may need."""
-    monkeypatch.setattr("memhold.storage.replica.store.Pace", lambda: Pace(patience=PATIENCE, drain=PATIENCE))
+    monkeypatch.setattr("memhold.storage.replica.store.Pace", lambda: Pace(timeout=TIMEOUT, drain=TIMEOUT))
     for name, value in s3.variables(endpoint=proxy.url).items():
         monkeypatch.setenv(name, value)
     return lambda name="a": ThreadServer(tmp_path / name)

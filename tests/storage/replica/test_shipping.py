@@ -151,7 +151,7 @@ def test_an_upload_that_hangs_holds_up_no_save_and_no_other_tenant(site, store, 
     hanging.wait()
     save(store, tenant, "two")
     save_copied(store, other, "theirs")
-    store.pace = replace(QUICK, patience=0.01)
+    store.pace = replace(QUICK, timeout=0.01)
     assert "slow to answer" in store.await_copy(tenant)
     release.set()
 

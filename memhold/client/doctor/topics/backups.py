@@ -6,16 +6,16 @@ from urllib.parse import urlsplit
 
 from memhold import local_files
 from memhold.client.doctor.check import Check
-from memhold.client.doctor.visit import Visit
+from memhold.client.doctor.context import DoctorContext
 
 
-def checks(visit: Visit) -> Iterator[Check]:
-    if not visit.caller or not visit.caller["operator"]:
+def checks(context: DoctorContext) -> Iterator[Check]:
+    if not context.caller or not context.caller["operator"]:
         return
-    status = visit.client.request("GET", "/backup/status")
+    status = context.client.request("GET", "/backup/status")
     if status["mode"] == "bucket":
         yield _copies(status)
-    elif status["mode"] == "local" and urlsplit(visit.client.url).hostname not in local_files.LOOPBACK_HOSTS:
+    elif status["mode"] == "local" and urlsplit(context.client.url).hostname not in local_files.LOOPBACK_HOSTS:
         yield Check("backups", "warn", "the server's disk is the only copy", status["advice"])
     else:
         yield Check("backups", "pass", status["advice"])

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from memhold.client import config
 from memhold.client.doctor.check import Check
-from memhold.client.doctor.visit import Visit
+from memhold.client.doctor.context import DoctorContext
 from memhold.client.editors import entries
 from memhold.client.editors.catalog import Editor, Machine, editors
 from memhold.client.hooks.spool import Spool
@@ -20,7 +20,7 @@ from memhold.errors import MemholdError
 _TIMEOUT = 10
 
 
-def checks(visit: Visit) -> Iterator[Check]:
+def checks(context: DoctorContext) -> Iterator[Check]:
     """Says nothing of an editor that was never set up."""
     for editor in editors(Machine.here()).values():
         if identity_file(editor.name).exists() or _names_missing_identity(editor):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from memhold.client.doctor.check import Check
-from memhold.client.doctor.visit import Visit
+from memhold.client.doctor.context import DoctorContext
 from memhold.client.http import Client
 
 DISK_WARNING_MB = 200
@@ -12,10 +12,10 @@ _NAMED = 10
 _RESTORE = "With a bucket, run this again: a damaged file is restored on its next use. Otherwise restore a backup."
 
 
-def checks(visit: Visit) -> Iterator[Check]:
-    if not (visit.caller and visit.caller["operator"]):
+def checks(context: DoctorContext) -> Iterator[Check]:
+    if not (context.caller and context.caller["operator"]):
         return
-    found = visit.client.request("GET", "/diagnosis")
+    found = context.client.request("GET", "/diagnosis")
     if found["disk_free_bytes"] is not None:
         yield _disk(found["disk_free_bytes"] // 2**20)
     if found["model_problem"]:
@@ -26,7 +26,7 @@ def checks(visit: Visit) -> Iterator[Check]:
     if found["accounts_problem"]:
         yield Check("integrity", "fail", f"the accounts: {found['accounts_problem']}", _RESTORE)
     else:
-        yield _vaults(visit.client)
+        yield _vaults(context.client)
 
 
 def _disk(free_mb: int) -> Check:

@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from memhold.client.doctor.check import Check
-from memhold.client.doctor.visit import Visit
+from memhold.client.doctor.context import DoctorContext
 from memhold.client.http import Client
 from memhold.local_files import LOOPBACK_HOSTS
 
@@ -19,10 +19,10 @@ class _Broken(Exception):
     pass
 
 
-def checks(visit: Visit) -> Iterator[Check]:
-    if visit.reachable:
+def checks(context: DoctorContext) -> Iterator[Check]:
+    if context.reachable:
         try:
-            yield _follow(Client(visit.client.url, timeout=visit.client.timeout))
+            yield _follow(Client(context.client.url, timeout=context.client.timeout))
         except _Broken as error:
             yield Check(_NAME, "fail", str(error), _PROXY)
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 
 from markupsafe import Markup
 
-from memhold.memory.search import analyzer
+from memhold.engine import analyzer
 
 
 def highlighted(text: str, terms: Collection[str]) -> Markup:

@@ -2,67 +2,68 @@
 
 from starlette.responses import Response, StreamingResponse
 
-from memhold.arguments import Result
 from memhold.auth.people import account, totp
 from memhold.clock import iso
 from memhold.errors import Invalid
-from memhold.memory import exporting, status
-from memhold.server.console.desk import Desk, Page
+from memhold.memory.transfer import exporting
+from memhold.memory.upkeep import status
+from memhold.schemas.base import Result
 from memhold.server.console.display.wording import counted
+from memhold.server.console.page_context import Page, PageContext
 from memhold.server.pages.templating import qr_code
 from memhold.text.export_format import json_lines
 
 _SECURITY = "/account/security"
 
 
-def security(desk: Desk) -> Response:
-    return desk.show("security", account=desk.ask(account.summary))
+def security(context: PageContext) -> Response:
+    return context.show("security", account=context.call(account.summary))
 
 
-def change_password(desk: Desk) -> Response:
-    if desk.form.get("new_password") != desk.form.get("repeated"):
+def change_password(context: PageContext) -> Response:
+    if context.form.get("new_password") != context.form.get("repeated"):
         raise Invalid("The two new passwords differ. Nothing was changed.")
-    changed = desk.ask(account.change_password, **desk.filled("password", "new_password", "end_grants"))
-    desk.session_ended = True
+    changed = context.call(account.change_password, **context.filled("password", "new_password", "end_grants"))
+    context.session_ended = True
     text = "Your password is changed, and your other browsers are signed out."
     if changed["grants_ended"]:
         text += f" That also ended {counted(changed['grants_ended'], 'credential')}."
-    return desk.done(_SECURITY, text, changed["warnings"])
+    return context.done(_SECURITY, text, changed["warnings"])
 
 
-def begin_totp(desk: Desk) -> Response:
-    return _enrolment(desk, desk.ask(totp.begin, **desk.filled("password")))
+def begin_totp(context: PageContext) -> Response:
+    return _enrolment(context, context.call(totp.begin, **context.filled("password")))
 
 
-def _enrol_again(desk: Desk) -> Response:
-    return _enrolment(desk, desk.ask(totp.pending))
+def _enrol_again(context: PageContext) -> Response:
+    return _enrolment(context, context.call(totp.pending))
 
 
-def _enrolment(desk: Desk, begun: Result) -> Response:
-    return desk.show("totp", secret=begun["secret"], picture=qr_code(begun["uri"]))
+def _enrolment(context: PageContext, begun: Result) -> Response:
+    return context.show("totp", secret=begun["secret"], picture=qr_code(begun["uri"]))
 
 
-def activate_totp(desk: Desk) -> Response:
-    return desk.show("recovery_codes", **desk.ask(totp.activate, **desk.filled("code")))
+def activate_totp(context: PageContext) -> Response:
+    return context.show("recovery_codes", **context.call(totp.activate, **context.filled("code")))
 
 
-def renew_codes(desk: Desk) -> Response:
-    return desk.show("recovery_codes", **desk.ask(totp.renew_recovery_codes, **desk.filled("password")))
+def renew_codes(context: PageContext) -> Response:
+    return context.show("recovery_codes", **context.call(totp.renew_recovery_codes, **context.filled("password")))
 
 
-def end_totp(desk: Desk) -> Response:
-    desk.ask(totp.turn_off, **desk.filled("password"))
-    return desk.done(_SECURITY, "Two-step sign-in is off.")
+def end_totp(context: PageContext) -> Response:
+    context.call(totp.turn_off, **context.filled("password"))
+    return context.done(_SECURITY, "Two-step sign-in is off.")
 
 
-def export_form(desk: Desk) -> Response:
-    return desk.show("export", reach=desk.ask(status.status))
+def export_form(context: PageContext) -> Response:
+    return context.show("export", reach=context.call(status.status))
 
 
-def export(desk: Desk) -> Response:
+def export(context: PageContext) -> Response:
     """A POST, because an export is written to the audit log."""
-    records = desk.ask(exporting.records, **desk.filled("namespaces"))
-    name = f"memhold-{desk.person.tenant.name}-{iso(desk.services.clock())[:10]}.jsonl"
+    records = context.call(exporting.records, **context.filled("namespaces"))
+    name = f"memhold-{context.person.tenant.name}-{iso(context.services.clock())[:10]}.jsonl"
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
     return StreamingResponse(json_lines(records), headers=headers, media_type="application/jsonl")
 

@@ -6,7 +6,7 @@ from starlette.responses import Response
 
 from memhold.errors import NotFound
 from memhold.local_files import LOOPBACK_HOSTS
-from memhold.server.console.desk import Desk, Page
+from memhold.server.console.page_context import Page, PageContext
 
 # The keys of the editors are the names that `memhold setup` takes.
 CLIENTS = {
@@ -24,12 +24,12 @@ CLIENTS = {
 }
 
 
-def steps(desk: Desk, *, first: bool = False) -> Response:
-    client, settings = desk.query.get("client", "claude-code"), desk.visit.runtime.settings
+def steps(context: PageContext, *, first: bool = False) -> Response:
+    client, settings = context.query.get("client", "claude-code"), context.browser.runtime.settings
     if client not in CLIENTS:
         raise NotFound("There are no steps for that client. Any MCP client can use those under Scripts and CI.")
     url = urlsplit(settings.url)
-    return desk.show(
+    return context.show(
         "connect",
         clients=CLIENTS,
         client=client,

@@ -4,11 +4,14 @@ import re
 
 from starlette.responses import Response
 
-from memhold.arguments import Result
-from memhold.memory import diffs, forget, get, links, review, save, status, update
-from memhold.memory.types import TRAITS
-from memhold.server.console.desk import Desk, Page, address
+from memhold.memory.editing import forget, links, save, update
+from memhold.memory.reading import diffs, get
+from memhold.memory.team import review
+from memhold.memory.upkeep import status
+from memhold.schemas.base import Result
+from memhold.schemas.content_types import TRAITS
 from memhold.server.console.display.excerpts import untitled
+from memhold.server.console.page_context import Page, PageContext, address
 from memhold.server.console.sections import memories
 
 _EDITABLE = ("title", "content", "content_type", "tags", "occurred_at", "expires_at")
@@ -27,113 +30,115 @@ def _as_form(memory: Result) -> dict[str, str]:
     )
 
 
-def new_form(desk: Desk) -> Response:
+def new_form(context: PageContext) -> Response:
     values, replaced = dict.fromkeys(_EDITABLE, "") | {"content_type": "note"}, None
-    if number := desk.form.get("supersedes") or desk.query.get("supersedes"):
-        replaced = desk.ask(get.look, id=number)
+    if number := context.form.get("supersedes") or context.query.get("supersedes"):
+        replaced = context.call(get.look, id=number)
         values = _as_form(replaced) | {"occurred_at": "", "expires_at": ""}
-    values |= {"namespace": desk.query.get("namespace", desk.person.home)} | desk.form
-    known = desk.ask(status.status)
-    return desk.show("edit", values=values, memory=None, replaced=replaced, reach=known, types=list(TRAITS))
+    values |= {"namespace": context.query.get("namespace", context.person.home)} | context.form
+    known = context.call(status.status)
+    return context.show("edit", values=values, memory=None, replaced=replaced, reach=known, types=list(TRAITS))
 
 
-def create(desk: Desk) -> Response:
-    given = desk.filled(*_EDITABLE, "namespace", "supersedes")
-    saved = desk.ask(save.save, **{"content": ""} | given)
+def create(context: PageContext) -> Response:
+    given = context.filled(*_EDITABLE, "namespace", "supersedes")
+    saved = context.call(save.save, **{"content": ""} | given)
     if saved["status"] == "proposed":
-        return desk.done("/inbox/proposals", _PROPOSED.format(saved["id"]), saved["warnings"])
+        return context.done("/inbox/proposals", _PROPOSED.format(saved["id"]), saved["warnings"])
     if saved["status"] == "duplicate":
         text = f"#{saved['id']} already says exactly this, so nothing was added."
     else:
         text = f"Saved #{saved['id']}." + "".join(f" It supersedes #{number}." for number in saved["superseded"])
-    return desk.done(f"/memories/{saved['id']}", text, saved["warnings"])
+    return context.done(f"/memories/{saved['id']}", text, saved["warnings"])
 
 
-def edit_form(desk: Desk) -> Response:
+def edit_form(context: PageContext) -> Response:
     """If someone else saved first, the form keeps what was typed and shows what that would overwrite."""
-    memory = desk.ask(get.look, id=desk.path["id"])
+    memory = context.call(get.look, id=context.path["id"])
     revision = {"expected_revision": memory["revision"]}
-    values, overwritten = _as_form(memory) | revision | desk.form, None
-    if desk.error and "current_revision" in desk.error.facts:
-        values = _as_form(memory) | revision | _changes(desk)
+    values, overwritten = _as_form(memory) | revision | context.form, None
+    if context.error and "current_revision" in context.error.facts:
+        values = _as_form(memory) | revision | _changes(context)
         overwritten = diffs.blocks(memory["content"], values["content"])
-    return desk.show("edit", values=values, memory=memory, overwritten=overwritten, replaced=None, types=list(TRAITS))
+    return context.show(
+        "edit", values=values, memory=memory, overwritten=overwritten, replaced=None, types=list(TRAITS)
+    )
 
 
-def _changes(desk: Desk) -> dict[str, str]:
+def _changes(context: PageContext) -> dict[str, str]:
     """What was typed over, since the form was opened. A field cannot carry every text unharmed."""
-    opened = _as_form(desk.ask(get.look, id=desk.path["id"], revision=desk.form.get("expected_revision")))
-    return {name: desk.form[name] for name in _EDITABLE if desk.form.get(name, opened[name]) != opened[name]}
+    opened = _as_form(context.call(get.look, id=context.path["id"], revision=context.form.get("expected_revision")))
+    return {name: context.form[name] for name in _EDITABLE if context.form.get(name, opened[name]) != opened[name]}
 
 
-def edit(desk: Desk) -> Response:
-    if not (changes := _changes(desk)):
-        return _changed(desk, desk.ask(get.look, id=desk.path["id"]), "Nothing was changed.")
-    changed = desk.ask(update.update, id=desk.path["id"], **changes, **desk.filled("expected_revision"))
-    return _changed(desk, changed, f"Saved revision {changed['revision']}.")
+def edit(context: PageContext) -> Response:
+    if not (changes := _changes(context)):
+        return _changed(context, context.call(get.look, id=context.path["id"]), "Nothing was changed.")
+    changed = context.call(update.update, id=context.path["id"], **changes, **context.filled("expected_revision"))
+    return _changed(context, changed, f"Saved revision {changed['revision']}.")
 
 
-def move(desk: Desk) -> Response:
-    moved = desk.ask(update.update, id=desk.path["id"], namespace=desk.form.get("namespace", ""))
-    return _changed(desk, moved, f"#{moved['id']} is now in {moved['namespace']}.")
+def move(context: PageContext) -> Response:
+    moved = context.call(update.update, id=context.path["id"], namespace=context.form.get("namespace", ""))
+    return _changed(context, moved, f"#{moved['id']} is now in {moved['namespace']}.")
 
 
-def offer(desk: Desk) -> Response:
-    offered = desk.ask(review.offer, id=desk.path["id"], namespace=desk.form.get("namespace", ""))
-    return desk.done("/inbox/proposals", _PROPOSED.format(offered["id"]))
+def offer(context: PageContext) -> Response:
+    offered = context.call(review.offer, id=context.path["id"], namespace=context.form.get("namespace", ""))
+    return context.done("/inbox/proposals", _PROPOSED.format(offered["id"]))
 
 
-def pin(desk: Desk) -> Response:
-    pinned = desk.ask(update.pin, id=desk.path["id"], **desk.filled("pinned"))
+def pin(context: PageContext) -> Response:
+    pinned = context.call(update.pin, id=context.path["id"], **context.filled("pinned"))
     text = "Pinned #{}. It will not fade." if pinned["pinned"] else "Unpinned #{}."
-    return _changed(desk, pinned, text.format(pinned["id"]))
+    return _changed(context, pinned, text.format(pinned["id"]))
 
 
-def never_expire(desk: Desk) -> Response:
-    kept = desk.ask(update.update, id=desk.path["id"], expires_at="never")
-    return _changed(desk, kept, f"#{kept['id']} no longer expires.")
+def never_expire(context: PageContext) -> Response:
+    kept = context.call(update.update, id=context.path["id"], expires_at="never")
+    return _changed(context, kept, f"#{kept['id']} no longer expires.")
 
 
-def revert(desk: Desk) -> Response:
-    changed = desk.ask(update.update, id=desk.path["id"], restore_revision=desk.form.get("revision", ""))
-    return _changed(desk, changed, f"The earlier text is back, as revision {changed['revision']}.")
+def revert(context: PageContext) -> Response:
+    changed = context.call(update.update, id=context.path["id"], restore_revision=context.form.get("revision", ""))
+    return _changed(context, changed, f"The earlier text is back, as revision {changed['revision']}.")
 
 
-def bring_back(desk: Desk) -> Response:
-    restored = desk.ask(update.update, id=desk.path["id"], restore=True)
-    return _changed(desk, restored, f"Brought back #{restored['id']}.")
+def bring_back(context: PageContext) -> Response:
+    restored = context.call(update.update, id=context.path["id"], restore=True)
+    return _changed(context, restored, f"Brought back #{restored['id']}.")
 
 
-def put_away(desk: Desk) -> Response:
-    gone = desk.ask(forget.forget, id=desk.path["id"])
-    return _changed(desk, gone, f"Forgot #{gone['id']}.", undo=f"/memories/{gone['id']}/restore")
+def put_away(context: PageContext) -> Response:
+    gone = context.call(forget.forget, id=context.path["id"])
+    return _changed(context, gone, f"Forgot #{gone['id']}.", undo=f"/memories/{gone['id']}/restore")
 
 
-def erase(desk: Desk) -> Response:
-    memory = desk.ask(get.look, id=desk.path["id"], history=True)
-    desk.confirm(
+def erase(context: PageContext) -> Response:
+    memory = context.call(get.look, id=context.path["id"], history=True)
+    context.confirm(
         f"Erase #{memory['id']} for good?",
         f"“{memory['title']}” goes, with every revision and link. No restore from a backup brings it back.",
         "Erase for good",
     )
-    erased = desk.ask(forget.forget, id=memory["id"], erase=True)
-    return desk.done("/memories", f"Erased #{erased['id']}.", erased["warnings"])
+    erased = context.call(forget.forget, id=memory["id"], erase=True)
+    return context.done("/memories", f"Erased #{erased['id']}.", erased["warnings"])
 
 
-def link(desk: Desk) -> Response:
-    given = desk.filled("target_id", "relation", "remove")
-    linked = desk.ask(links.link, source_id=desk.path["id"], **given)
+def link(context: PageContext) -> Response:
+    given = context.filled("target_id", "relation", "remove")
+    linked = context.call(links.link, source_id=context.path["id"], **given)
     here = f"/memories/{linked['source_id']}"
     if linked["status"] == "linked":
-        return desk.done(desk.back(here), f"Linked to #{linked['target_id']}.")
+        return context.done(context.back(here), f"Linked to #{linked['target_id']}.")
     undo = address(f"{here}/link", target_id=linked["target_id"], relation=linked["relation"])
-    return desk.done(desk.back(here), "The link is removed.", undo=undo)
+    return context.done(context.back(here), "The link is removed.", undo=undo)
 
 
-def _changed(desk: Desk, result: Result, text: str, undo: str | None = None) -> Response:
+def _changed(context: PageContext, result: Result, text: str, undo: str | None = None) -> Response:
     if result.get("status") == "proposed":
         text, undo = _PROPOSED.format(result["proposal"]), None
-    return desk.done(desk.back(f"/memories/{result['id']}"), text, result.get("warnings", ()), undo)
+    return context.done(context.back(f"/memories/{result['id']}"), text, result.get("warnings", ()), undo)
 
 
 PAGES = [

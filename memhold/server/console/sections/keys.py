@@ -2,70 +2,70 @@
 
 from starlette.responses import Response
 
-from memhold.arguments import Result
 from memhold.auth.manage import agents, keys
 from memhold.auth.people.sessions import user_of
 from memhold.errors import NotFound
-from memhold.server.console.desk import Desk, Page, admins_only
+from memhold.schemas.base import Result
 from memhold.server.console.display.wording import counted
+from memhold.server.console.page_context import Page, PageContext, admins_only
 
 
-def _with_credentials(desk: Desk) -> list[Result]:
-    held = desk.ask(keys.listing)["keys"]
+def _with_credentials(context: PageContext) -> list[Result]:
+    held = context.call(keys.listing)["keys"]
     return [
         agent | {"credentials": [one for one in held if one["agent"] == agent["name"]]}
-        for agent in desk.ask(agents.listing)["agents"]
+        for agent in context.call(agents.listing)["agents"]
     ]
 
 
-def own_agents(desk: Desk) -> Response:
-    name = user_of(desk.person).name
-    return desk.show("account", agents=[agent for agent in _with_credentials(desk) if agent["user"] == name])
+def own_agents(context: PageContext) -> Response:
+    name = user_of(context.person).name
+    return context.show("account", agents=[agent for agent in _with_credentials(context) if agent["user"] == name])
 
 
 @admins_only
-def team_agents(desk: Desk) -> Response:
-    return desk.show("agents", agents=_with_credentials(desk))
+def team_agents(context: PageContext) -> Response:
+    return context.show("agents", agents=_with_credentials(context))
 
 
-def make_own_key(desk: Desk) -> Response:
-    return _make_key(desk, user_of(desk.person).name, "/account")
+def make_own_key(context: PageContext) -> Response:
+    return _make_key(context, user_of(context.person).name, "/account")
 
 
 @admins_only
-def make_bot_key(desk: Desk) -> Response:
-    return _make_key(desk, None, "/team/agents")
+def make_bot_key(context: PageContext) -> Response:
+    return _make_key(context, None, "/team/agents")
 
 
-def _make_key(desk: Desk, user: str | None, back: str) -> Response:
-    key = desk.ask(keys.create, user=user, **desk.filled("agent", "label", "read_only", "namespaces", "expires"))
-    return desk.show("new_key", key=key, back=back)
+def _make_key(context: PageContext, user: str | None, back: str) -> Response:
+    key = context.call(keys.create, user=user, **context.filled("agent", "label", "read_only", "namespaces", "expires"))
+    return context.show("new_key", key=key, back=back)
 
 
-def revoke(desk: Desk) -> Response:
-    held = next((one for one in desk.ask(keys.listing)["keys"] if one["id"] == desk.path["id"]), None)
+def revoke(context: PageContext) -> Response:
+    held = next((one for one in context.call(keys.listing)["keys"] if one["id"] == context.path["id"]), None)
     if held is None:
         raise NotFound("No such key or client is yours to revoke. It may have been revoked already.")
     what, remedy = ("client", "connected again") if held["kind"] == "oauth" else ("key", "given a new key")
-    desk.confirm(
+    context.confirm(
         f"Revoke the {what} “{held['label'] or held['id']}”?",
         f"It stops working at once, and whatever uses it as {held['agent']} must be {remedy}. The memories stay.",
         "Revoke",
     )
-    revoked = desk.ask(keys.revoke, id=held["id"])
-    return desk.done(desk.back("/account"), f"Revoked a {what} of {revoked['agent']}.", revoked["warnings"])
+    revoked = context.call(keys.revoke, id=held["id"])
+    return context.done(context.back("/account"), f"Revoked a {what} of {revoked['agent']}.", revoked["warnings"])
 
 
-def remove_agent(desk: Desk) -> Response:
-    held = desk.ask(keys.listing, agent=desk.path["name"])["keys"]
-    desk.confirm(
-        f"Remove the agent {desk.path['name']}?",
+def remove_agent(context: PageContext) -> Response:
+    held = context.call(keys.listing, agent=context.path["name"])["keys"]
+    context.confirm(
+        f"Remove the agent {context.path['name']}?",
         f"Its {counted(len(held), 'credential')} and its grants end at once. What it shared stays, "
         "but what is in its own namespace can no longer be read.",
         "Remove agent",
     )
-    removed = desk.ask(agents.remove, name=desk.path["name"])
-    return desk.done(desk.back("/account"), f"Removed {removed['name']}.", removed["warnings"])
+    removed = context.call(agents.remove, name=context.path["name"])
+    return context.done(context.back("/account"), f"Removed {removed['name']}.", removed["warnings"])
 
 
 PAGES = [

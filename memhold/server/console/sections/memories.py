@@ -6,12 +6,14 @@ from starlette.responses import Response
 
 from memhold.auth.manage import viewpoint
 from memhold.errors import Invalid, MemholdError
-from memhold.memory import browsing, get, primer, revisions, status
-from memhold.memory.types import TRAITS
-from memhold.server.console.desk import Desk, Page
+from memhold.memory.briefing import primer
+from memhold.memory.reading import browsing, get, revisions
+from memhold.memory.upkeep import status
+from memhold.schemas.content_types import TRAITS
 from memhold.server.console.display.events import verb_for
 from memhold.server.console.display.excerpts import untitled
 from memhold.server.console.display.signals import explained
+from memhold.server.console.page_context import Page, PageContext
 
 PAGE = 25
 # As many as an agent gets unless it asks for more.
@@ -25,45 +27,45 @@ _SHOWN: dict[str, dict[str, Any]] = {
 }
 
 
-def listing(desk: Desk) -> Response:
+def listing(context: PageContext) -> Response:
     """A filter that is refused leaves the others on the page, to be put right."""
     found = briefing = None
-    limit = MORE_RESULTS if "more" in desk.query else RESULTS if desk.query.get("q", "").strip() else PAGE
+    limit = MORE_RESULTS if "more" in context.query else RESULTS if context.query.get("q", "").strip() else PAGE
     try:
-        if (shown := _SHOWN.get(desk.query.get("show", "current"))) is None:
+        if (shown := _SHOWN.get(context.query.get("show", "current"))) is None:
             raise Invalid(f"`show` should be one of {', '.join(_SHOWN)}.")
-        agent = desk.query.get("agent")
-        reader = desk.ask(viewpoint.borrow, agent=agent) if agent else desk.person
-        filters = desk.queried(*_FILTERS) | shown
-        found = desk.ask_as(reader, browsing.browse, query=desk.query.get("q"), limit=limit, **filters)
+        agent = context.query.get("agent")
+        reader = context.call(viewpoint.borrow, agent=agent) if agent else context.person
+        filters = context.queried(*_FILTERS) | shown
+        found = context.call_as(reader, browsing.browse, query=context.query.get("q"), limit=limit, **filters)
         if agent and not found["ranked"] and "cursor" not in filters:
-            briefing = desk.ask_as(reader, primer.context, **desk.queried("namespace"))
+            briefing = context.call_as(reader, primer.context, **context.queried("namespace"))
     except MemholdError as error:
-        desk.error = error
-    return desk.show(
+        context.error = error
+    return context.show(
         "memories",
         found=found,
         limit=limit,
         briefing=briefing,
         explained=explained,
-        reach=desk.ask(status.status),
-        agents=desk.ask(viewpoint.choices)["agents"],
+        reach=context.call(status.status),
+        agents=context.call(viewpoint.choices)["agents"],
         types=list(TRAITS),
     )
 
 
-def memory(desk: Desk) -> Response:
+def memory(context: PageContext) -> Response:
     """Looking is not a use: only agents' reads slow a memory's fading."""
-    shown = desk.ask(get.look, id=desk.path["id"], history=True, **desk.queried("revision"))
-    return desk.show(
+    shown = context.call(get.look, id=context.path["id"], history=True, **context.queried("revision"))
+    return context.show(
         "memory",
         memory=shown,
         untitled=untitled(shown["title"], shown["content"]),
-        history=desk.ask(revisions.changes, id=shown["id"], **desk.queried("below")),
+        history=context.call(revisions.changes, id=shown["id"], **context.queried("below")),
         verb_for=verb_for,
-        level=str(desk.person.access.level(shown["namespace"])),
-        private=desk.person.access.is_private(shown["namespace"]),
-        reach=desk.ask(status.status),
+        level=str(context.person.access.level(shown["namespace"])),
+        private=context.person.access.is_private(shown["namespace"]),
+        reach=context.call(status.status),
     )
 
 

@@ -1,0 +1,1 @@
+"""Indexes, ranks and compares text. It knows no principal and no use case."""

@@ -1,0 +1,1 @@
+"""Rules that tell whether two notes probably disagree. They need no model."""

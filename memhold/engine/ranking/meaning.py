@@ -1,0 +1,58 @@
+"""How near passages are to a query in meaning: roughly for all, exactly for some, and word by word for a few."""
+
+import numpy as np
+
+from memhold.engine.index.vault_index import Rows, VaultIndex, sign_words
+from memhold.engine.models.model import Floats, unit
+from memhold.storage.interface import Tx
+from memhold.storage.vault import search
+
+# Unpacked, a word takes 32 times the room. This many stay in the processor's cache.
+_WORDS_AT_ONCE = 256
+
+
+def rough_cosines(index: VaultIndex, vector: Floats) -> Floats:
+    """For every row, from the share of signs that agree: 48 bytes a passage for the default model."""
+    differing = np.zeros(index.size, np.uint16)
+    for plane, word in zip(index.signs, sign_words(vector[None])[0], strict=True):
+        differing += np.bitwise_count(plane[: index.size] ^ word)
+    cosines = differing.astype(np.float32)
+    cosines *= -np.pi / len(vector)
+    cosines += np.pi / 2
+    cosines *= index.embedded
+    return cosines
+
+
+def cosines(index: VaultIndex, rows: Rows, vector: Floats, centre: Floats) -> tuple[Floats, Floats]:
+    """Plain cosines, and those measured from the centre, which leave out what all the memories share."""
+    vectors = index.vectors[rows].astype(np.float32)
+    lengths = np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1)
+    plain, to_centre = vectors @ vector / lengths, vectors @ centre / lengths
+    centre_squared, query_to_centre = centre @ centre, vector @ centre
+    spans = (1 - 2 * to_centre + centre_squared) * (1 - 2 * query_to_centre + centre_squared)
+    centred = (plain - to_centre - query_to_centre + centre_squared) / np.sqrt(np.maximum(spans, 1e-4))
+    return plain, centred * index.embedded[rows]
+
+
+def word_matches(tx: Tx, index: VaultIndex, rows: Rows, word_vectors: Floats) -> Floats:
+    """For each of these rows and each query word, the cosine of the passage's nearest word."""
+    matches = np.zeros((len(rows), len(word_vectors)), np.float32)
+    ids = index.id[rows].tolist()
+    stored = search.word_vectors(tx, ids)
+    places = [k for k, embedded in enumerate(index.embedded[rows].tolist()) if embedded and stored[ids[k]]]
+    if not places:
+        return matches
+    dimensions = word_vectors.shape[1]
+    width = (dimensions + 7) // 8
+    blobs = [stored[ids[k]] for k in places]
+    packed = np.frombuffer(b"".join(blobs), np.uint8).reshape(-1, width)
+    starts = np.cumsum([0, *(len(blob) // width for blob in blobs[:-1])])
+    queries = unit(word_vectors)
+    products = np.empty((len(packed), len(queries)), np.float32)
+    for first in range(0, len(packed), _WORDS_AT_ONCE):
+        part = slice(first, first + _WORDS_AT_ONCE)
+        products[part] = np.unpackbits(packed[part], axis=1, count=dimensions).astype(np.float32) @ queries.T
+    # A bit stands for +1 or -1, and a vector's signs keep about 0.8 of its direction.
+    nearest = 2 * np.maximum.reduceat(products, starts) - queries.sum(axis=1)
+    matches[places] = nearest / (0.8 * dimensions**0.5)
+    return matches

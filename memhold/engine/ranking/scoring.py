@@ -1,0 +1,252 @@
+"""Scores passages in three passes: all of them roughly, a shortlist by its vectors, and a pool word by word."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from memhold.clock import DAY
+from memhold.engine import analyzer
+from memhold.engine.index import indexing
+from memhold.engine.index.indexing import Trait
+from memhold.engine.index.readable import ReadableIndex, Term
+from memhold.engine.index.vault_index import Mask, Rows
+from memhold.engine.models.model import Embedding, Floats
+from memhold.engine.ranking import keywords, meaning
+from memhold.engine.ranking.query import Query
+from memhold.engine.ranking.weights import KEYWORDS_ALONE, Weights
+from memhold.storage.interface import Tx
+
+SHORTLIST = 192
+POOL = 48
+_BEST_BY_KEYWORDS = 5
+_PER_MEMORY = 3
+_QUERY_WORDS = 24
+# The usual cosine between one word in a query and the same word in a passage.
+_SAME_WORD = 0.7
+# What an identifier inside a longer one is worth, beside one that stands whole.
+_ENCLOSED = 0.5
+_ENCLOSED_IDENTIFIERS = 4
+_YEAR = 365.2425 * DAY
+
+
+@dataclass(slots=True)
+class Ranked:
+    """The pool, in no order. `points` holds each signal's share of the score; the rest is evidence of a real match.
+
+    `among` counts the readable passages.
+    """
+
+    rows: Rows
+    points: dict[str, Floats]
+    cosine: Floats
+    words: Floats
+    coverage: Floats
+    in_period: Mask
+    trust: Floats
+    among: int
+
+
+def terms_needed(query: Query) -> list[str]:
+    marked = [mark + term for term in query.terms for mark in (indexing.SUBJECT, indexing.HEADING)]
+    return [*query.terms, *marked, *query.identifiers, indexing.title_term(query.text)]
+
+
+class Ranking:
+    """One query against the `allowed` rows of a scope. `trust` says how far the model understands the query."""
+
+    def __init__(
+        self,
+        tx: Tx,
+        scope: ReadableIndex,
+        allowed: Mask,
+        query: Query,
+        embedding: Embedding | None,
+        trust: float,
+        stand_ins: Mapping[str, Rows],
+        weights: Weights,
+    ) -> None:
+        self.tx, self.scope, self.index, self.allowed = tx, scope, scope.index, allowed
+        self.query, self.stand_ins, self.weights = query, stand_ins, weights
+        self.embedding = embedding if scope.centre is not None and trust > 0 else None
+        self.trust = trust if self.embedding else 0.0
+        self.found = scope.terms(tx, terms_needed(query))
+        self.enclosing: dict[str, Rows] = {}
+        for name, word in list(query.identifiers.items())[:_ENCLOSED_IDENTIFIERS]:
+            self.enclosing[name] = np.setdiff1d(keywords.enclosing(tx, scope, word), self.found[name].rows)
+        for name, more in (*stand_ins.items(), *self.enclosing.items()):
+            if name in self.found and len(more):
+                rows = np.union1d(self.found[name].rows, more)
+                self.found[name] = Term(rows, np.ones(len(rows), np.float32), scope.idf(min(len(rows), scope.memories)))
+        self.terms = [self.found[term] for term in query.terms]
+        self.bm25 = keywords.bm25(scope, self.terms)
+        self.titled = self.found[indexing.title_term(query.text)].rows
+
+    def rank(self, wanted: int) -> Ranked:
+        index, weights = self.index, self.weights
+        pool_size = max(POOL, 2 * wanted)
+        sparse = self._sparse_signals()
+        rows = self._shortlist(sparse, max(SHORTLIST, 2 * pool_size))
+        rows = np.unique(np.concatenate([rows, *self._beside(rows[keywords.best(self._rough[rows], pool_size)])]))
+
+        plain = centred = np.zeros(len(rows), np.float32)
+        if self.embedding and self.scope.centre is not None:
+            plain, centred = meaning.cosines(index, rows, self.embedding.vector, self.scope.centre)
+        trust = (index.embedded[rows] * self.trust).astype(np.float32)
+        code = _has(index.traits[rows[keywords.best(centred, 20)]], Trait.CODE).sum() / max(1, min(20, len(rows)))
+        named = "subject" in sparse
+        weight = {
+            name: value + code * weights.get(f"code:{name}", 0) + named * weights.get(f"subject:{name}", 0)
+            for name, value in weights.items()
+        }
+
+        bm25 = self.bm25[rows]
+        own = centred * trust + bm25 * (1 - 0.7 * code * trust)
+        dated = self._nearness_in_time(rows)
+        points = {name: weight[name] * signal[rows] for name, signal in sparse.items()}
+        points["meaning"] = weight["meaning"] * centred * trust
+        points["keywords"] = (weight["keywords"] + KEYWORDS_ALONE * (1 - trust)) * bm25
+        points["date"] = weight["date"] * dated
+        points["session"] = weight["session"] * self._session_lead(rows, own)
+        points["length"] = weight["length"] * np.log((index.length[rows] + 1) / self.scope.mean_length).clip(-2, 1)
+        if self.query.asks_when:
+            points["when"] = weight["when"] * _has(index.traits[rows], Trait.TELLS_TIME)
+
+        # What the last pass is likely to add, judged by each passage's own score and its neighbours'.
+        nearby = np.max([_at(rows, own, beside) for beside in self._beside(rows)], axis=0, initial=0)
+        likely = 0.3 * (weight["words"] * own * trust + weight["context"] * nearby)
+        pool = self._spread(rows, sum(points.values(), likely), pool_size)
+        # A few telling words in a passage about something else barely move its vector.
+        literal = keywords.best(bm25, _BEST_BY_KEYWORDS)
+        pool = np.union1d(pool, literal[bm25[literal] > 0])
+        rows, trust = rows[pool], trust[pool]
+        points = {name: values[pool] for name, values in points.items()}
+
+        words, context, reply = self._word_signals(rows)
+        points["words"] = weight["words"] * words * trust
+        points["context"] = weight["context"] * context
+        points["reply"] = weight["reply"] * reply
+        coverage = keywords.coverage(self.terms, rows)
+        return Ranked(rows, points, plain[pool], words, coverage, dated[pool] == 1, trust, self.scope.passages)
+
+    def _sparse_signals(self) -> dict[str, Floats]:
+        """The signals that come from postings alone, for every row. One that no row has is left out."""
+        signals: dict[str, Floats] = {}
+
+        def add(name: str, rows: Rows, value: float) -> None:
+            if len(rows):
+                if name not in signals:
+                    signals[name] = np.zeros(self.index.size, np.float32)
+                signals[name][rows] += value
+
+        total = sum(term.idf for term in self.terms)
+        for name, term in zip(self.query.terms, self.terms, strict=True):
+            add("heading", self.found[indexing.HEADING + name].rows, term.idf / total)
+            add("subject", self.found[indexing.SUBJECT + name].rows, 1)
+        if "subject" in signals:
+            np.minimum(signals["subject"], 1, out=signals["subject"])
+        add("title", self.titled, 1)
+        identifiers, alone = self.query.identifiers, self.query.only_identifiers
+        for name in identifiers:
+            # Within a sentence, an identifier counts for less, and the less the more memories hold it.
+            share = 1 if alone else 0.3 * (self.found[name].idf / self.scope.idf(1)) ** 4
+            add("identifier", self.found[name].rows, share / len(identifiers))
+            if name in self.enclosing:
+                add("identifier", self.enclosing[name], (_ENCLOSED - 1) * share / len(identifiers))
+        return signals
+
+    def _shortlist(self, sparse: dict[str, Floats], count: int) -> Rows:
+        """The best by all cheap signals together, and the best by meaning alone."""
+        rows = np.flatnonzero(self.allowed)
+        rough = self.bm25.copy()
+        for name, signal in sparse.items():
+            rough += signal * (self.weights[name] / 8)
+        if self.query.period:
+            rough[rows] += self._nearness_in_time(rows) * (self.weights["date"] / 8)
+        self._rough = rough
+        if not self.embedding or self.scope.centre is None:
+            rows = rows[rough[rows] > 0]
+            return rows[self._spread(rows, rough[rows], count)]
+        cosines = meaning.rough_cosines(self.index, self.embedding.vector - self.scope.centre)
+        rough += cosines * self.trust
+        both = (self._spread(rows, rough[rows], count), self._spread(rows, cosines[rows], count // 2))
+        return rows[np.concatenate(both)]
+
+    def _spread(self, rows: Rows, scores: Floats, count: int) -> Rows:
+        """The places of the best scores, without letting the passages of a few long memories take them all."""
+        places = keywords.best(scores, count)
+        owners = self.index.memory_id[rows[places]]
+        if not (owners[_PER_MEMORY:] == owners[:-_PER_MEMORY]).any():
+            return places
+        places = keywords.best(scores, 32 * count)
+        places = places[np.lexsort((-scores[places], self.index.memory_id[rows[places]]))]
+        owners = self.index.memory_id[rows[places]]
+        keep = np.ones(len(places), np.bool_)
+        keep[_PER_MEMORY:] = owners[_PER_MEMORY:] != owners[:-_PER_MEMORY]
+        places = np.sort(places[keep])
+        return places[keywords.best(scores[places], count)]
+
+    def _beside(self, rows: Rows) -> list[Rows]:
+        """The row before, the one before that, the row after and the one after that, or the row itself for none."""
+        before, after = self.index.previous[rows], self.index.next[rows]
+        steps = (before, self.index.previous[before], after, self.index.next[after])
+        return [np.where(self.allowed[step], step, rows) for step in steps]
+
+    def _session_lead(self, rows: Rows, own: Floats) -> Floats:
+        """How far the best passage of the same session is ahead."""
+        sessions, places = np.unique(self.index.session[rows], return_inverse=True)
+        leaders = np.zeros(len(sessions), np.float32)
+        np.maximum.at(leaders, places, own)
+        lead: Floats = (leaders[places] - own.clip(0)) * (sessions[places] > 0)
+        return lead
+
+    def _nearness_in_time(self, rows: Rows) -> Floats:
+        """1 inside the period. Things are often written down days after they happen, and sometimes just before."""
+        period = self.query.period
+        if period is None:
+            return np.zeros(len(rows), np.float32)
+        late = self.index.occurred_at[rows] - period.start
+        if period.yearly:
+            late = (late + 30 * DAY) % _YEAR - 30 * DAY
+        early, late = (-late).astype(np.float32), (late - (period.end - period.start)).astype(np.float32)
+        if period.relative:
+            return ((early <= 0) & (late < 0)).astype(np.float32)
+        return np.where((early <= 0) & (late < 0), 1, 0.9 * np.exp(-np.maximum(early / 3, late / 7).clip(0) / DAY))
+
+    def _word_signals(self, rows: Rows) -> tuple[Floats, Floats, Floats]:
+        """How well each passage answers the query's words, and what its neighbours, or a question before it, add."""
+        before, earlier, after, _ = self._beside(rows)
+        needed = np.unique(np.concatenate((rows, before, earlier, after)))
+        matches, shares = self._word_matches(needed)
+        own, of_before, of_earlier, of_after = (matches[needed.searchsorted(r)] for r in (rows, before, earlier, after))
+        context = (np.maximum(of_before, np.maximum(of_earlier, of_after)) - own).clip(0) @ shares
+        reply = (of_before - own).clip(0) @ shares * _has(self.index.traits[before], Trait.ASKS)
+        return own @ shares, context, reply
+
+    def _word_matches(self, rows: Rows) -> tuple[Floats, Floats]:
+        """A column for each query word, and the words' weights. Without word vectors, a word matches or does not."""
+        if self.embedding and self.embedding.words and self.trust > 0.5:
+            names = [(analyzer.word_terms(word) or ("",))[0] for word in self.embedding.words]
+            found = self.scope.terms(self.tx, [name for name in names if name not in self.found]) | self.found
+            idf = np.array([found[name].idf for name in names], np.float32)
+            chosen = keywords.best(idf, _QUERY_WORDS)
+            matches = meaning.word_matches(self.tx, self.index, rows, self.embedding.word_vectors[chosen])
+            for column, place in enumerate(chosen.tolist()):
+                if names[place] in self.stand_ins:
+                    held = keywords.holds(found[names[place]], rows)
+                    matches[:, column] = np.maximum(matches[:, column], _SAME_WORD * held)
+            return matches, idf[chosen] / idf[chosen].sum()
+        idf = np.array([term.idf for term in self.terms], np.float32)
+        exact = np.array([keywords.holds(term, rows) for term in self.terms], np.float32).reshape(len(idf), len(rows))
+        return _SAME_WORD * exact.T, idf / max(float(idf.sum()), 1e-9)
+
+
+def _has(traits: np.ndarray, trait: Trait) -> Floats:
+    return np.asarray(traits & trait.value > 0, np.float32)
+
+
+def _at(rows: Rows, values: Floats, wanted: Rows) -> Floats:
+    """The values of the wanted rows; 0 for one that is not among `rows`, or that stands in for a missing neighbour."""
+    places = rows.searchsorted(wanted).clip(max=max(0, len(rows) - 1))
+    found: Floats = values[places] * ((rows[places] == wanted) & (wanted != rows))
+    return found

@@ -1,0 +1,88 @@
+"""The primer: what an agent should know before it starts work, within a token budget."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from memhold.auth.principals import Principal
+from memhold.errors import Invalid
+from memhold.memory.briefing.primer_layout import Entry, Section, lay_out
+from memhold.memory.briefing.primer_sections import Reader
+from memhold.memory.core.services import Services
+from memhold.memory.reading import entities
+from memhold.memory.search import find
+from memhold.schemas.base import Arguments, Number, Result, lower_case
+from memhold.schemas.names import Pattern
+from memhold.text.quoting import frame, quote, shorten, tokens
+
+LARGEST_BUDGET = 16_000
+_MATCHES = 8
+_ENTITY_MEMORIES = 50
+_SHORT_SNIPPET = 120
+
+Mode = Literal["brief", "resume", "decisions", "failures", "entity"]
+
+
+class ContextRequest(Arguments):
+    query: Annotated[str, Field(description="The task at hand; in entity mode, a name")] = ""
+    namespace: Annotated[Pattern | None, Field(description="The project, as projects/NAME")] = None
+    token_budget: Annotated[Number, Field(ge=1)] = 2000
+    mode: Annotated[Mode, BeforeValidator(lower_case)] = "brief"
+
+
+def context(services: Services, principal: Principal, request: ContextRequest) -> Result:
+    with services.vault(principal).read() as tx:
+        reader = Reader(tx, principal, request.namespace, services.clock())
+        sections = _standing_sections(reader, request.mode)
+    degraded = None
+    if request.mode == "entity":
+        sections = [_entity(services, principal, request.query)]
+    elif request.query.strip():
+        matches, degraded = _matches(services, principal, request)
+        sections.append(matches)
+    primer = lay_out(sections, min(request.token_budget, LARGEST_BUDGET), [degraded] if degraded else [])
+    result = {"text": primer.text, "ids": primer.ids, "omitted": primer.omitted, "tokens": tokens(primer.text)}
+    return result | ({"degraded": degraded} if degraded else {})
+
+
+def _standing_sections(reader: Reader, mode: Mode) -> list[Section]:
+    """In the order shown. A new kind of section is a method of `Reader` and an entry here."""
+    match mode:
+        case "entity":
+            return []
+        case "decisions":
+            return [reader.decisions()]
+        case "failures":
+            return [reader.antipatterns(), reader.fixes()]
+    standing = [reader.team_board(), reader.pinned(), reader.preferences(), reader.decisions(), reader.antipatterns()]
+    if mode == "resume":
+        return [reader.handoffs(3, priority=0), *standing, reader.recent()]
+    return [*standing, reader.handoffs(1, priority=1), reader.recent()]
+
+
+def _matches(services: Services, principal: Principal, request: ContextRequest) -> tuple[Section, str | None]:
+    search = find.SearchRequest(
+        query=request.query,
+        limit=_MATCHES,
+        favour=None if "*" in (request.namespace or "*") else request.namespace,
+        content_type="decision" if request.mode == "decisions" else None,
+    )
+    found = find.search(services, principal, search)
+    hits = [hit for hit in found["results"] if hit["match"] == "strong" and _suits(hit, request.mode)]
+    return Section("Matches for the task", [_hit(hit) for hit in hits], priority=0, per_turn=3), found.get("degraded")
+
+
+def _suits(hit: Result, mode: Mode) -> bool:
+    return mode != "failures" or hit["content_type"] == "antipattern" or bool({"fix", "correction"} & {*hit["tags"]})
+
+
+def _entity(services: Services, principal: Principal, name: str) -> Section:
+    if not name.strip():
+        raise Invalid("Entity mode needs `query`: the name of a person, service, file or ticket.")
+    page = entities.page(services, principal, entities.EntityRequest.parse({"name": name, "limit": _ENTITY_MEMORIES}))
+    card = frame("entity", {field: page[field] for field in ("name", "kind", "aliases", "related", "total")}, "")
+    return Section("What is known", [Entry((card,)), *map(_hit, page["results"])] if page["results"] else [])
+
+
+def _hit(hit: Result) -> Entry:
+    return Entry((quote(hit, hit["snippet"]), quote(hit, shorten(hit["snippet"], _SHORT_SNIPPET))), hit["id"])

@@ -1,0 +1,70 @@
+"""Standing preferences and decisions."""
+
+from dataclasses import replace
+from itertools import zip_longest
+from typing import Annotated
+
+from pydantic import Field
+
+from memhold.auth.principals import Principal
+from memhold.memory.core import views
+from memhold.memory.core.fields import Title
+from memhold.memory.core.services import Services
+from memhold.memory.core.visibility import reachable
+from memhold.memory.editing.save import SaveRequest, save
+from memhold.schemas.base import Arguments, Ids, Number, Result
+from memhold.storage.interface import Tx
+from memhold.storage.records import Memory, Selection
+from memhold.storage.vault import listing
+from memhold.text.quoting import quote, shorten, tokens
+
+CANDIDATES = 200
+CONTENT_LENGTH = 600
+_SECTIONS = {"preferences": "preference", "decisions": "decision"}
+
+
+class ProfileRequest(Arguments):
+    token_budget: Annotated[Number, Field(ge=1)] = 2000
+
+
+class PreferenceRequest(Arguments):
+    content: str
+    title: Title = ""
+    supersedes: Ids = ()
+
+
+def get(services: Services, principal: Principal, request: ProfileRequest) -> Result:
+    now = services.clock()
+    with services.vault(principal).read() as tx:
+        readable = Selection(namespaces=reachable(tx, principal), now=now)
+        selections = [replace(readable, content_types=(kind,)) for kind in _SECTIONS.values()]
+        ranked = [own_first(tx, principal, selection) for selection in selections]
+        total = sum(listing.count(tx, selection) for selection in selections)
+    result: Result = {section: [] for section in _SECTIONS}
+    left = request.token_budget
+    # The sections take turns, so that neither crowds the other out.
+    for turn in zip_longest(*ranked):
+        for section, memory in zip(_SECTIONS, turn, strict=True):
+            if memory is not None:
+                entry = views.heading(memory, now) | {"content": shorten(memory.content, CONTENT_LENGTH)}
+                if (cost := tokens(quote(entry, entry["content"]))) <= left:
+                    result[section].append(entry)
+                    left -= cost
+    return result | {"omitted": total - sum(map(len, result.values()))}
+
+
+def own_first(tx: Tx, principal: Principal, selection: Selection) -> list[Memory]:
+    """The caller's private ones, then its user's elsewhere, then the rest; within each, pinned first, then newest."""
+    own = tuple(name for name in selection.namespaces if name == principal.home or principal.access.owns(name))
+    parts = (replace(selection, namespaces=own), replace(selection, pinned=True), selection)
+    found = {memory.id: memory for part in parts for memory in listing.newest(tx, part, CANDIDATES)}
+    user_id = principal.user.id if principal.user else ""
+    return sorted(
+        found.values(),
+        key=lambda m: (m.namespace not in own, m.author.user_id != user_id, not m.pinned, -m.occurred_at, -m.id),
+    )
+
+
+def update(services: Services, principal: Principal, request: PreferenceRequest) -> Result:
+    preference = SaveRequest(content_type="preference", namespace=principal.home, **request.model_dump())
+    return save(services, principal, preference)

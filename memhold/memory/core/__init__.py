@@ -1,0 +1,1 @@
+"""What every use case stands on: the writer, visibility, services and views."""

@@ -1,0 +1,58 @@
+"""How a memory appears in results."""
+
+from memhold.clock import iso, iso_or_none
+from memhold.schemas.base import Result
+from memhold.storage.records import Memory
+from memhold.text.quoting import shorten
+
+TITLE_LENGTH = 80
+SNIPPET_LENGTH = 300
+
+
+def title_of(memory: Memory) -> str:
+    """A memory saved without a title goes by its first line."""
+    if memory.title.strip():
+        return memory.title
+    first_line = memory.content.lstrip()[: 4 * TITLE_LENGTH].partition("\n")[0]
+    return shorten(" ".join(first_line.split()), TITLE_LENGTH)
+
+
+def state_of(memory: Memory, now: float) -> str:
+    if memory.state != "live":
+        return memory.state
+    if memory.superseded_by is not None:
+        return "superseded"
+    return "expired" if memory.expired(now) else "live"
+
+
+def heading(memory: Memory, now: float) -> Result:
+    return {
+        "id": memory.id,
+        "title": title_of(memory),
+        "content_type": memory.content_type,
+        "namespace": memory.namespace,
+        "author": memory.author.name,
+        "occurred_at": iso(memory.occurred_at),
+        "tags": list(memory.tags),
+        "pinned": memory.pinned,
+        "state": state_of(memory, now),
+    }
+
+
+def summary(memory: Memory, now: float, snippet: str | None = None) -> Result:
+    """An entry in a list."""
+    return heading(memory, now) | {"snippet": snippet or shorten(memory.content, SNIPPET_LENGTH)}
+
+
+def whole(memory: Memory, now: float) -> Result:
+    return heading(memory, now) | {
+        "content": memory.content,
+        "revision": memory.revision,
+        "session": memory.session,
+        "key": memory.key,
+        "source": memory.source,
+        "created_at": iso(memory.created_at),
+        "updated_at": iso(memory.updated_at),
+        "updated_by": memory.editor.name,
+        "expires_at": iso_or_none(memory.expires_at),
+    }

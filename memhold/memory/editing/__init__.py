@@ -1,0 +1,1 @@
+"""Changing memories: save, update, forget, links, supersession, undo and bulk erasure."""

@@ -1,0 +1,1 @@
+"""Reading memories: one by id, the timeline, revisions, the graph and entities."""

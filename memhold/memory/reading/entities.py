@@ -1,0 +1,159 @@
+"""People, services, files and tickets: which there are, what else they are called, and what is known about each."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Annotated
+
+import numpy as np
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from memhold.auth.principals import Principal
+from memhold.engine import analyzer
+from memhold.engine.index.readable import ReadableIndex
+from memhold.engine.ranking import aliases, keywords, mentions, snippets
+from memhold.engine.ranking.aliases import Entity
+from memhold.memory.core import views
+from memhold.memory.core.fields import screen
+from memhold.memory.core.services import Services
+from memhold.memory.core.visibility import reachable
+from memhold.memory.editing import save
+from memhold.schemas.base import Arguments, Number, Result, as_list, lower_case
+from memhold.schemas.names import Namespace, Pattern
+from memhold.storage.records import Memory, Selection
+from memhold.storage.vault import listing, memories
+
+LONGEST_PAGE = 100
+# Names are spotted in the opening of each of the newest memories.
+_MEMORIES_READ = 500
+_CHARACTERS_READ = 4000
+_RELATED = 10
+_LASTING = ("decision", "preference", "antipattern")
+
+
+def _name(text: str) -> str:
+    if not aliases.spelling(text):
+        raise ValueError("should hold a letter or a digit")
+    return " ".join(text.split())
+
+
+def _alias(text: str) -> str:
+    if "," in text:
+        raise ValueError("should hold no comma")
+    return _name(text)
+
+
+EntityName = Annotated[str, Field(max_length=120), AfterValidator(_name)]
+Kind = Annotated[str, Field(pattern=r"^[a-z][a-z-]{0,29}$"), BeforeValidator(lower_case)]
+Aliases = Annotated[
+    tuple[Annotated[str, Field(max_length=120), AfterValidator(_alias)], ...],
+    Field(max_length=aliases.MAX_ALIASES),
+    BeforeValidator(as_list),
+]
+
+
+class EntityFilter(Arguments):
+    namespace: Pattern | None = None
+    kind: Kind | None = None
+    limit: Annotated[Number, Field(ge=1)] = 50
+
+
+class EntityRequest(Arguments):
+    name: EntityName
+    namespace: Pattern | None = None
+    limit: Annotated[Number, Field(ge=1)] = 20
+
+
+class EntityCard(Arguments):
+    name: EntityName
+    kind: Kind | None = None
+    aliases: Aliases = ()
+    about: Annotated[str, Field(max_length=2000)] = ""
+    namespace: Namespace | None = None
+
+
+def define(services: Services, principal: Principal, request: EntityCard) -> Result:
+    """Saves the entity's card, which supersedes the last one for that name in the namespace."""
+    # The key is the name in lower case, in which a secret would no longer be recognised.
+    screened, _ = screen(principal.tenant.policy, {"title": request.name})
+    card = save.SaveRequest(
+        title=request.name,
+        content=aliases.card_content(request.name, request.kind, request.aliases, request.about),
+        key=aliases.key_of(screened["title"]),
+        namespace=request.namespace,
+        content_type="decision",  # a card must not fade
+    )
+    return save.save(services, principal, card)
+
+
+def listing_of(services: Services, principal: Principal, request: EntityFilter) -> Result:
+    """Entities with a card, then names spotted in the newest memories, the most mentioned first."""
+    now, limit = services.clock(), min(request.limit, LONGEST_PAGE)
+    with services.vault(principal).read() as tx:
+        selection = Selection(namespaces=reachable(tx, principal, request.namespace), now=now)
+        known = aliases.declared(tx, selection.namespaces, now)
+        newest = listing.newest(tx, selection, _MEMORIES_READ)
+    found = [*known, *(entity for entity in _spotted_in(newest, known) if not entity.cards)]
+    found = [entity for entity in found if request.kind in (None, _kind(entity))]
+    with services.search.reading(principal.tenant.id) as (tx, index):
+        scope = ReadableIndex.of(index, selection.namespaces)
+        current, counts = scope.selected(tx, selection), []
+        for entity in found[:limit]:
+            rows = aliases.passages_naming(tx, scope, entity)
+            owners = np.sort(np.append(index.memory_id[rows[current[rows]]], [card.id for card in entity.cards]))
+            counts.append(int(np.count_nonzero(np.diff(owners, prepend=0))))
+    entries = [_view(entity) | {"memories": count} for entity, count in zip(found, counts, strict=False)]
+    return {"entities": entries, "total": len(found)}
+
+
+def page(services: Services, principal: Principal, request: EntityRequest) -> Result:
+    """What is known now: cards, pinned memories and lasting ones, then the newest. Nothing retired is shown."""
+    now, limit = services.clock(), min(request.limit, LONGEST_PAGE)
+    with services.search.reading(principal.tenant.id) as (tx, index):
+        selection = Selection(namespaces=reachable(tx, principal, request.namespace), now=now)
+        scope = ReadableIndex.of(index, selection.namespaces)
+        known = aliases.known_in(tx, scope, now)
+        entity = aliases.resolve(known, request.name)
+        naming = aliases.passages_naming(tx, scope, entity)
+        rows = np.flatnonzero(
+            aliases.mentioning(tx, scope, entity, naming) & scope.selected(tx, selection) & (index.start == 0)
+        )
+        newest = index.memory_id[rows[keywords.best(index.occurred_at[rows], _MEMORIES_READ)]].tolist()
+        cards = {card.id for card in entity.cards}
+        ranked = sorted(
+            memories.previews(tx, newest).values(),
+            key=lambda m: (m.id in cards, m.pinned, m.content_type in _LASTING, m.occurred_at, m.id),
+            reverse=True,
+        )[:limit]
+        whole = memories.get_many(tx, [memory.id for memory in ranked])
+        found = [whole[memory.id] for memory in ranked]
+        naming = naming[np.isin(index.memory_id[naming], newest)][::-1]
+        spans = {int(index.memory_id[row]): (int(index.start[row]), int(index.stop[row])) for row in naming}
+    terms = analyzer.terms(" ".join(entity.names))
+    results = [
+        views.summary(memory, now, snippets.snippet(memory.content, spans.get(memory.id, (0, snippets.WIDTH)), terms))
+        for memory in found
+    ]
+    own = set(map(aliases.spelling, entity.names))
+    related = [other.name for other in _spotted_in(found, known) if aliases.spelling(other.name) not in own]
+    return _view(entity) | {"results": results, "total": len(rows), "related": related[:_RELATED]}
+
+
+def _spotted_in(found: Iterable[Memory], known: Sequence[Entity]) -> list[Entity]:
+    by_spelling = {aliases.spelling(name): entity for entity in known for name in entity.names}
+    counts: Counter[str] = Counter()
+    entities: dict[str, Entity] = {}
+    for memory in found:
+        for name, kind in mentions.spotted(f"{memory.title}\n{memory.content[:_CHARACTERS_READ]}").items():
+            entity = by_spelling.setdefault(aliases.spelling(name), Entity(name, kind))
+            entities[entity.name] = entity
+            counts[entity.name] += 1
+    return [entities[name] for name, _ in counts.most_common()]
+
+
+def _kind(entity: Entity) -> str | None:
+    return entity.kind or mentions.spotted(entity.name).get(entity.name)
+
+
+def _view(entity: Entity) -> Result:
+    cards = [card.id for card in entity.cards]
+    return {"name": entity.name, "kind": _kind(entity), "aliases": list(entity.aliases), "cards": cards}

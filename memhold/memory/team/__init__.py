@@ -1,0 +1,1 @@
+"""Working together: the board, review, the inbox and the audit log."""

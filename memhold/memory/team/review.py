@@ -1,0 +1,180 @@
+"""Proposals: listing, approving, rejecting and withdrawing them, and offering a private memory for sharing."""
+
+from dataclasses import replace
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from memhold.auth.access import Level
+from memhold.auth.principals import Principal
+from memhold.clock import iso, iso_or_none
+from memhold.errors import Conflict, Forbidden, Invalid, NotFound
+from memhold.memory.core import views
+from memhold.memory.core.services import Services
+from memhold.memory.core.visibility import find
+from memhold.memory.core.writer import writing
+from memhold.memory.editing import forget, save, update
+from memhold.memory.editing.proposing import propose
+from memhold.schemas.base import Arguments, Id, Number, Result
+from memhold.schemas.names import Namespace, Pattern, matches
+from memhold.storage.interface import Tx
+from memhold.storage.records import Memory, Proposal
+from memhold.storage.vault import memories, proposals
+from memhold.text.quoting import shorten
+
+PREVIEW_LENGTH = 1000
+_OFFERED = ("title", "content", "content_type", "tags", "occurred_at", "expires_at")
+_CREATING = ("save", "offer")
+
+
+class WaitingRequest(Arguments):
+    namespace: Pattern | None = None
+    limit: Annotated[Number, Field(ge=1, le=100)] = 20
+    after_id: Id | None = None
+
+
+class ProposalId(Arguments):
+    id: Id
+
+
+class Approval(ProposalId):
+    force: bool = False
+
+
+class Offer(Arguments):
+    id: Id
+    namespace: Namespace
+
+
+def waiting(services: Services, principal: Principal, request: WaitingRequest) -> Result:
+    """Those that the caller may review, and its own. Oldest first."""
+    above = request.after_id or 0
+    with services.vault(principal).read() as tx:
+        asked = [name for name in proposals.namespaces(tx) if matches(request.namespace or "*", name)]
+        reviewed = [name for name in asked if principal.can(name, Level.ADMIN)]
+        found = {p.id: p for p in proposals.by_author(tx, principal.author) if p.namespace in asked and p.id > above}
+        found |= {p.id: p for p in proposals.waiting(tx, reviewed, request.limit + 1, above)}
+        shown = [found[number] for number in sorted(found) if _sees(principal, found[number])]
+        page = [_view(tx, principal, p, services.clock(), PREVIEW_LENGTH) for p in shown[: request.limit]]
+    return {"proposals": page, "next_after_id": page[-1]["id"] if len(shown) > len(page) else None}
+
+
+def show(services: Services, principal: Principal, request: ProposalId) -> Result:
+    """One proposal, with its text whole."""
+    with services.vault(principal).read() as tx:
+        view = _view(tx, principal, _find(tx, principal, request.id), services.clock(), None)
+    return {"proposals": [view], "next_after_id": None}
+
+
+def approve(services: Services, principal: Principal, request: Approval) -> Result:
+    with writing(services, principal) as writer:
+        proposal = _find(writer.tx, principal, request.id)
+        principal.require(proposal.namespace, Level.ADMIN, "review proposals")
+        if not _independent(principal, proposal):
+            raise Forbidden("Nobody approves their own proposal, or one by another agent of their user. Ask an admin.")
+        targets, stale = _targets(writer.tx, proposal)
+        if stale and not request.force:
+            raise Conflict(f"{stale} Look at it again, then reject the proposal or approve it with force=true.")
+        fields = dict(proposal.fields)
+        supersedes = [memory_id for memory_id in fields.pop("supersedes", ()) if memory_id in targets]
+        if "tags" in fields:
+            fields["tags"] = tuple(fields["tags"])
+        proposals.delete(writer.tx, proposal.id)
+        on_behalf = replace(writer, proposer=proposal.author)
+        if proposal.action in _CREATING:
+            fields.setdefault("occurred_at", proposal.created_at)
+            outcome = save.store(on_behalf, fields, proposal.namespace, supersedes, memory_id=proposal.id)
+        elif target := targets.get(proposal.target_id or 0):
+            outcome = update.apply(on_behalf, target, proposal.action, fields, supersedes)
+        else:
+            raise Conflict(f"{stale} The proposal can only be rejected.")
+        writer.audit("proposal.approve", str(proposal.id), proposal.namespace, proposer=proposal.author.name)
+    return {"id": proposal.id, "status": "approved", "memory": outcome["id"], "revision": outcome["revision"]}
+
+
+def reject(services: Services, principal: Principal, request: ProposalId) -> Result:
+    """Its author withdraws it the same way. Its text is not kept."""
+    with writing(services, principal) as writer:
+        proposal = _find(writer.tx, principal, request.id)
+        own = _made(principal, proposal)
+        principal.require(proposal.namespace, Level.PROPOSE if own else Level.ADMIN, "turn proposals down")
+        proposals.delete(writer.tx, proposal.id)
+        action = "proposal.withdraw" if own else "proposal.reject"
+        writer.audit(action, str(proposal.id), proposal.namespace, proposer=proposal.author.name)
+    warnings = forget.scrub(services, principal)
+    return {"id": proposal.id, "status": "withdrawn" if own else "rejected", "warnings": warnings}
+
+
+def offer(services: Services, principal: Principal, request: Offer) -> Result:
+    """Proposes a copy. The original, with its history, stays where it is."""
+    with writing(services, principal) as writer:
+        memory = find(writer.tx, principal, request.id)
+        if memory.namespace == request.namespace:
+            raise Invalid(f"#{memory.id} is in {memory.namespace} already. Name the namespace to share it with.")
+        principal.require(memory.namespace, Level.WRITE, "give memories away")
+        principal.require(request.namespace, Level.PROPOSE, "offer memories")
+        fields = {name: getattr(memory, name) for name in _OFFERED}
+        proposal_id = propose(writer, "offer", request.namespace, fields, memory)
+    return {"id": proposal_id, "status": "proposed", "namespace": request.namespace}
+
+
+def _made(principal: Principal, proposal: Proposal) -> bool:
+    return (proposal.author.agent_id, proposal.author.user_id) == (principal.author.agent_id, principal.author.user_id)
+
+
+def _independent(principal: Principal, proposal: Proposal) -> bool:
+    """A person may review their agents' work, but those agents may not review each other's."""
+    same_user = principal.user is not None and proposal.author.user_id == principal.user.id
+    return not _made(principal, proposal) and (principal.access.manages or not same_user)
+
+
+def _sees(principal: Principal, proposal: Proposal) -> bool:
+    return principal.can(proposal.namespace, Level.READ if _made(principal, proposal) else Level.ADMIN)
+
+
+def _find(tx: Tx, principal: Principal, proposal_id: int) -> Proposal:
+    proposal = proposals.get(tx, proposal_id)
+    if proposal is None or not _sees(principal, proposal):
+        raise NotFound(f"Proposal #{proposal_id} was not found. memory_review lists those that wait.")
+    return proposal
+
+
+def _targets(tx: Tx, proposal: Proposal) -> tuple[dict[int, Memory], str | None]:
+    """What it would change or retire, as far as that is still in its namespace; and how that has changed since."""
+    # An offer's target is the private original, which is no business of the reviewer's.
+    edited = [proposal.target_id] if proposal.target_id and proposal.action != "offer" else []
+    named = [*edited, *proposal.fields.get("supersedes", ())]
+    found = {m.id: m for m in memories.get_many(tx, named).values() if m.namespace == proposal.namespace}
+    if key := proposal.fields.get("key"):
+        found |= {m.id: m for m in memories.holding_key(tx, proposal.namespace, key)}
+    for memory_id in dict.fromkeys([*named, *found]):
+        if (memory := found.get(memory_id)) is None:
+            return found, f"Memory #{memory_id} is no longer in {proposal.namespace}."
+        if (
+            memory.revision != proposal.target_revision
+            if memory_id in edited
+            else memory.updated_at > proposal.created_at
+        ):
+            return found, f"Memory #{memory_id} has changed since this was proposed, to revision {memory.revision}."
+    return found, None
+
+
+def _view(tx: Tx, principal: Principal, proposal: Proposal, now: float, length: int | None) -> Result:
+    targets, stale = _targets(tx, proposal)
+    changes: dict[str, Any] = {name: value for name, value in proposal.fields.items() if value != [] or name == "tags"}
+    changes |= {name: iso_or_none(changes[name]) for name in ("occurred_at", "expires_at") if name in changes}
+    cut = length is not None and len(changes.get("content", "")) > length
+    if length and cut:
+        changes["content"] = shorten(changes["content"], length)
+    return {
+        "id": proposal.id,
+        "action": proposal.action,
+        "namespace": proposal.namespace,
+        "author": proposal.author.name,
+        "created_at": iso(proposal.created_at),
+        "changes": changes,
+        "shortened": cut,
+        "targets": [views.summary(memory, now) for memory in targets.values()],
+        "target_changed": stale,
+        "may_approve": principal.can(proposal.namespace, Level.ADMIN) and _independent(principal, proposal),
+    }

@@ -1,0 +1,178 @@
+"""Adding a batch of items to an import. Each item succeeds or fails alone, and sending a batch again adds nothing."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+from itertools import count, pairwise
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from memhold.auth.manage.transaction import InTenant
+from memhold.auth.principals import Actor
+from memhold.errors import Conflict, QuotaExceeded
+from memhold.memory.core.services import Services
+from memhold.memory.core.visibility import acting_in
+from memhold.memory.core.writer import MOST_NAMESPACES, Writer, writing
+from memhold.memory.transfer.importing import drafting, people, runs
+from memhold.memory.transfer.importing.items import Draft
+from memhold.memory.transfer.importing.repeats import Repeats
+from memhold.schemas.base import LARGEST_ID, Label, Number, Result
+from memhold.schemas.names import Namespace
+from memhold.storage.accounts import erasures
+from memhold.storage.records import Memory
+from memhold.storage.vault import counters, imports, memories, namespaces
+
+MOST_ITEMS = 2000
+# A batch is stored in parts, a transaction each, so that the tenant's own saves get their turn in between.
+PART_ITEMS = 250
+PART_CHARACTERS = 60_000
+
+Count = Annotated[Number, Field(ge=0, le=LARGEST_ID)]
+
+
+class BatchRequest(InTenant):
+    import_id: Annotated[Label | None, Field(description="Without it, a dry run: nothing is stored")] = None
+    items: Annotated[list[Any], Field(max_length=MOST_ITEMS)]
+    namespace: Annotated[Namespace | None, Field(description="For all the items, whatever they say")] = None
+    position: Annotated[Count, Field(description="Where to resume if all these items are taken")] = 0
+    assume: Annotated[tuple[Count, Count], Field(description="Memories and bytes of a dry run so far")] = (0, 0)
+
+
+@dataclass
+class _Outcome:
+    """By position in the batch. `ids` has the new memory's id, or that of the one that an item repeats."""
+
+    ids: list[int | None] = field(default_factory=list)
+    duplicates: list[int] = field(default_factory=list)
+    failures: list[Result] = field(default_factory=list)
+    imported: int = 0
+    # Of the whole import so far.
+    total: int = 0
+    bytes: int = 0
+    namespaces: Counter[str] = field(default_factory=Counter)
+    warnings: Counter[str] = field(default_factory=Counter)
+
+    def fail(self, refusal: Result) -> None:
+        self.failures.append({"index": len(self.ids), **refusal})
+        self.ids.append(None)
+
+    def repeat(self, holder: int) -> None:
+        self.duplicates.append(len(self.ids))
+        self.ids.append(holder)
+
+    def take(self, memory_id: int, draft: Draft) -> None:
+        self.ids.append(memory_id)
+        self.imported += 1
+        self.bytes += draft.size
+        self.namespaces[draft.fields["namespace"]] += 1
+        for warning in draft.warnings:
+            self.warnings[warning] += 1
+
+
+def add(services: Services, actor: Actor, request: BatchRequest) -> Result:
+    principal = acting_in(services, actor, request.tenant)
+    authors, dry_run = people.authors(services, principal), request.import_id is None
+    jobs = [drafting.Job(principal, request.namespace, authors, part, not dry_run) for part in _parts(request.items)]
+    outcome = _Outcome()
+    with closing(drafting.PROCESS.run(jobs) if len(jobs) > 1 else (job.run() for job in jobs)) as results:
+        for drafted in results:
+            if request.import_id is None:
+                with services.vault(principal).read() as tx:
+                    assumed = (request.assume[0] + outcome.imported, request.assume[1] + outcome.bytes)
+                    _sort_out(Writer(services, principal, tx, services.clock()), drafted, outcome, assumed)
+                continue
+            with writing(services, principal, request.import_id) as writer:
+                run = runs.find(writer.tx, principal, request.import_id)
+                if new := _sort_out(writer, drafted, outcome, (0, 0)):
+                    _store(writer, run.id, new)
+                whole = len(outcome.ids) == len(request.items) and not outcome.failures
+                position = max(run.position, request.position if whole else 0)
+                outcome.total = run.imported + len(new)
+                imports.change(writer.tx, run.id, position=position, imported=outcome.total)
+    return vars(outcome) | ({"ids": [None] * len(request.items)} if dry_run else {})
+
+
+def _parts(items: list[Any]) -> Iterator[list[Any]]:
+    part: list[Any] = []
+    characters = 0
+    for item in items:
+        part.append(item)
+        characters += len(str(item.get("content"))) if isinstance(item, dict) else 0
+        if len(part) == PART_ITEMS or characters > PART_CHARACTERS:
+            yield part
+            part, characters = [], 0
+    if part:
+        yield part
+
+
+def _sort_out(
+    writer: Writer, drafted: drafting.Drafted, outcome: _Outcome, assumed: tuple[int, int]
+) -> dict[int, Draft]:
+    """Decides for each item whether it is new, held already or refused. Returns the new ones by id; writes nothing."""
+    tx, drafts = writer.tx, [draft for draft in drafted if isinstance(draft, Draft)]
+    repeats = Repeats(tx, writer.principal, writer.batch, drafts, writer.now)
+    kept_ids = [draft.fields["id"] for draft in drafts if "id" in draft.fields]
+    used = _used_ids(writer, kept_ids) if kept_ids else {}
+    fresh_ids = count(max([counters.current(tx, "id"), *kept_ids]) + 1)
+    known = set(namespaces.names(tx))
+    new: dict[int, Draft] = {}
+    added, size = assumed
+    for draft in drafted:
+        if not isinstance(draft, Draft):
+            outcome.fail(draft)
+            continue
+        if (holder := repeats.holder(draft)) is not None:
+            outcome.repeat(holder)
+            continue
+        try:
+            _require_free(draft.fields.get("id"), used)
+            if draft.fields["namespace"] not in known and len(known) >= MOST_NAMESPACES:
+                raise QuotaExceeded(f"A team has at most {MOST_NAMESPACES:,} namespaces. Use --namespace.")
+            writer.check_quota(added + 1, size + draft.size)
+        except (Conflict, QuotaExceeded) as error:
+            outcome.fail(error.as_json())
+            continue
+        added, size = added + 1, size + draft.size
+        memory_id = draft.fields.get("id") or next(fresh_ids)
+        new[memory_id], used[memory_id] = draft, "memories"
+        known.add(draft.fields["namespace"])
+        repeats.add(draft, memory_id, writer.now)
+        outcome.take(memory_id, draft)
+    return new
+
+
+def _used_ids(writer: Writer, ids: list[int]) -> dict[int, str]:
+    """A restored vault may not know of an erasure. A memory under that id would be erased when it is next opened."""
+    with writer.services.store.accounts.read() as accounts:
+        erased = erasures.among(accounts, writer.principal.tenant.id, ids)
+    return imports.used_ids(writer.tx, ids) | dict.fromkeys(erased, "erasures")
+
+
+def _require_free(kept_id: int | None, used: dict[int, str]) -> None:
+    if kept_id in used:
+        held = "belonged to a memory that was erased" if used[kept_id] == "erasures" else "is taken"
+        raise Conflict(f"Its id {held} in this tenant. To keep ids, import into a new tenant.")
+
+
+def _store(writer: Writer, import_id: str, drafts: dict[int, Draft]) -> None:
+    counters.raise_to(writer.tx, "id", max(drafts))
+    new, history = [], []
+    for memory_id, draft in drafts.items():
+        first = draft.revisions_to_come + 1
+        new.append(writer.draft(**draft.fields | {"id": memory_id, "revision": first + len(draft.earlier)}))
+        for number, fields in enumerate(draft.earlier, first):
+            history.append(writer.draft(**fields, id=memory_id, revision=number))
+    passages = [(memory_id, passage) for memory_id, draft in drafts.items() for passage in draft.passages]
+    writer.create_many("import", new, history, passages)
+    imports.add_memories(writer.tx, import_id, drafts.keys())
+    _settle_keys(writer, (memory for memory in new if memory.key))
+
+
+def _settle_keys(writer: Writer, keyed: Iterable[Memory]) -> None:
+    """A key has one current holder. It is the latest, so an old file cannot overrule what the team knows now."""
+    for namespace, key in dict.fromkeys((memory.namespace, str(memory.key)) for memory in keyed):
+        holders = sorted(memories.holding_key(writer.tx, namespace, key), key=lambda one: (one.occurred_at, one.id))
+        for older, newer in pairwise(holders):
+            writer.supersede([older], newer)

@@ -1,0 +1,44 @@
+"""Erasing what an undone import left forgotten, which frees its quota. A step at a time, so that it holds up nobody."""
+
+from contextlib import suppress
+from typing import Annotated
+
+from pydantic import Field
+
+from memhold.auth.principals import Actor
+from memhold.errors import Conflict, Forbidden
+from memhold.memory.core.services import Services
+from memhold.memory.core.visibility import acting_in
+from memhold.memory.core.writer import writing
+from memhold.memory.editing import forget
+from memhold.memory.transfer.importing import runs
+from memhold.memory.transfer.importing.batches import Count
+from memhold.schemas.base import Result
+from memhold.storage.vault import imports, memories
+
+STEP = 250
+
+
+class EraseRequest(runs.ImportRequest):
+    after: Annotated[Count, Field(description="The `next` of the step before")] = 0
+
+
+def erase(services: Services, actor: Actor, request: EraseRequest) -> Result:
+    """Call it until `next` is null."""
+    principal = acting_in(services, actor, request.tenant)
+    with writing(services, principal) as writer:
+        run = runs.find(writer.tx, principal, request.import_id)
+        ids = imports.undone_ids(writer.tx, run.id, request.after, STEP)
+        if not (ids or request.after or run.state == "undone"):
+            raise Conflict(f"Only what an undo forgot is erased. First: memhold undo --batch {run.id}")
+        doomed = []
+        for memory in memories.get_many(writer.tx, ids).values():
+            with suppress(Forbidden):
+                forget.require_erasable(writer.tx, principal, memory)
+                doomed.append(memory)
+        if doomed:
+            forget.erase(writer, doomed)
+            imports.change(writer.tx, run.id, state="undone")
+    done = len(ids) < STEP
+    warnings = forget.finish_erasure(services, principal) if done else []
+    return {"erased": len(doomed), "next": None if done else ids[-1], "warnings": warnings}

@@ -1,0 +1,51 @@
+"""What names, namespaces, patterns and subjects may look like."""
+
+import re
+from collections.abc import Callable
+from fnmatch import fnmatchcase
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from memhold.schemas.base import as_list, lower_case
+
+NAME_LENGTH = 64
+NAMESPACE_LENGTH = 160
+
+_NAME = "[a-z0-9][a-z0-9._-]*"
+_PART = r"(?!\.+(?:/|$))[a-z0-9._-]+"
+_WILD_PART = r"(?!\.+(?:/|$))[a-z0-9._*-]+"
+_LETTERS = "lower-case letters, digits, '.', '_' and '-'"
+
+
+def matches(pattern: str, name: str) -> bool:
+    """`*` stands for anything, `/` included. No other character of a valid pattern means anything to fnmatch."""
+    return fnmatchcase(name, pattern) if "*" in pattern else pattern == name
+
+
+def example_of(pattern: str) -> str:
+    """A name that fits the pattern, to ask what rights a new namespace there would bring."""
+    return pattern.replace("*", "_")
+
+
+def _shaped(shape: str, longest: int, rule: str) -> Callable[[str], str]:
+    def check(value: str) -> str:
+        if len(value) > longest or not re.fullmatch(shape, value):
+            raise ValueError(f"should be {rule}, {longest} characters at most")
+        return value
+
+    return check
+
+
+_name = _shaped(_NAME, NAME_LENGTH, f"a name of {_LETTERS}, starting with a letter or digit")
+_namespace = _shaped(f"{_PART}(/{_PART})*", NAMESPACE_LENGTH, f"like shared or projects/api: {_LETTERS}")
+_pattern = _shaped(f"{_WILD_PART}(/{_WILD_PART})*", NAMESPACE_LENGTH, f"like shared or projects/*: {_LETTERS}")
+_subject = _shaped(
+    rf"\*|(user|group):{_NAME}|agent:{_WILD_PART}", NAME_LENGTH + 6, "*, group:NAME, user:NAME or agent:NAME"
+)
+
+Name = Annotated[str, AfterValidator(_name)]
+Namespace = Annotated[str, BeforeValidator(lower_case), AfterValidator(_namespace)]
+Pattern = Annotated[str, BeforeValidator(lower_case), AfterValidator(_pattern)]
+Patterns = Annotated[tuple[Pattern, ...], Field(min_length=1, max_length=50), BeforeValidator(as_list)]
+Subject = Annotated[str, AfterValidator(_subject)]
