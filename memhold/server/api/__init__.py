@@ -1,1 +1,1 @@
-"""`/api/v1`. A module here adds routes by listing them as ENDPOINTS."""
+"""`/api/v1`. Each module declares the routes of one topic as ENDPOINTS, and `routes.py` lists the modules."""

@@ -1,13 +1,12 @@
 """The OpenAPI description of the API, made from the same records as its routes."""
 
 import re
-from functools import cache
+from collections.abc import Iterable
 from typing import Any
 
 from memhold import __version__
-from memhold.schemas.base import Arguments, Result
+from memhold.schemas.base import Result
 from memhold.server.api.endpoint import PREFIX, Endpoint
-from memhold.server.discovery import gather
 
 _ERROR = {
     "type": "object",
@@ -30,11 +29,10 @@ def _json(schema: Result) -> Result:
     return {"application/json": {"schema": schema}}
 
 
-@cache
-def description() -> Result:
+def describe(endpoints: Iterable[Endpoint]) -> Result:
     paths: dict[str, Result] = {}
     schemas: Result = {"Error": _ERROR}
-    for endpoint in gather("memhold.server.api", "ENDPOINTS"):
+    for endpoint in endpoints:
         paths.setdefault(endpoint.path, {})[endpoint.method.lower()] = _operation(endpoint, schemas)
     error = _json({"$ref": "#/components/schemas/Error"})
     return {
@@ -81,6 +79,3 @@ def _given(field: dict[str, Any]) -> dict[str, Any]:
     """A URL has no way to say null."""
     choices = [choice for choice in field.get("anyOf", ()) if choice.get("type") != "null"]
     return choices[0] if len(choices) == 1 else field
-
-
-ENDPOINTS = [Endpoint("GET", "/openapi.json", "Describe this API.", Arguments, lambda *_: description(), True)]

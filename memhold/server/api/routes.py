@@ -1,20 +1,63 @@
+"""Every route of the API."""
+
 from functools import cache, partial
+from typing import Any
 
 from starlette.routing import Route
 
+from memhold.schemas.base import Arguments
+from memhold.server.api import (
+    accounts,
+    backups,
+    diagnosis,
+    entities,
+    governance,
+    identity,
+    people,
+    signing_keys,
+    stories,
+    tools,
+    transfer,
+    upkeep,
+)
+from memhold.server.api.description import describe
 from memhold.server.api.endpoint import PREFIX, Endpoint
 from memhold.server.bearer import RequireBearer
-from memhold.server.discovery import gather
 from memhold.server.runtime import Runtime
 
 
 @cache
+def description() -> dict[str, Any]:
+    return describe(ENDPOINTS)
+
+
+def _openapi(*_: object) -> dict[str, Any]:
+    return description()
+
+
+ENDPOINTS = [
+    *accounts.ENDPOINTS,
+    *backups.ENDPOINTS,
+    *diagnosis.ENDPOINTS,
+    *entities.ENDPOINTS,
+    *governance.ENDPOINTS,
+    *identity.ENDPOINTS,
+    *people.ENDPOINTS,
+    *signing_keys.ENDPOINTS,
+    *stories.ENDPOINTS,
+    *tools.ENDPOINTS,
+    *transfer.ENDPOINTS,
+    *upkeep.ENDPOINTS,
+    Endpoint("GET", "/openapi.json", "Describe this API.", Arguments, _openapi, operator_too=True),
+]
+
+
 def all_endpoints() -> list[Endpoint]:
-    return gather("memhold.server.api", "ENDPOINTS")
+    return ENDPOINTS
 
 
 def routes(runtime: Runtime) -> list[Route]:
     return [
         Route(PREFIX + e.path, RequireBearer(runtime, partial(e.respond, runtime)), methods=[e.method])
-        for e in all_endpoints()
+        for e in ENDPOINTS
     ]

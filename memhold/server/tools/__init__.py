@@ -1,1 +1,1 @@
-"""The tools. A module here adds some by listing them as TOOLS; MCP and the HTTP API then both serve them."""
+"""The tools, served over both MCP and the HTTP API. Each module declares some as TOOLS; `catalog.py` lists them."""

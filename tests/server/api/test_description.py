@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
-from memhold.server.api.description import description
-from memhold.server.api.routes import all_endpoints
+from memhold.server.api.routes import all_endpoints, description
 from memhold.server.tools.catalog import all_tools
 from tests.support.servers import ThreadServer
 
