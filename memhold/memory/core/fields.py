@@ -1,41 +1,23 @@
 """The fields that a caller gives a memory: their limits, and the screening that every way in goes through."""
 
-from typing import Annotated, Any
-
-from pydantic import AfterValidator, BeforeValidator, Field
+from typing import Any
 
 from memhold.errors import Invalid, TooLarge
 from memhold.periods import expiry, period
-from memhold.schemas.base import as_list
+from memhold.schemas.fields import MOST_TAGS, distinct_tags
+from memhold.schemas.fields import Tags as Tags
+from memhold.schemas.fields import Title as Title
 from memhold.storage.records import Policy
 from memhold.text.secrets import redact
 
 CONTENT_BYTES = 256 * 1024
 CONDENSE_BYTES = 3 * 1024 * 1024
-MOST_TAGS = 32
 
 _TEXTS = ("title", "content", "session", "key", "source")
 
 
-def _distinct(tags: tuple[str, ...]) -> tuple[str, ...]:
-    """The first spelling of each tag."""
-    spellings: dict[str, str] = {}
-    for tag in filter(None, map(str.strip, tags)):
-        spellings.setdefault(tag.casefold(), tag)
-    return tuple(spellings.values())
-
-
-Title = Annotated[str, Field(max_length=300)]
-Tags = Annotated[
-    tuple[Annotated[str, Field(max_length=64)], ...],
-    Field(max_length=MOST_TAGS),
-    BeforeValidator(as_list),
-    AfterValidator(_distinct),
-]
-
-
 def merge_tags(*lists: tuple[str, ...]) -> tuple[str, ...]:
-    return _distinct(sum(lists, ()))[:MOST_TAGS]
+    return distinct_tags(sum(lists, ()))[:MOST_TAGS]
 
 
 def check_size(content: str, limit: int = CONTENT_BYTES) -> None:
@@ -72,7 +54,7 @@ def screen(policy: Policy, fields: dict[str, Any], limit: int = CONTENT_BYTES) -
     cleaned = fields | {name: clean(fields[name]) for name in _TEXTS if fields.get(name)}
     cleaned |= {name: None for name in ("session", "key", "source") if fields.get(name) == ""}
     if "tags" in fields:
-        cleaned["tags"] = _distinct(tuple(map(clean, fields["tags"])))
+        cleaned["tags"] = distinct_tags(tuple(map(clean, fields["tags"])))
     if not kinds:
         return cleaned, []
     found = ", ".join(kinds)
