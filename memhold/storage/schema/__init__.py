@@ -2,6 +2,11 @@
 
 A released folder is never edited. `NAME.sql` serves both back ends, and `NAME.sqlite.sql` or `NAME.postgres.sql` one.
 Shared scripts use the types INTEGER, REAL, TEXT and BLOB, and give every table a primary key.
+A new column is nullable or has a constant default.
+
+PostgreSQL keeps all vaults in one set of tables, and a migration sees every tenant's rows. A shared script may
+therefore update a row only from that row's own columns. A statement that joins, or inserts rows, is written once for
+each back end, and PostgreSQL's form matches on the column `vault` and fills it.
 """
 
 from importlib.resources import files
@@ -11,7 +16,7 @@ from memhold.storage.interface import Dialect
 
 Kind = Literal["accounts", "vault"]
 
-VERSIONS: dict[Kind, int] = {"accounts": 1, "vault": 1}
+VERSIONS: dict[Kind, int] = {"accounts": 2, "vault": 2}
 
 
 def scripts(kind: Kind, version: int, dialect: Dialect | None) -> list[tuple[str, str]]:

@@ -20,12 +20,12 @@ from tests.support.s3 import MASTER_KEY
 from tests.support.servers import wait_until
 
 
-def extend_schema(monkeypatch, sql, version):
-    usual = schema.scripts
+def extend_schema(monkeypatch, sql):
+    """Stands for the next release, whose vaults have one more version."""
+    usual, version = schema.scripts, schema.VERSIONS["vault"] + 1
 
     def scripts(kind, wanted, dialect):
-        found = usual(kind, wanted, dialect) if wanted < max(version, 2) else []
-        return found + [("extra.sql", sql)] * (kind == "vault" and wanted == version)
+        return [("extra.sql", sql)] if (kind, wanted) == ("vault", version) else usual(kind, wanted, dialect)
 
     monkeypatch.setattr(schema, "scripts", scripts)
     monkeypatch.setitem(schema.VERSIONS, "vault", version)
@@ -47,7 +47,6 @@ def test_a_new_table_with_its_cascades_and_triggers_is_copied_unasked(site, monk
         monkeypatch,
         """CREATE TABLE stars (id INTEGER PRIMARY KEY REFERENCES memories (id) ON DELETE CASCADE, n INTEGER UNIQUE);
         CREATE TRIGGER star AFTER INSERT ON memories BEGIN INSERT INTO stars VALUES (new.id, new.id); END;""",
-        1,
     )
     store = site.start()
     tenant = new_tenant(store)
@@ -67,7 +66,7 @@ def test_a_migration_starts_a_snapshot_and_an_older_copy_is_migrated_on_restore(
     save_copied(store, idle, "old")
     save_copied(store, tenant, "one")
     site.stop(store)
-    extend_schema(monkeypatch, "ALTER TABLE memories ADD COLUMN mood TEXT NOT NULL DEFAULT 'calm'", 2)
+    extend_schema(monkeypatch, "ALTER TABLE memories ADD COLUMN mood TEXT NOT NULL DEFAULT 'calm'")
     store = site.start()
     save_copied(store, tenant, "two")
     with store.vault(tenant).write() as tx:

@@ -26,7 +26,7 @@ def scripts(kind, version, dialect):
     os.kill(os.getpid(), int(sys.argv[3]))
     yield "second.sql", "SELECT 1"
 
-schema.scripts, schema.VERSIONS["vault"] = scripts, 2
+schema.scripts, schema.VERSIONS["vault"] = scripts, schema.VERSIONS["vault"] + 1
 with SqliteStore(pathlib.Path(sys.argv[1])).vault(sys.argv[2]).read():
     pass
 """
@@ -49,7 +49,7 @@ def test_a_signal_in_a_migration_leaves_the_version_before_and_it_runs_again(tmp
     assert subprocess.run([sys.executable, "-c", SIGNALLED, tmp_path, tenant, str(int(ending))]).returncode == -ending
     assert stored(tmp_path, tenant) == ["one"]
     monkeypatch.setattr(schema, "scripts", lambda *_: [("first.sql", SECOND_VERSION)])
-    monkeypatch.setitem(schema.VERSIONS, "vault", 2)
+    monkeypatch.setitem(schema.VERSIONS, "vault", schema.VERSIONS["vault"] + 1)
     assert stored(tmp_path, tenant) == ["ONE"]
 
     monkeypatch.undo()

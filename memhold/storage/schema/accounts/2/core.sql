@@ -1,0 +1,1 @@
+-- Version 2 of the accounts tables. Each feature has a script of its own beside this one.

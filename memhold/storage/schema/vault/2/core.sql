@@ -1,0 +1,1 @@
+-- Version 2 of the vault tables. Each feature has a script of its own beside this one.
