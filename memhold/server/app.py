@@ -1,26 +1,28 @@
 """Wires the routes and middleware into one application."""
 
 import asyncio
-import importlib
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from pathlib import Path
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
-from starlette.routing import BaseRoute
 
 from memhold.server import health
+from memhold.server.api.routes import routes as api_routes
+from memhold.server.console.routes import routes as console_routes
 from memhold.server.mcp.endpoint import McpEndpoint
 from memhold.server.middleware.admission import Admission
 from memhold.server.middleware.cors import ClientCors
 from memhold.server.middleware.forwarded import Forwarded
 from memhold.server.middleware.origin_guard import OriginGuard
 from memhold.server.middleware.request_log import RequestLog
+from memhold.server.monitoring.routes import routes as monitoring_routes
+from memhold.server.oauth.routes import routes as oauth_routes
 from memhold.server.pages.browser_request import error_page
+from memhold.server.pages.routes import routes as page_routes
 from memhold.server.runtime import Runtime
 
 
@@ -38,7 +40,15 @@ def create_app(runtime: Runtime) -> Starlette:
             await asyncio.to_thread(runtime.close)
 
     app = Starlette(
-        routes=[*mcp.routes(), *health.routes(runtime), *_package_routes(runtime)],
+        routes=[
+            *mcp.routes(),
+            *health.routes(runtime),
+            *api_routes(runtime),
+            *console_routes(runtime),
+            *monitoring_routes(runtime),
+            *oauth_routes(runtime),
+            *page_routes(runtime),
+        ],
         middleware=[
             Middleware(RequestLog, runtime.metrics),
             Middleware(Forwarded, runtime.settings.trusted_proxies),
@@ -51,13 +61,6 @@ def create_app(runtime: Runtime) -> Starlette:
     )
     app.router.redirect_slashes = False
     return app
-
-
-def _package_routes(runtime: Runtime) -> list[BaseRoute]:
-    """`routes(runtime)` of each package here that has a `routes` module."""
-    packages = sorted(path.parent.name for path in Path(__file__).parent.glob("*/routes.py"))
-    modules = [importlib.import_module(f"memhold.server.{package}.routes") for package in packages]
-    return [route for module in modules for route in module.routes(runtime)]
 
 
 async def _no_such_route(request: Request, error: Exception) -> Response:

@@ -1,6 +1,5 @@
 """Requires a bearer token (RFC 6750) in front of a route."""
 
-import time
 from collections.abc import Awaitable, Callable
 
 from starlette.requests import Request
@@ -12,9 +11,6 @@ from memhold.server import logs
 from memhold.server.oauth.discovery import issuer_of
 from memhold.server.replies import error_response
 from memhold.server.runtime import Runtime
-
-# A body that came with its headers is read in less time than this.
-_AT_ONCE_SECONDS = 0.001
 
 
 class RequireBearer:
@@ -31,11 +27,9 @@ class RequireBearer:
             actor = await self._authenticate(request)
             await self._runtime.admit(actor)
             if request.method not in ("GET", "DELETE"):
-                began = time.monotonic()
-                receive = replaying(await request.body(), receive)
+                receive = _replaying(await request.body(), receive)
                 # A caller can hold its body back until after its access has ended.
-                if time.monotonic() - began > _AT_ONCE_SECONDS:
-                    actor = await self._authenticate(request)
+                actor = await self._authenticate(request)
             response = await self._respond(request, actor)
         except Unauthenticated as error:
             logs.note(step="challenge", reason=error.message)
@@ -56,8 +50,8 @@ class RequireBearer:
         return actor
 
 
-def replaying(body: bytes, receive: Receive) -> Receive:
-    """For the next reader of a request whose body has been read."""
+def _replaying(body: bytes, receive: Receive) -> Receive:
+    """A `receive` that gives the body again, for the next reader of the request."""
     unread: list[Message] = [{"type": "http.request", "body": body}]
 
     async def replay() -> Message:

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from memhold.clock import iso
 
-# What is known about the request in hand. Layers add to it, and it goes on each of the request's lines.
+# What is known about the current request. Layers add to it, and it goes on each of the request's lines.
 request_facts: ContextVar[dict[str, object]] = ContextVar("request_facts")
 
-_WORDED_BY_US = ("memhold", "gunicorn", "uvicorn")
+_TRUSTED_LOGGERS = ("memhold", "gunicorn", "uvicorn")
 
 
 def note(**facts: object) -> None:
@@ -25,7 +25,7 @@ class JsonFormatter(logging.Formatter):
 
     def format(self, record: logging.LogRecord) -> str:
         # Other libraries put the input that they choke on into their messages, so only the place is kept.
-        trusted = record.name.partition(".")[0] in _WORDED_BY_US
+        trusted = record.name.partition(".")[0] in _TRUSTED_LOGGERS
         line: dict[str, object] = {
             "time": iso(record.created),
             "level": record.levelname.lower(),

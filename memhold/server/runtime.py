@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -15,6 +16,7 @@ from memhold.errors import RateLimited
 from memhold.memory.core.services import Services
 from memhold.memory.upkeep.schedule import Schedule
 from memhold.server import first_start
+from memhold.server.limits.capacity import Capacity
 from memhold.server.limits.rates import Rates
 from memhold.server.limits.scheduler import Scheduler
 from memhold.server.limits.traffic import Overloaded, Traffic
@@ -25,7 +27,8 @@ from memhold.server.stores import open_store
 P = ParamSpec("P")
 T = TypeVar("T")
 
-CREDENTIALS_WORTH_A_TENANT = 10
+# By default, a tenant may make this many times the calls of one credential.
+TENANT_RATE_FACTOR = 10
 # A client that retries at once, whatever it is told, is slowed by this much.
 REFUSAL_SECONDS = 0.1
 # A pool of its own, so that slow calls hold up no sign-in, health check or refusal.
@@ -33,10 +36,20 @@ QUICK_THREADS = 4
 
 
 class Runtime:
-    """Opens the store, so make it after any fork."""
+    """Opens the store, so make it after any fork. `timer` is the monotonic time that rate limits go by."""
 
-    def __init__(self, settings: Settings, clock: Clock = system_clock) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        clock: Clock = system_clock,
+        *,
+        capacity: Capacity | None = None,
+        timer: Callable[[], float] = time.monotonic,
+    ) -> None:
         self.settings = settings
+        capacity = capacity or Capacity()
+        self.traffic = Traffic(capacity)
+        self.scheduler = Scheduler(self.traffic, capacity)
         store = open_store(settings, clock)
         search = SearchEngine(store, clock, settings.model, settings.model_dir)
         search.cache_bytes = settings.search_cache_mb << 20
@@ -44,13 +57,11 @@ class Runtime:
         self.authenticator = Authenticator(self.services, first_start.operator_key(self.services, settings))
         self.upkeep = Schedule(self.services)
         self.metrics = Metrics()
-        self.traffic = Traffic()
-        self.scheduler = Scheduler(self.traffic)
         search.embedder.stand_aside = self.scheduler.stand_aside
         per_tenant = settings.tenant_rate_limit
         if per_tenant is None:
-            per_tenant = CREDENTIALS_WORTH_A_TENANT * settings.rate_limit
-        self._rates = Rates(settings.rate_limit, per_tenant)
+            per_tenant = TENANT_RATE_FACTOR * settings.rate_limit
+        self._rates = Rates(settings.rate_limit, per_tenant, timer)
         self._quick = ThreadPoolExecutor(QUICK_THREADS, "quick")
 
     async def admit(self, actor: Actor) -> None:

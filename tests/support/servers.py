@@ -10,6 +10,7 @@ import sys
 import threading
 import time
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
@@ -178,18 +179,21 @@ class _Server:
 class ThreadServer(_Server):
     """`settings` are fields of Settings. `runtime` and `clock` are open to the test."""
 
-    def __init__(self, folder, **settings):
+    def __init__(self, folder, capacity=None, timer=time.monotonic, **settings):
         super().__init__(folder)
+        self.capacity, self._timer = capacity, timer
         self.clock = MovableClock()
         self.settings = {"operator_key": OPERATOR_KEY, "model_dir": MODEL_DIR, "rate_limit": 0, **settings}
         if not {"database_url", "backup_key"} & settings.keys():
             self.settings["database_url"] = Backend.url_for(self.folder)
 
     def start(self):
-        self.runtime = Runtime(load_settings(data=self.data, port=self.port, **self.settings), self.clock)
+        settings = load_settings(data=self.data, port=self.port, **self.settings)
+        self.runtime = Runtime(settings, self.clock, capacity=self.capacity, timer=self._timer)
         self.app = create_app(self.runtime)
+        protocol = partial(BoundedConnection, capacity=self.capacity)
         config = uvicorn.Config(
-            self.app, port=self.port, log_config=None, http=BoundedConnection, ws="none", proxy_headers=False
+            self.app, port=self.port, log_config=None, http=protocol, ws="none", proxy_headers=False
         )
         self._server = uvicorn.Server(config)
         self._thread = threading.Thread(target=self._server.run, daemon=True)

@@ -1,4 +1,4 @@
-"""The requests that are in the server now, by tenant, and the bounds on how many and how large."""
+"""Counts the requests in progress and their bytes, by tenant, and refuses those over the limits."""
 
 import asyncio
 import time
@@ -9,14 +9,10 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 
 from memhold.errors import Unavailable
+from memhold.server.limits.capacity import Capacity
 
-MOST_REQUESTS = 400
-MOST_REQUESTS_A_TENANT = 256
-MOST_STRANGERS_SENDING = 64
-# Bodies count from the first byte beyond this, so that large ones never crowd out small ones.
+# Only the bytes of a body beyond these count against the limits, so that large bodies never crowd out small ones.
 FREE_BODY_BYTES = 64 * 1024
-BODY_BYTES = 32 * 1024 * 1024
-BODY_BYTES_A_TENANT = 12 * 1024 * 1024
 
 
 class Overloaded(Unavailable):
@@ -41,16 +37,17 @@ _current: ContextVar[Ticket] = ContextVar("ticket")
 class Traffic:
     """Changed only on the event loop's thread."""
 
-    def __init__(self) -> None:
+    def __init__(self, capacity: Capacity) -> None:
+        self._capacity = capacity
         self.tickets: set[Ticket] = set()
         self._requests: Counter[str | None] = Counter()
         self._bytes: Counter[str | None] = Counter()
-        self._sending: dict[asyncio.Timeout, None] = {}
+        self._uploads: dict[asyncio.Timeout, None] = {}
 
     @contextmanager
     def arrival(self) -> Iterator[Ticket]:
-        if len(self.tickets) >= MOST_REQUESTS:
-            raise Overloaded("it has as many requests in hand as it can hold")
+        if len(self.tickets) >= self._capacity.requests:
+            raise Overloaded("it has as many requests in progress as it can hold")
         ticket = Ticket(time.monotonic())
         self.tickets.add(ticket)
         self._count(ticket, 1)
@@ -63,38 +60,39 @@ class Traffic:
             self.tickets.remove(ticket)
 
     def identify(self, tenant: str) -> None:
-        """Says whose the request in hand is, unless that is one which is never turned away."""
+        """Counts the current request against this tenant. /health and /metrics have no ticket, and are not counted."""
         if (ticket := _current.get(None)) is None:
             return
-        if self._requests[tenant] >= MOST_REQUESTS_A_TENANT:
-            raise Overloaded(f"{MOST_REQUESTS_A_TENANT} requests like this one are in hand")
+        if self._requests[tenant] >= self._capacity.requests_per_tenant:
+            raise Overloaded(f"{self._capacity.requests_per_tenant} requests like this one are in progress")
         self._count(ticket, -1)
         ticket.tenant = tenant
         self._count(ticket, 1)
 
     @asynccontextmanager
-    async def stranger_sending(self) -> AsyncIterator[None]:
-        """Around reading the body of a caller who is not signed in. A newcomer displaces the slowest of them."""
-        if len(self._sending) >= MOST_STRANGERS_SENDING:
-            del self._sending[slowest := next(iter(self._sending))]
+    async def anonymous_upload(self) -> AsyncIterator[None]:
+        """Wraps reading the body of a caller who is not signed in. At the limit, the oldest such read is cut off."""
+        if len(self._uploads) >= self._capacity.anonymous_uploads:
+            del self._uploads[slowest := next(iter(self._uploads))]
             slowest.reschedule(0)
-        self.identify("strangers")
+        self.identify("anonymous")
         try:
             async with asyncio.timeout(None) as deadline:
-                self._sending[deadline] = None
+                self._uploads[deadline] = None
                 try:
                     yield
                 finally:
-                    self._sending.pop(deadline, None)
+                    self._uploads.pop(deadline, None)
         except TimeoutError:
             raise Overloaded("this request's body was the slowest of many to arrive") from None
 
-    def hold(self, ticket: Ticket, received: int) -> None:
-        """Accounts for a body of which `received` bytes have arrived."""
+    def count_body(self, ticket: Ticket, received: int) -> None:
+        """Counts a body of which `received` bytes have arrived."""
         more = received - FREE_BODY_BYTES - ticket.held_bytes
         if more > 0:
-            if self._bytes[ticket.tenant] + more > BODY_BYTES_A_TENANT or self._bytes.total() + more > BODY_BYTES:
-                raise Overloaded("too many large requests are in hand")
+            tenant_is_full = self._bytes[ticket.tenant] + more > self._capacity.body_bytes_per_tenant
+            if tenant_is_full or self._bytes.total() + more > self._capacity.body_bytes:
+                raise Overloaded("too many large requests are in progress")
             self._bytes[ticket.tenant] += more
             ticket.held_bytes += more
 

@@ -37,14 +37,12 @@ class McpEndpoint:
     async def _serve(self, stopping: asyncio.Event) -> None:
         try:
             handlers = await asyncio.to_thread(importlib.import_module, "memhold.server.mcp.handlers")
-            from memhold.server.mcp.single_exchange import SingleExchange
-
             manager = handlers.session_manager(self._runtime)
         except Exception as error:
             self._transport.set_exception(error)
             raise
         async with manager.run():
-            self._transport.set_result(SingleExchange(manager))
+            self._transport.set_result(manager.handle_request)
             await stopping.wait()
 
     async def _respond(self, request: Request, actor: Actor) -> ASGIApp:

@@ -13,7 +13,7 @@ from memhold.server.replies import error_response
 
 BODY_BYTES = 4 * 1024 * 1024
 # Parsed, `[{},{},...]` takes about thirty times its size.
-MOST_VALUES = 200_000
+MAX_JSON_VALUES = 200_000
 
 _JSON_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 
@@ -28,10 +28,10 @@ class Admission:
         if scope["type"] != "http" or scope["path"] in ("/health", "/metrics"):
             return await self._app(scope, receive, send)
         with self._traffic.arrival() as ticket:
-            return await _Exchange(self._traffic, ticket, scope, receive, send).run(self._app)
+            return await _AdmittedRequest(self._traffic, ticket, scope, receive, send).run(self._app)
 
 
-class _Exchange:
+class _AdmittedRequest:
     """The body is read when the app first asks, which is after a bearer token has been checked."""
 
     def __init__(self, traffic: Traffic, ticket: Ticket, scope: Scope, receive: Receive, send: Send) -> None:
@@ -54,7 +54,7 @@ class _Exchange:
             try:
                 if self._read:
                     return await self._outer_receive()
-                async with nullcontext() if self._ticket.tenant else self._traffic.stranger_sending():
+                async with nullcontext() if self._ticket.tenant else self._traffic.anonymous_upload():
                     return await self._whole_body()
             except MemholdError as error:
                 self._refusal = error
@@ -76,14 +76,14 @@ class _Exchange:
                 return message
             parts.append(message.get("body", b""))
             size, more = size + len(parts[-1]), message.get("more_body", False)
-            self._traffic.hold(self._ticket, size)
+            self._traffic.count_body(self._ticket, size)
         if max(declared, size) > BODY_BYTES:
             raise TooLarge(f"The request is too large: the limit is {BODY_BYTES // 2**20} MB. Nothing was done.")
         body = b"".join(parts)
-        if _values(body) > MOST_VALUES and _values(_JSON_STRING.sub(b"", body)) > MOST_VALUES:
-            raise TooLarge(f"The request holds over {MOST_VALUES:,} JSON values. Send less at a time.")
+        if _count_values(body) > MAX_JSON_VALUES and _count_values(_JSON_STRING.sub(b"", body)) > MAX_JSON_VALUES:
+            raise TooLarge(f"The request holds over {MAX_JSON_VALUES:,} JSON values. Send less at a time.")
         return {"type": "http.request", "body": body, "more_body": False}
 
 
-def _values(body: bytes) -> int:
-    return sum(map(body.count, (b",", b"[", b"{"))) if len(body) > MOST_VALUES else 0
+def _count_values(body: bytes) -> int:
+    return sum(map(body.count, (b",", b"[", b"{"))) if len(body) > MAX_JSON_VALUES else 0

@@ -1,13 +1,18 @@
 import pytest
 
 from memhold.client.http import Refused
-from tests.support.servers import ThreadServer
+from tests.support.servers import MovableClock, ThreadServer
 from tests.support.sign_in import join
 
 
 @pytest.fixture(scope="module")
-def limited(tmp_path_factory):
-    with ThreadServer(tmp_path_factory.mktemp("limited"), rate_limit=2, tenant_rate_limit=3) as server:
+def timer():
+    return MovableClock()
+
+
+@pytest.fixture(scope="module")
+def limited(tmp_path_factory, timer):
+    with ThreadServer(tmp_path_factory.mktemp("limited"), timer=timer, rate_limit=2, tenant_rate_limit=3) as server:
         yield server
 
 
@@ -27,13 +32,12 @@ def test_a_credential_and_a_tenant_each_have_a_rate(limited):
     assert statuses(stranger, 2) == [200, 200] and set(statuses(limited.operator, 5)) == {200}
 
 
-def test_calls_come_back_with_time_and_not_with_the_clock(limited, monkeypatch):
-    bot, now = limited.team().agent("bot"), [1e9]
-    monkeypatch.setattr(limited.runtime._rates, "_timer", lambda: now[0])
+def test_calls_come_back_with_time_and_not_with_the_clock(limited, timer):
+    bot = limited.team().agent("bot")
     assert statuses(bot, 3) == [200, 200, 429]
     limited.clock.advance(3600)
     assert statuses(bot, 1) == [429]
-    now[0] += 30
+    timer.advance(30)
     assert statuses(bot, 2) == [200, 429]
 
 

@@ -8,11 +8,18 @@ from contextlib import ExitStack, suppress
 import pytest
 from starlette.responses import JSONResponse
 
-from memhold.server.limits import connection, traffic
+from memhold.server.limits.capacity import Capacity
 from tests.support.servers import TIMEOUT, ThreadServer, wait_until
 
 MCP = {"Accept": "application/json, text/event-stream"}
 FORM = "Content-Type: application/x-www-form-urlencoded"
+
+
+@pytest.fixture(scope="module")
+def impatient(tmp_path_factory):
+    capacity = Capacity(head_seconds=1, body_seconds=1, send_seconds=0.2)
+    with ThreadServer(tmp_path_factory.mktemp("impatient"), capacity) as server:
+        yield server
 
 
 def connect(server):
@@ -66,15 +73,13 @@ def test_a_large_head_is_refused(server, ending):
     ],
     ids=["silent", "slow head", "slow second head", "slow body", "slow body after a refusal"],
 )
-def test_a_slow_client_is_cut_off(server, monkeypatch, sent, status):
-    monkeypatch.setattr(connection, "HEAD_SECONDS", 1)
-    monkeypatch.setattr(connection, "BODY_SECONDS", 1)
-    assert status in answer(server, sent)
-    wait_until(lambda: not server.runtime.traffic.tickets)
+def test_a_slow_client_is_cut_off(impatient, sent, status):
+    assert status in answer(impatient, sent)
+    wait_until(lambda: not impatient.runtime.traffic.tickets)
 
 
-def test_a_client_that_does_not_read_is_cut_off(server, ada, monkeypatch):
-    monkeypatch.setattr(connection, "UNREAD_SECONDS", 0.2)
+def test_a_client_that_does_not_read_is_cut_off(impatient):
+    server, ada = impatient, impatient.team().agent("bot")
     body = json.dumps({"id": ada.save("x" + " " * 250_000)})
     head = f"POST /api/v1/tools/memory_get HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {ada.token}\r\n"
     wait_until(lambda: not server._server.server_state.connections)
@@ -88,10 +93,8 @@ def test_a_client_that_does_not_read_is_cut_off(server, ada, monkeypatch):
         assert held.flow.write_paused or not server._server.server_state.connections
 
 
-def test_strangers_who_stall_make_room_for_one_who_does_not(server, monkeypatch):
-    monkeypatch.setattr(traffic, "MOST_STRANGERS_SENDING", 3)
-    monkeypatch.setattr(traffic, "MOST_REQUESTS_A_TENANT", 5)
-    with ExitStack() as stack:
+def test_strangers_who_stall_make_room_for_one_who_does_not(tmp_path):
+    with ThreadServer(tmp_path, Capacity(anonymous_uploads=3, requests_per_tenant=5)) as server, ExitStack() as stack:
         stalled = [stack.enter_context(connect(server)) for _ in range(8)]
         for link in stalled:
             link.sendall(f"POST /token HTTP/1.1\r\nHost: localhost\r\n{FORM}\r\nContent-Length: 9\r\n\r\n".encode())
@@ -99,10 +102,9 @@ def test_strangers_who_stall_make_room_for_one_who_does_not(server, monkeypatch)
         assert server.anonymous.send("POST", "/token", b"grant_type=x", dict([FORM.split(": ")])).status == 400
 
 
-def test_a_connection_that_finds_no_room_is_told_to_retry(server, monkeypatch):
-    wait_until(lambda: not server._server.server_state.connections)
-    monkeypatch.setattr(connection, "MOST_CONNECTIONS", 0)
-    head, body = answer(server, "").split(b"\r\n\r\n")
+def test_a_connection_that_finds_no_room_is_told_to_retry(tmp_path):
+    with ThreadServer(tmp_path, Capacity(connections=0)) as server:
+        head, body = answer(server, "").split(b"\r\n\r\n")
     assert head.startswith(b"HTTP/1.1 503") and b"retry-after" in head and json.loads(body)["error"] == "overloaded"
 
 
@@ -110,10 +112,9 @@ def test_too_many_requests_on_one_connection_are_refused_as_that(server):
     assert b"wait on this connection" in answer(server, "GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n" * 30)
 
 
-def test_idle_connections_make_room_for_callers(server, ada, monkeypatch):
-    monkeypatch.setattr(connection, "MOST_CONNECTIONS", 5)
-    monkeypatch.setattr(connection, "HEAD_SECONDS", 2 * TIMEOUT)
-    with ExitStack() as stack:
+def test_idle_connections_make_room_for_callers(tmp_path):
+    with ThreadServer(tmp_path, Capacity(connections=5, head_seconds=2 * TIMEOUT)) as server, ExitStack() as stack:
+        ada = server.team().agent("bot")
         idle = [stack.enter_context(connect(server)) for _ in range(8)]
         assert ada.post("ping").status == 200
         with suppress(ConnectionError):

@@ -3,14 +3,15 @@
 import math
 import time
 
-from memhold.server.limits import scheduler
+from memhold.server.limits.capacity import Capacity
+from memhold.server.limits.scheduler import Scheduler
 from memhold.server.limits.traffic import Traffic
 
 
-def test_it_pauses_for_another_tenant_and_never_for_good(monkeypatch):
-    monkeypatch.setattr(scheduler, "_FRESH_SECONDS", math.inf)
-    traffic = Traffic()
-    calls = scheduler.Scheduler(traffic)
+def test_it_pauses_for_another_tenant_and_never_for_good():
+    capacity = Capacity(priority_seconds=math.inf)
+    traffic = Traffic(capacity)
+    calls = Scheduler(traffic, capacity)
     calls.stand_aside("loud", math.inf)  # would not return if it paused
     with traffic.arrival():
         traffic.identify("loud")
