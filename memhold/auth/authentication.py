@@ -1,38 +1,19 @@
 """Turns a bearer token into an actor. Nothing is cached, so a revocation holds from the very next request."""
 
-import hashlib
 import hmac
-import secrets
 from contextlib import suppress
-from dataclasses import replace
 
-from memhold.auth import principals
+from memhold.auth import callers
 from memhold.auth.context import Context
 from memhold.auth.oauth.issuer import Issuer
-from memhold.auth.principals import Actor, Operator, Principal
-from memhold.clock import iso
-from memhold.errors import Forbidden, Unauthenticated, Unavailable
-from memhold.storage.accounts import agents, credentials, tenants
+from memhold.auth.principals import Actor, Operator
+from memhold.auth.tokens import hash_secret
+from memhold.errors import Unauthenticated, Unavailable
+from memhold.storage.accounts import credentials
 from memhold.storage.interface import Tx
-from memhold.storage.records import Credential, Tenant
+from memhold.storage.records import Credential
 
-KEY_PREFIX = "mhk_"
-OPERATOR_PREFIX = "mho_"
 LAST_USE_PRECISION_SECONDS = 60
-
-
-def new_secret(prefix: str) -> str:
-    return prefix + secrets.token_urlsafe(32)
-
-
-def hash_secret(secret: str) -> str:
-    """A fast hash is enough: the secrets are 256 random bits."""
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
-
-
-def require_active(tenant: Tenant) -> None:
-    if tenant.suspended:
-        raise Forbidden(f"The team {tenant.name} is suspended. Its memories are kept. Ask the operator.")
 
 
 class Authenticator:
@@ -49,7 +30,7 @@ class Authenticator:
             credential = _granted(tx, issuer, token, now) if _is_jwt(token) else credentials.with_secret(tx, digest)
             if credential is None:
                 raise Unauthenticated("This token is not known here. Check the server's URL, or get a new key.")
-            principal = _principal(tx, credential, now)
+            principal = callers.holder_of(tx, credential, now)
         self._note_use(credential, now)
         return principal
 
@@ -58,12 +39,6 @@ class Authenticator:
             # A full disk must not stop reading.
             with suppress(Unavailable), self._context.store.accounts.write(lazy=True) as tx:
                 credentials.note_use(tx, credential.id, now)
-
-
-def holder_now(tx: Tx, presented: Credential, now: float) -> Principal:
-    """Checks a credential again. It stays as narrow as the token that it came with."""
-    stored = credentials.get(tx, presented.id)
-    return _principal(tx, replace(presented, revoked_at=stored.revoked_at if stored else now), now)
 
 
 def _is_jwt(token: str) -> bool:
@@ -75,13 +50,3 @@ def _granted(tx: Tx, issuer: Issuer, token: str, now: float) -> Credential:
     from memhold.auth.oauth import access_tokens
 
     return access_tokens.credential_for(tx, issuer, token, now)
-
-
-def _principal(tx: Tx, credential: Credential, now: float) -> Principal:
-    tenant, agent = tenants.get(tx, credential.tenant_id), agents.get(tx, credential.agent_id)
-    if credential.revoked_at is not None or tenant is None or agent is None:
-        raise Unauthenticated("This credential was revoked. Sign in again, or get a new key.")
-    if credential.expires_at is not None and not credential.active(now):
-        raise Unauthenticated(f"This credential expired at {iso(credential.expires_at)}. Get a new one.")
-    require_active(tenant)
-    return principals.for_agent(tx, tenant, agent, credential)

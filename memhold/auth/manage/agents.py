@@ -1,69 +1,64 @@
 """Agents: a person's, or the tenant's own (bots)."""
 
 from memhold.auth.context import Context
-from memhold.auth.manage.transaction import AdminTransaction, InTenant, Named, await_replication, changing, viewing
+from memhold.auth.manage.transaction import AdminTransaction, await_replication, changing, viewing
 from memhold.auth.principals import Actor
 from memhold.clock import iso
 from memhold.errors import Conflict, QuotaExceeded
-from memhold.schemas.base import Result
-from memhold.schemas.names import Name
+from memhold.schemas.accounts import AgentList, AgentView, InTenant, Named, NewAgent, Removed
 from memhold.storage.accounts import agents, grants, users
 from memhold.storage.records import Agent, User, new_id
 
 
-class NewAgent(Named):
-    user: Name | None = None
-
-
-def holder(scope: AdminTransaction, name: str | None) -> User | None:
+def holder(admin: AdminTransaction, name: str | None) -> User | None:
     """Whose a new agent is. With no name, an admin makes a bot and a member an agent of their own."""
     if name is None:
-        return None if scope.is_admin else scope.user
-    user = scope.user_named(name)
-    scope.require_self(user, f"make agents or keys for {name}")
+        return None if admin.is_admin else admin.user
+    user = admin.user_named(name)
+    admin.require_self(user, f"make agents or keys for {name}")
     return user
 
 
-def make(scope: AdminTransaction, name: str, user: User | None) -> Agent:
-    existing = agents.of_tenant(scope.tx, scope.tenant.id)
+def make(admin: AdminTransaction, name: str, user: User | None) -> Agent:
+    existing = agents.of_tenant(admin.tx, admin.tenant.id)
     if any(agent.name == name for agent in existing):
-        raise Conflict(f"The agent name {name} is taken in {scope.tenant.name}. Choose another.")
-    limit = scope.tenant.quota.agents
+        raise Conflict(f"The agent name {name} is taken in {admin.tenant.name}. Choose another.")
+    limit = admin.tenant.quota.agents
     if limit is not None and len(existing) >= limit:
-        raise QuotaExceeded(f"{scope.tenant.name} has its quota of {limit} agents. Remove one, or ask the operator.")
-    scope.claim(f"agents/{name}")
-    agent = Agent(new_id("a"), scope.tenant.id, name, user.id if user else None, scope.now)
-    agents.insert(scope.tx, agent)
-    scope.record("agent.create", name, user=user.name if user else None)
+        raise QuotaExceeded(f"{admin.tenant.name} has its quota of {limit} agents. Remove one, or ask the operator.")
+    admin.claim(f"agents/{name}")
+    agent = Agent(new_id("a"), admin.tenant.id, name, user.id if user else None, admin.now)
+    agents.insert(admin.tx, agent)
+    admin.record("agent.create", name, user=user.name if user else None)
     return agent
 
 
-def retire(scope: AdminTransaction, agent: Agent) -> None:
-    grants.delete_to(scope.tx, scope.tenant.id, f"agent:{agent.name}")
-    grants.delete_on(scope.tx, scope.tenant.id, f"agents/{agent.name}")
-    agents.delete(scope.tx, agent)
-    scope.record("agent.remove", agent.name)
+def retire(admin: AdminTransaction, agent: Agent) -> None:
+    grants.delete_to(admin.tx, admin.tenant.id, f"agent:{agent.name}")
+    grants.delete_on(admin.tx, admin.tenant.id, f"agents/{agent.name}")
+    agents.delete(admin.tx, agent)
+    admin.record("agent.remove", agent.name)
 
 
-def _view(agent: Agent, user: User | None) -> Result:
-    return {"id": agent.id, "name": agent.name, "user": user and user.name, "created_at": iso(agent.created_at)}
+def _view(agent: Agent, user: User | None) -> AgentView:
+    return AgentView(id=agent.id, name=agent.name, user=user.name if user else None, created_at=iso(agent.created_at))
 
 
-def create(context: Context, actor: Actor, request: NewAgent) -> Result:
-    with changing(context, actor, request.tenant) as scope:
-        user = holder(scope, request.user)
-        return _view(make(scope, request.name, user), user)
+def create(context: Context, actor: Actor, request: NewAgent) -> AgentView:
+    with changing(context, actor, request.tenant) as admin:
+        user = holder(admin, request.user)
+        return _view(make(admin, request.name, user), user)
 
 
-def listing(context: Context, actor: Actor, request: InTenant) -> Result:
-    with viewing(context, actor, request.tenant) as scope:
-        people = {user.id: user for user in users.of_tenant(scope.tx, scope.tenant.id)}
-        overseen = filter(scope.oversees, agents.of_tenant(scope.tx, scope.tenant.id))
-        return {"agents": [_view(agent, people.get(agent.user_id or "")) for agent in overseen]}
+def listing(context: Context, actor: Actor, request: InTenant) -> AgentList:
+    with viewing(context, actor, request.tenant) as admin:
+        people = {user.id: user for user in users.of_tenant(admin.tx, admin.tenant.id)}
+        overseen = filter(admin.oversees, agents.of_tenant(admin.tx, admin.tenant.id))
+        return AgentList(agents=[_view(agent, people.get(agent.user_id or "")) for agent in overseen])
 
 
-def remove(context: Context, actor: Actor, request: Named) -> Result:
+def remove(context: Context, actor: Actor, request: Named) -> Removed:
     """Its credentials and grants end. What it wrote stays."""
-    with changing(context, actor, request.tenant) as scope:
-        retire(scope, scope.agent_named(request.name))
-    return await_replication(context, {"name": request.name})
+    with changing(context, actor, request.tenant) as admin:
+        retire(admin, admin.agent_named(request.name))
+    return Removed(name=request.name, warnings=await_replication(context))

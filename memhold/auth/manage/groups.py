@@ -1,71 +1,63 @@
 """Groups of people and agents, as subjects of grants."""
 
-from typing import Annotated
-
-from pydantic import Field
-
 from memhold.auth.context import Context
-from memhold.auth.manage.transaction import AdminTransaction, InTenant, Named, await_replication, changing, viewing
+from memhold.auth.manage.transaction import AdminTransaction, await_replication, changing, viewing
 from memhold.auth.principals import Actor
 from memhold.errors import Conflict, Invalid, NotFound
-from memhold.schemas.base import Result
+from memhold.schemas.accounts import GroupList, GroupView, InTenant, Membership, MembershipChanged, Named, Removed
 from memhold.storage.accounts import grants, groups
 
 
-class Membership(Named):
-    member: Annotated[str, Field(max_length=80, description="user:NAME or agent:NAME; a bare name is a user.")]
-
-
-def id_of(scope: AdminTransaction, name: str) -> str:
-    if group_id := groups.id_of(scope.tx, scope.tenant.id, name):
+def id_of(admin: AdminTransaction, name: str) -> str:
+    if group_id := groups.id_of(admin.tx, admin.tenant.id, name):
         return group_id
-    raise NotFound(f"{scope.tenant.name} has no group {name}. Make it: memhold group create {name}")
+    raise NotFound(f"{admin.tenant.name} has no group {name}. Make it: memhold group create {name}")
 
 
-def _member_id(scope: AdminTransaction, member: str) -> str:
+def _member_id(admin: AdminTransaction, member: str) -> str:
     kind, _, name = member.rpartition(":")
     if kind not in ("", "user", "agent"):
         raise Invalid("`member` should be user:NAME or agent:NAME.")
-    return scope.agent_named(name).id if kind == "agent" else scope.user_named(name).id
+    return admin.agent_named(name).id if kind == "agent" else admin.user_named(name).id
 
 
-def create(context: Context, actor: Actor, request: Named) -> Result:
-    with changing(context, actor, request.tenant) as scope:
-        scope.require_admin("make groups")
-        if groups.id_of(scope.tx, scope.tenant.id, request.name):
+def create(context: Context, actor: Actor, request: Named) -> GroupView:
+    with changing(context, actor, request.tenant) as admin:
+        admin.require_admin("make groups")
+        if groups.id_of(admin.tx, admin.tenant.id, request.name):
             raise Conflict(f"The group {request.name} exists already.")
-        groups.insert(scope.tx, scope.tenant.id, request.name)
-        scope.record("group.create", request.name)
-    return {"name": request.name, "members": []}
+        groups.insert(admin.tx, admin.tenant.id, request.name)
+        admin.record("group.create", request.name)
+    return GroupView(name=request.name, members=[])
 
 
-def listing(context: Context, actor: Actor, request: InTenant) -> Result:
-    with viewing(context, actor, request.tenant) as scope:
-        found = groups.of_tenant(scope.tx, scope.tenant.id)
-    return {"groups": [{"name": name, "members": members} for name, members in found.items()]}
+def listing(context: Context, actor: Actor, request: InTenant) -> GroupList:
+    with viewing(context, actor, request.tenant) as admin:
+        found = groups.of_tenant(admin.tx, admin.tenant.id)
+    return GroupList(groups=[GroupView(name=name, members=members) for name, members in found.items()])
 
 
-def delete(context: Context, actor: Actor, request: Named) -> Result:
-    with changing(context, actor, request.tenant) as scope:
-        scope.require_admin("delete groups")
-        groups.delete(scope.tx, id_of(scope, request.name))
-        grants.delete_to(scope.tx, scope.tenant.id, f"group:{request.name}")
-        scope.record("group.delete", request.name)
-    return await_replication(context, {"name": request.name})
+def delete(context: Context, actor: Actor, request: Named) -> Removed:
+    with changing(context, actor, request.tenant) as admin:
+        admin.require_admin("delete groups")
+        groups.delete(admin.tx, id_of(admin, request.name))
+        grants.delete_to(admin.tx, admin.tenant.id, f"group:{request.name}")
+        admin.record("group.delete", request.name)
+    return Removed(name=request.name, warnings=await_replication(context))
 
 
-def add_member(context: Context, actor: Actor, request: Membership) -> Result:
-    with changing(context, actor, request.tenant) as scope:
-        scope.require_admin("change groups")
-        groups.add(scope.tx, id_of(scope, request.name), _member_id(scope, request.member))
-        scope.record("group.add", request.name, member=request.member)
-    return await_replication(context, {"name": request.name, "member": request.member})
+def add_member(context: Context, actor: Actor, request: Membership) -> MembershipChanged:
+    with changing(context, actor, request.tenant) as admin:
+        admin.require_admin("change groups")
+        groups.add(admin.tx, id_of(admin, request.name), _member_id(admin, request.member))
+        admin.record("group.add", request.name, member=request.member)
+    return MembershipChanged(name=request.name, member=request.member, warnings=await_replication(context))
 
 
-def remove_member(context: Context, actor: Actor, request: Membership) -> Result:
-    with changing(context, actor, request.tenant) as scope:
-        scope.require_admin("change groups")
-        if not groups.remove(scope.tx, id_of(scope, request.name), _member_id(scope, request.member)):
+def remove_member(context: Context, actor: Actor, request: Membership) -> MembershipChanged:
+    with changing(context, actor, request.tenant) as admin:
+        admin.require_admin("change groups")
+        if not groups.remove(admin.tx, id_of(admin, request.name), _member_id(admin, request.member)):
             raise NotFound(f"{request.member} is not in the group {request.name}. See `memhold group list`.")
-        scope.record("group.remove", request.name, member=request.member)
-    return await_replication(context, {"name": request.name, "member": request.member})
+        admin.record("group.remove", request.name, member=request.member)
+    return MembershipChanged(name=request.name, member=request.member, warnings=await_replication(context))

@@ -1,9 +1,6 @@
 """Tenants, their suspension and their quotas: the operator's business."""
 
 from dataclasses import asdict, replace
-from typing import Annotated
-
-from pydantic import Field
 
 from memhold.auth import principals
 from memhold.auth.access import STARTING_GRANTS
@@ -12,37 +9,34 @@ from memhold.auth.manage.transaction import await_replication, changing, require
 from memhold.auth.principals import Actor, Principal
 from memhold.clock import iso
 from memhold.errors import Conflict
-from memhold.schemas.base import LARGEST_ID, Arguments, Number, Result
-from memhold.schemas.names import Name
+from memhold.schemas.accounts import (
+    QuotaUse,
+    QuotaView,
+    TenantChange,
+    TenantChanged,
+    TenantDeleted,
+    TenantList,
+    TenantName,
+    TenantUsage,
+    TenantView,
+)
+from memhold.schemas.base import Arguments
 from memhold.storage.accounts import agents, grants, tenants
 from memhold.storage.records import Tenant, new_id
 from memhold.storage.vault import namespaces
 
-Limit = Annotated[Number, Field(ge=0, le=LARGEST_ID, description="0 removes the limit.")]
+
+def _view(tenant: Tenant) -> TenantView:
+    return TenantView(
+        id=tenant.id,
+        name=tenant.name,
+        created_at=iso(tenant.created_at),
+        suspended=tenant.suspended,
+        quota=QuotaView(**asdict(tenant.quota)),
+    )
 
 
-class TenantName(Arguments):
-    name: Name
-
-
-class TenantChange(TenantName):
-    suspended: bool | None = None
-    max_memories: Limit | None = None
-    max_bytes: Limit | None = None
-    max_agents: Limit | None = None
-
-
-def _view(tenant: Tenant) -> Result:
-    return {
-        "id": tenant.id,
-        "name": tenant.name,
-        "created_at": iso(tenant.created_at),
-        "suspended": tenant.suspended,
-        "quota": asdict(tenant.quota),
-    }
-
-
-def create(context: Context, actor: Actor, request: TenantName) -> Result:
+def create(context: Context, actor: Actor, request: TenantName) -> TenantView:
     require_operator(actor, "create tenants")
     tenant = Tenant(new_id("t"), request.name, context.clock())
     # The vault comes first, so that no tenant is ever without one.
@@ -61,41 +55,42 @@ def create(context: Context, actor: Actor, request: TenantName) -> Result:
     return _view(tenant)
 
 
-def listing(context: Context, actor: Actor, request: Arguments) -> Result:
+def listing(context: Context, actor: Actor, request: Arguments) -> TenantList:
     if isinstance(actor, Principal):
-        with viewing(context, actor, None) as scope:
-            return {"tenants": [_view(scope.tenant)]}
+        with viewing(context, actor, None) as admin:
+            return TenantList(tenants=[_view(admin.tenant)])
     with context.store.accounts.read() as tx:
-        return {"tenants": [_view(tenant) for tenant in tenants.every(tx)]}
+        return TenantList(tenants=[_view(tenant) for tenant in tenants.every(tx)])
 
 
-def usage(context: Context, actor: Actor, request: TenantName) -> Result:
+def usage(context: Context, actor: Actor, request: TenantName) -> TenantUsage:
     """For the operator alone: the totals count private memories too."""
     require_operator(actor, "see a tenant's totals")
-    with viewing(context, actor, request.name) as scope:
-        agent_count = len(agents.of_tenant(scope.tx, scope.tenant.id))
-    with context.store.vault(scope.tenant.id).read() as tx:
+    with viewing(context, actor, request.name) as admin:
+        agent_count = len(agents.of_tenant(admin.tx, admin.tenant.id))
+    with context.store.vault(admin.tenant.id).read() as tx:
         stored, size = namespaces.usage(tx)
-    return _view(scope.tenant) | {"usage": {"memories": stored, "bytes": size, "agents": agent_count}}
+    return TenantUsage(**dict(_view(admin.tenant)), usage=QuotaUse(memories=stored, bytes=size, agents=agent_count))
 
 
-def change(context: Context, actor: Actor, request: TenantChange) -> Result:
+def change(context: Context, actor: Actor, request: TenantChange) -> TenantChanged:
     require_operator(actor, "suspend a tenant or set its quota")
     given = request.model_dump(exclude_none=True, exclude={"name"})
     limits = {name.removeprefix("max_"): limit or None for name, limit in given.items() if name != "suspended"}
-    with changing(context, actor, request.name) as scope:
-        suspended = given.get("suspended", scope.tenant.suspended)
-        tenant = replace(scope.tenant, suspended=suspended, quota=replace(scope.tenant.quota, **limits))
-        tenants.put(scope.tx, tenant)
-        scope.record("tenant.change", tenant.name, **given)
-    return await_replication(context, _view(tenant))
+    with changing(context, actor, request.name) as admin:
+        suspended = given.get("suspended", admin.tenant.suspended)
+        tenant = replace(admin.tenant, suspended=suspended, quota=replace(admin.tenant.quota, **limits))
+        tenants.put(admin.tx, tenant)
+        admin.record("tenant.change", tenant.name, **given)
+    return TenantChanged(**dict(_view(tenant)), warnings=await_replication(context))
 
 
-def delete(context: Context, actor: Actor, request: TenantName) -> Result:
+def delete(context: Context, actor: Actor, request: TenantName) -> TenantDeleted:
     require_operator(actor, "delete tenants")
-    with changing(context, actor, request.name) as scope:
-        tenants.delete(scope.tx, scope.tenant.id)
-        scope.record("tenant.delete", scope.tenant.name)
-    context.store.delete_vault(scope.tenant.id)
-    late = context.store.vault(scope.tenant.id).await_copy()
-    return await_replication(context, {"id": scope.tenant.id, "name": scope.tenant.name}, *filter(None, [late]))
+    with changing(context, actor, request.name) as admin:
+        tenants.delete(admin.tx, admin.tenant.id)
+        admin.record("tenant.delete", admin.tenant.name)
+    context.store.delete_vault(admin.tenant.id)
+    late = context.store.vault(admin.tenant.id).await_copy()
+    warnings = await_replication(context, *filter(None, [late]))
+    return TenantDeleted(id=admin.tenant.id, name=admin.tenant.name, warnings=warnings)

@@ -5,25 +5,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from memhold.auth import principals
-from memhold.auth.authentication import holder_now
+from memhold.auth.callers import as_of_now as as_of_now
 from memhold.auth.context import Context
-from memhold.auth.people import sessions
 from memhold.auth.principals import Actor, Operator, Principal
-from memhold.errors import Conflict, Forbidden, Invalid, NotFound, Unauthenticated
-from memhold.schemas.base import Arguments, Result
-from memhold.schemas.names import Name
+from memhold.errors import Conflict, Forbidden, Invalid, NotFound
+from memhold.schemas.accounts import InTenant as InTenant
+from memhold.schemas.accounts import Named as Named
 from memhold.storage.accounts import agents, grants, tenants, users
 from memhold.storage.interface import Tx
 from memhold.storage.records import Agent, Tenant, User
 from memhold.storage.vault import namespaces
-
-
-class InTenant(Arguments):
-    tenant: Name | None = None
-
-
-class Named(InTenant):
-    name: Name
 
 
 @dataclass(frozen=True)
@@ -96,22 +87,11 @@ def changing(
     with context.store.accounts.write() as tx:
         now = context.clock()
         actor = as_of_now(tx, actor, now)
-        scope = AdminTransaction(context, tx, actor, managed_tenant(tx, actor, tenant), now)
+        admin = AdminTransaction(context, tx, actor, managed_tenant(tx, actor, tenant), now)
         credential = actor.credential
         if credential and not narrowed_too and (credential.read_only or credential.namespaces is not None):
             raise Forbidden("This credential is narrowed, so it may not make this change. Use one without limits.")
-        yield scope
-
-
-def as_of_now(tx: Tx, actor: Actor, now: float) -> Actor:
-    """Checks a caller again, who may have drawn a request out until after a revocation."""
-    if actor.credential:
-        return holder_now(tx, actor.credential, now)
-    if isinstance(actor, Operator) or actor.session_hash is None:
-        return actor
-    if person := sessions.person_in(tx, actor.session_hash, now):
-        return person
-    raise Unauthenticated(sessions.ENDED)
+        yield admin
 
 
 def managed_tenant(tx: Tx, actor: Actor, name: str | None) -> Tenant:
@@ -136,7 +116,10 @@ def require_operator(actor: Actor, action: str) -> None:
         raise Forbidden(f"Only the operator may {action}. Use the operator key.")
 
 
-def await_replication(context: Context, result: Result, *warnings: str) -> Result:
-    """For a change that narrows access: it holds here at once, and the reply says if a lost disk could undo it."""
+def await_replication(context: Context, *warnings: str) -> list[str]:
+    """Waits until the accounts' changes are in the bucket. Returns `warnings`, and one more if they are not.
+
+    Call it after a change that narrows access, which a lost disk would otherwise undo without anyone knowing.
+    """
     late = context.store.accounts.await_copy()
-    return {**result, "warnings": [*warnings, late] if late else list(warnings)}
+    return [*warnings, late] if late else list(warnings)

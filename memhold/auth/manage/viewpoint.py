@@ -8,14 +8,10 @@ from memhold.auth.context import Context
 from memhold.auth.manage.transaction import AdminTransaction, viewing
 from memhold.auth.principals import Principal
 from memhold.errors import NotFound
-from memhold.schemas.base import Arguments, Result
-from memhold.schemas.names import Name
+from memhold.schemas.base import Arguments
+from memhold.schemas.grants import Viewpoint, ViewpointChoice, ViewpointChoices
 from memhold.storage.accounts import agents
 from memhold.storage.records import Agent
-
-
-class Viewpoint(Arguments):
-    agent: Name
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,25 +26,26 @@ class _Watched(Access):
         return super().explain(namespace)
 
 
-def _borrowable(scope: AdminTransaction) -> list[Agent]:
+def _borrowable(admin: AdminTransaction) -> list[Agent]:
     """One's own agents, then for an admin the bots. Never a colleague's agent."""
-    every = agents.of_tenant(scope.tx, scope.tenant.id)
-    own = [agent for agent in every if scope.is_self(agent.user_id)]
-    return own + [agent for agent in every if agent.user_id is None and scope.is_admin]
+    every = agents.of_tenant(admin.tx, admin.tenant.id)
+    own = [agent for agent in every if admin.is_self(agent.user_id)]
+    return own + [agent for agent in every if agent.user_id is None and admin.is_admin]
 
 
-def choices(context: Context, person: Principal, request: Arguments) -> Result:
-    with viewing(context, person, None) as scope:
-        return {"agents": [{"name": agent.name, "bot": agent.user_id is None} for agent in _borrowable(scope)]}
+def choices(context: Context, person: Principal, request: Arguments) -> ViewpointChoices:
+    with viewing(context, person, None) as admin:
+        found = _borrowable(admin)
+    return ViewpointChoices(agents=[ViewpointChoice(name=agent.name, bot=agent.user_id is None) for agent in found])
 
 
 def borrow(context: Context, person: Principal, request: Viewpoint) -> Principal:
     """What an ordinary key of the agent may read, and the person too. It can change nothing."""
-    with viewing(context, person, None) as scope:
-        agent = next((agent for agent in _borrowable(scope) if agent.name == request.agent), None)
+    with viewing(context, person, None) as admin:
+        agent = next((agent for agent in _borrowable(admin) if agent.name == request.agent), None)
         if agent is None:
             raise NotFound(f"None of your agents is called {request.agent}. Choose one from the list.")
-        borrowed = principals.for_agent(scope.tx, scope.tenant, agent)
+        borrowed = principals.for_agent(admin.tx, admin.tenant, agent)
     rights = {field.name: getattr(borrowed.access, field.name) for field in fields(Access)}
     rights["read_only"] = True
     return replace(borrowed, access=_Watched(**rights, watcher=person.access))

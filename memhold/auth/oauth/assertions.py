@@ -7,13 +7,13 @@ from typing import Any
 
 import jwt
 
-from memhold.auth.authentication import hash_secret
 from memhold.auth.context import Context
 from memhold.auth.oauth import client_metadata, clients
 from memhold.auth.oauth.client_metadata import BadMetadata
 from memhold.auth.oauth.clients import Client
 from memhold.auth.oauth.fetching import Fetcher, FetchFailed
 from memhold.auth.oauth.issuer import Issuer
+from memhold.auth.tokens import hash_secret
 from memhold.storage.accounts import oauth_clients
 from memhold.storage.interface import Tx
 

@@ -7,9 +7,9 @@ from urllib.parse import urlsplit
 
 from authlib.oauth2.rfc6749 import ClientMixin
 
-from memhold.auth.authentication import hash_secret
 from memhold.auth.oauth import redirects, scopes
 from memhold.auth.oauth.issuer import DEVICE_GRANT, SECRET_METHODS
+from memhold.auth.tokens import hash_secret
 from memhold.clock import DAY
 from memhold.storage.accounts import oauth_clients
 from memhold.storage.accounts.oauth_clients import StoredClient

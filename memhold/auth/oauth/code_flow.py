@@ -6,9 +6,9 @@ from typing import Any
 from authlib.oauth2.rfc6749 import AuthorizationCodeGrant, InvalidRequestError
 from authlib.oauth2.rfc7636 import CodeChallenge
 
-from memhold.auth.authentication import hash_secret, new_secret
 from memhold.auth.oauth.clients import Client
 from memhold.auth.oauth.exchange import Exchange
+from memhold.auth.tokens import hash_secret, new_secret
 from memhold.clock import DAY
 from memhold.storage.accounts import oauth_codes, oauth_grants
 from memhold.storage.accounts.oauth_codes import Code

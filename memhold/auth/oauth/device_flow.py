@@ -8,7 +8,6 @@ from typing import Any
 from authlib.oauth2.rfc6749 import UnauthorizedClientError
 from authlib.oauth2.rfc8628 import DeviceAuthorizationEndpoint, DeviceCodeGrant
 
-from memhold.auth.authentication import hash_secret, new_secret
 from memhold.auth.context import Context
 from memhold.auth.manage.transaction import changing
 from memhold.auth.oauth import clients, consent
@@ -18,7 +17,9 @@ from memhold.auth.oauth.issuer import DEVICE_GRANT
 from memhold.auth.people import throttle
 from memhold.auth.people.sessions import user_of
 from memhold.auth.principals import Principal
+from memhold.auth.tokens import hash_secret, new_secret
 from memhold.errors import NotFound
+from memhold.schemas.sign_in import ConsentChoice
 from memhold.storage.accounts import oauth_codes
 from memhold.storage.accounts.oauth_codes import DeviceCode
 from memhold.storage.interface import Tx
@@ -115,15 +116,15 @@ def look_up(context: Context, person: Principal, user_code: str) -> tuple[Client
     raise NotFound(_UNKNOWN)
 
 
-def decide(context: Context, person: Principal, waiting: DeviceCode, choice: consent.Choice | None) -> None:
+def decide(context: Context, person: Principal, waiting: DeviceCode, choice: ConsentChoice | None) -> None:
     """No choice is a denial."""
-    with changing(context, person, None) as scope:
-        found = _waiting(scope.tx, waiting.user_code_hash, scope.now)
+    with changing(context, person, None) as admin:
+        found = _waiting(admin.tx, waiting.user_code_hash, admin.now)
         if found is None:
             raise NotFound(_UNKNOWN)
         client, code = found
-        credential = choice and consent.approve(scope, user_of(person), client, code.scope, choice, code.expires_at)
-        oauth_codes.decide_device(scope.tx, code.code_hash, credential.id if credential else None)
+        credential = choice and consent.approve(admin, user_of(person), client, code.scope, choice, code.expires_at)
+        oauth_codes.decide_device(admin.tx, code.code_hash, credential.id if credential else None)
 
 
 def _waiting(tx: Tx, user_code_hash: str, now: float) -> tuple[Client, DeviceCode] | None:

@@ -1,10 +1,10 @@
 """This server as an issuer and as a resource, and the documents that say so (RFC 8414 and RFC 9728)."""
 
 from dataclasses import dataclass
+from typing import Any
 from urllib.parse import urlsplit
 
 from memhold.auth.oauth import scopes
-from memhold.schemas.base import Result
 
 DEVICE_GRANT = "urn:ietf:params:oauth:grant-type:device_code"
 GRANT_TYPES = ("authorization_code", "refresh_token", DEVICE_GRANT)
@@ -41,7 +41,7 @@ class Issuer:
         metadata = f"{self.url}/.well-known/oauth-protected-resource/mcp"
         return f'Bearer {error}resource_metadata="{metadata}", scope="{" ".join(scopes.EVERYDAY)}"'
 
-    def resource_metadata(self) -> Result:
+    def resource_metadata(self) -> dict[str, Any]:
         return {
             "resource": self.resource,
             "resource_name": "memhold",
@@ -50,7 +50,7 @@ class Issuer:
             "bearer_methods_supported": ["header"],
         }
 
-    def metadata(self) -> Result:
+    def metadata(self) -> dict[str, Any]:
         return {
             "issuer": self.url,
             "authorization_endpoint": f"{self.url}/authorize",

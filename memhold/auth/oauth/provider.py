@@ -20,6 +20,7 @@ from memhold.auth.oauth.revocation import Revocation
 from memhold.auth.people.sessions import user_of
 from memhold.auth.principals import Principal
 from memhold.errors import Invalid
+from memhold.schemas.sign_in import ConsentChoice
 from memhold.storage.interface import Tx
 
 _NO_SUCH_CLIENT = (
@@ -70,13 +71,13 @@ class Provider:
             grant = _consent_grant(self._exchange(tx, request))
         return Asking(grant.client, grant.redirect_uri, grant.request.scope)
 
-    def decide(self, person: Principal, parameters: Parameters, choice: consent.Choice | None) -> Reply:
+    def decide(self, person: Principal, parameters: Parameters, choice: ConsentChoice | None) -> Reply:
         """The redirect to the client. No choice is a denial."""
-        with changing(self.context, person, None) as scope:
-            exchange = self._exchange(scope.tx, Request(self.issuer, parameters))
-            grant, until = _consent_grant(exchange), scope.now + CODE_SECONDS
+        with changing(self.context, person, None) as admin:
+            exchange = self._exchange(admin.tx, Request(self.issuer, parameters))
+            grant, until = _consent_grant(exchange), admin.now + CODE_SECONDS
             user = user_of(person)
-            credential = choice and consent.approve(scope, user, grant.client, grant.request.scope, choice, until)
+            credential = choice and consent.approve(admin, user, grant.client, grant.request.scope, choice, until)
             if credential:
                 exchange.facts.update(credential=credential.id)
             return exchange.create_authorization_response(grant_user=credential, grant=grant)

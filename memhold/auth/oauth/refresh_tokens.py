@@ -10,7 +10,7 @@ import re
 import secrets
 from dataclasses import dataclass
 
-from memhold.auth.authentication import hash_secret, new_secret
+from memhold.auth.tokens import hash_secret, new_secret
 from memhold.storage.accounts import oauth_grants
 from memhold.storage.accounts.oauth_grants import OAuthGrant
 from memhold.storage.interface import Tx

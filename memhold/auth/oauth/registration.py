@@ -1,16 +1,16 @@
 """Dynamic client registration (RFC 7591). Registering gives no access: only a person's consent does."""
 
 import secrets
+from typing import Any
 
-from memhold.auth.authentication import hash_secret, new_secret
 from memhold.auth.context import Context
 from memhold.auth.oauth import client_metadata, clients
 from memhold.auth.oauth.clients import Client
 from memhold.auth.oauth.issuer import SECRET_METHODS
-from memhold.schemas.base import Result
+from memhold.auth.tokens import hash_secret, new_secret
 
 
-def register(context: Context, body: bytes) -> Result:
+def register(context: Context, body: bytes) -> dict[str, Any]:
     metadata = client_metadata.understood(client_metadata.decode(body), may_have_secret=True)
     method, now = metadata["auth_methods"][0], context.clock()
     secret = new_secret("mhc_") if method in SECRET_METHODS else None

@@ -1,21 +1,19 @@
 """The RSA keys that sign access tokens. They live with the accounts, so every node and every restore has them."""
 
 import json
+from typing import Any
 
 from memhold.auth.context import Context
 from memhold.auth.manage.transaction import await_replication, require_operator
 from memhold.auth.oauth.issuer import Issuer
 from memhold.auth.principals import Actor
 from memhold.clock import iso, iso_or_none
-from memhold.schemas.base import Arguments, Result
+from memhold.schemas.base import Arguments
+from memhold.schemas.keys import SigningKeyList, SigningKeyRotated, SigningKeyRotation, SigningKeyView
 from memhold.storage import audit
 from memhold.storage.accounts import signing_keys
 from memhold.storage.accounts.signing_keys import SigningKey
 from memhold.storage.records import AuditEntry, new_id
-
-
-class Rotation(Arguments):
-    revoke_old: bool = False
 
 
 def ensure_key(context: Context) -> None:
@@ -34,20 +32,20 @@ def verifies(key: SigningKey, issuer: Issuer, now: float) -> bool:
     return key.retired_at is None or now < key.retired_at + issuer.access_seconds
 
 
-def jwks(context: Context, issuer: Issuer) -> Result:
+def jwks(context: Context, issuer: Issuer) -> dict[str, Any]:
     ensure_key(context)
     with context.store.accounts.read() as tx:
         keys = signing_keys.every(tx)
     return {"keys": [json.loads(key.public_jwk) for key in keys if verifies(key, issuer, context.clock())]}
 
 
-def listing(context: Context, actor: Actor, request: Arguments) -> Result:
+def listing(context: Context, actor: Actor, request: Arguments) -> SigningKeyList:
     require_operator(actor, "list signing keys")
     with context.store.accounts.read() as tx:
-        return {"keys": [_view(key) for key in signing_keys.every(tx)]}
+        return SigningKeyList(keys=[_view(key) for key in signing_keys.every(tx)])
 
 
-def rotate(context: Context, actor: Actor, request: Rotation) -> Result:
+def rotate(context: Context, actor: Actor, request: SigningKeyRotation) -> SigningKeyRotated:
     """Signs nobody out. After `revoke_old` access tokens fail at once, and clients refresh them unasked."""
     require_operator(actor, "rotate the signing key")
     key = _generate(context.clock())
@@ -58,11 +56,11 @@ def rotate(context: Context, actor: Actor, request: Rotation) -> Result:
         detail = {"revoke_old": request.revoke_old}
         entry = AuditEntry(key.created_at, None, actor.author, None, "signing_key.rotate", key.id, detail=detail)
         audit.append(tx, entry)
-    return await_replication(context, _view(key))
+    return SigningKeyRotated(**dict(_view(key)), warnings=await_replication(context))
 
 
-def _view(key: SigningKey) -> Result:
-    return {"id": key.id, "created_at": iso(key.created_at), "retired_at": iso_or_none(key.retired_at)}
+def _view(key: SigningKey) -> SigningKeyView:
+    return SigningKeyView(id=key.id, created_at=iso(key.created_at), retired_at=iso_or_none(key.retired_at))
 
 
 def _generate(now: float) -> SigningKey:

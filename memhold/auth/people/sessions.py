@@ -1,20 +1,19 @@
 """Browser sessions. Like every credential, one is looked up on each request."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from memhold.auth import principals
-from memhold.auth.authentication import hash_secret, new_secret, require_active
+from memhold.auth.callers import load_person, person_in_session
 from memhold.auth.context import Context
 from memhold.auth.principals import Principal
+from memhold.auth.tokens import hash_secret, new_secret
 from memhold.clock import DAY
-from memhold.errors import Forbidden, Unauthenticated
-from memhold.storage.accounts import browsers, tenants, users
+from memhold.errors import Forbidden
+from memhold.storage.accounts import browsers
 from memhold.storage.interface import Tx
 from memhold.storage.records import User
 
 SESSION_SECONDS = 14 * DAY
 SECOND_STEP_SECONDS = 600
-ENDED = "Your session has ended. Sign in again."
 
 
 @dataclass(frozen=True)
@@ -52,12 +51,7 @@ def renew(context: Context, person: Principal, browser: Browser) -> Session:
 
 def person_for(context: Context, token: str) -> Principal | None:
     with context.store.accounts.read() as tx:
-        return person_in(tx, hash_secret(token), context.clock())
-
-
-def person_in(tx: Tx, session_hash: str, now: float) -> Principal | None:
-    user_id = browsers.session_user(tx, session_hash, now, complete=True)
-    return replace(load_person(tx, user_id), session_hash=session_hash) if user_id else None
+        return person_in_session(tx, hash_secret(token), context.clock())
 
 
 def end(context: Context, token: str) -> None:
@@ -65,15 +59,6 @@ def end(context: Context, token: str) -> None:
         ended = browsers.end_session(tx, hash_secret(token))
     if ended:
         context.store.accounts.await_copy()
-
-
-def load_person(tx: Tx, user_id: str) -> Principal:
-    user = users.get(tx, user_id)
-    tenant = tenants.get(tx, user.tenant_id) if user else None
-    if user is None or tenant is None:
-        raise Unauthenticated("This account was removed. Ask an admin of your team.")
-    require_active(tenant)
-    return principals.for_person(tx, tenant, user)
 
 
 def user_of(person: Principal) -> User:

@@ -1,17 +1,13 @@
 """Signing in. Whether a team or a name exists changes neither the answer, nor its time, nor the throttling."""
 
-from typing import Annotated
-
-from pydantic import BeforeValidator
-
-from memhold.auth import principals
-from memhold.auth.authentication import hash_secret
+from memhold.auth import callers, passwords, principals
 from memhold.auth.context import Context
-from memhold.auth.people import passwords, sessions, throttle, totp
+from memhold.auth.people import sessions, throttle, totp
 from memhold.auth.people.sessions import Browser, Session
 from memhold.auth.people.throttle import Limit
+from memhold.auth.tokens import hash_secret
 from memhold.errors import Invalid, Unauthenticated
-from memhold.schemas.base import Arguments, Label, lower_case
+from memhold.schemas.sign_in import OneTimeCode, SignIn
 from memhold.storage.accounts import browsers, second_factors, tenants, users
 from memhold.storage.accounts import passwords as password_rows
 from memhold.storage.interface import Tx
@@ -20,12 +16,6 @@ FREE_TRIES = 5
 FREE_TRIES_PER_ADDRESS = 100
 # From this many failures on one name, each address gets one free try at it.
 BESIEGED_AT = 25
-
-
-class SignIn(Arguments):
-    team: Annotated[Label, BeforeValidator(lower_case)] = ""
-    username: Annotated[Label, BeforeValidator(lower_case)] = ""
-    password: passwords.Typed = ""
 
 
 def sole_team(context: Context) -> bool:
@@ -51,7 +41,7 @@ def with_password(context: Context, browser: Browser, request: SignIn) -> Sessio
     raise Unauthenticated("Those details do not match an account. Check them and try again.")
 
 
-def with_code(context: Context, browser: Browser, token: str, request: totp.Code) -> Session:
+def with_code(context: Context, browser: Browser, token: str, request: OneTimeCode) -> Session:
     """The second step. `token` is the session that the password began."""
     now = context.clock()
     with context.store.accounts.write() as tx:
@@ -79,7 +69,7 @@ def _limits(tx: Tx, name: tuple[str, str], browser: Browser, known: bool, now: f
 
 
 def _admit(tx: Tx, user_id: str, browser: Browser, now: float, *, complete: bool) -> Session:
-    person = sessions.load_person(tx, user_id)
+    person = callers.load_person(tx, user_id)
     if complete:
         principals.record(tx, person, now, person.tenant.id, "user.sign_in", sessions.user_of(person).name)
     return sessions.start(tx, user_id, browser, now, complete=complete)

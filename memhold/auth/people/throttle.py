@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from memhold.auth.authentication import hash_secret
+from memhold.auth.tokens import hash_secret
 from memhold.errors import RateLimited
 from memhold.storage.accounts import attempts
 from memhold.storage.interface import Tx

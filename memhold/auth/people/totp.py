@@ -6,14 +6,15 @@ import re
 import secrets
 from typing import TYPE_CHECKING
 
-from memhold.auth.authentication import hash_secret
 from memhold.auth.context import Context
 from memhold.auth.manage.transaction import await_replication, changing
-from memhold.auth.people.account import Confirmed, confirm
+from memhold.auth.people.account import confirm
 from memhold.auth.people.sessions import user_of
 from memhold.auth.principals import Principal
+from memhold.auth.tokens import hash_secret
 from memhold.errors import Conflict, Invalid
-from memhold.schemas.base import Arguments, Label, Result
+from memhold.schemas.base import Arguments
+from memhold.schemas.sign_in import CurrentPassword, OneTimeCode, RecoveryCodes, TotpEnrolment, TotpState
 from memhold.storage.accounts import second_factors
 from memhold.storage.accounts.second_factors import Totp
 from memhold.storage.interface import Tx
@@ -25,56 +26,52 @@ STEP_SECONDS = 30
 RECOVERY_CODES = 10
 
 
-class Code(Arguments):
-    code: Label = ""
-
-
-def begin(context: Context, person: Principal, request: Confirmed) -> Result:
+def begin(context: Context, person: Principal, request: CurrentPassword) -> TotpEnrolment:
     """Makes a secret, which changes nothing about signing in until `activate`."""
     user = confirm(context, person, request)
     secret = base64.b32encode(secrets.token_bytes(20)).decode()
-    with changing(context, person, None) as scope:
-        if second_factors.is_on(scope.tx, user.id):
+    with changing(context, person, None) as admin:
+        if second_factors.is_on(admin.tx, user.id):
             raise Conflict("Two-step sign-in is already on. Turn it off first to use another app.")
-        second_factors.put(scope.tx, user.id, Totp(secret, None))
+        second_factors.put(admin.tx, user.id, Totp(secret, None))
     return _enrolment(person, secret)
 
 
-def pending(context: Context, person: Principal, request: Arguments) -> Result:
+def pending(context: Context, person: Principal, request: Arguments) -> TotpEnrolment:
     """What `begin` returned, to show again after a mistyped code."""
     with context.store.accounts.read() as tx:
         return _enrolment(person, _unconfirmed(tx, person).secret)
 
 
-def activate(context: Context, person: Principal, request: Code) -> Result:
+def activate(context: Context, person: Principal, request: OneTimeCode) -> RecoveryCodes:
     """The recovery codes are in this result and nowhere else."""
     user = user_of(person)
-    with changing(context, person, None) as scope:
-        totp = _unconfirmed(scope.tx, person)
-        if (step := _step(totp, _plain(request.code), scope.now)) is None:
+    with changing(context, person, None) as admin:
+        totp = _unconfirmed(admin.tx, person)
+        if (step := _step(totp, _plain(request.code), admin.now)) is None:
             raise Invalid("That code is wrong. Type the one that the app shows now, and check the phone's clock.")
-        second_factors.put(scope.tx, user.id, totp._replace(last_step=step))
-        codes = _new_recovery_codes(scope.tx, user.id)
-        scope.record("user.totp_on", user.name)
-    return await_replication(context, {"recovery_codes": codes})
+        second_factors.put(admin.tx, user.id, totp._replace(last_step=step))
+        codes = _new_recovery_codes(admin.tx, user.id)
+        admin.record("user.totp_on", user.name)
+    return RecoveryCodes(recovery_codes=codes, warnings=await_replication(context))
 
 
-def renew_recovery_codes(context: Context, person: Principal, request: Confirmed) -> Result:
+def renew_recovery_codes(context: Context, person: Principal, request: CurrentPassword) -> RecoveryCodes:
     user = confirm(context, person, request)
-    with changing(context, person, None) as scope:
-        if not second_factors.is_on(scope.tx, user.id):
+    with changing(context, person, None) as admin:
+        if not second_factors.is_on(admin.tx, user.id):
             raise Conflict("Two-step sign-in is off, so there is nothing to recover from. Turn it on first.")
-        codes = _new_recovery_codes(scope.tx, user.id)
-        scope.record("user.recovery_codes", user.name)
-    return await_replication(context, {"recovery_codes": codes})
+        codes = _new_recovery_codes(admin.tx, user.id)
+        admin.record("user.recovery_codes", user.name)
+    return RecoveryCodes(recovery_codes=codes, warnings=await_replication(context))
 
 
-def turn_off(context: Context, person: Principal, request: Confirmed) -> Result:
+def turn_off(context: Context, person: Principal, request: CurrentPassword) -> TotpState:
     user = confirm(context, person, request)
-    with changing(context, person, None) as scope:
-        second_factors.delete(scope.tx, user.id)
-        scope.record("user.totp_off", user.name)
-    return {"totp": False}
+    with changing(context, person, None) as admin:
+        second_factors.delete(admin.tx, user.id)
+        admin.record("user.totp_off", user.name)
+    return TotpState(totp=False)
 
 
 def spend(tx: Tx, user_id: str, typed: str, now: float) -> bool:
@@ -102,9 +99,9 @@ def _generator(secret: str) -> "TOTP":
     return TOTP(base64.b32decode(secret), 6, SHA1(), STEP_SECONDS)
 
 
-def _enrolment(person: Principal, secret: str) -> Result:
+def _enrolment(person: Principal, secret: str) -> TotpEnrolment:
     account = f"{user_of(person).name}@{person.tenant.name}"
-    return {"secret": secret, "uri": _generator(secret).get_provisioning_uri(account, "memhold")}
+    return TotpEnrolment(secret=secret, uri=_generator(secret).get_provisioning_uri(account, "memhold"))
 
 
 def _step(totp: Totp, code: str, now: float) -> int | None:

@@ -1,21 +1,22 @@
 from memhold.auth.context import Context
 from memhold.auth.principals import Actor, Principal
-from memhold.schemas.base import Arguments, Result
+from memhold.schemas.accounts import Caller
+from memhold.schemas.base import Arguments
 from memhold.server.api.endpoint import Endpoint
 
 
-def _whoami(context: Context, actor: Actor, request: Arguments) -> Result:
+def _whoami(context: Context, actor: Actor, request: Arguments) -> Caller:
     if not isinstance(actor, Principal):
-        return {"operator": True}
-    return {
-        "operator": False,
-        "tenant": actor.tenant.name,
-        "agent": actor.agent and actor.agent.name,
-        "user": actor.user and actor.user.name,
-        "role": actor.user and actor.user.role,
-        "credential": actor.credential and actor.credential.id,
-        "manages": actor.access.manages,
-    }
+        return Caller(operator=True)
+    return Caller(
+        operator=False,
+        tenant=actor.tenant.name,
+        agent=actor.agent.name if actor.agent else None,
+        user=actor.user.name if actor.user else None,
+        role=actor.user.role if actor.user else None,
+        credential=actor.credential.id if actor.credential else None,
+        manages=actor.access.manages,
+    )
 
 
 ENDPOINTS = [Endpoint("GET", "/whoami", "Say whose credential this is.", Arguments, _whoami, operator_too=True)]

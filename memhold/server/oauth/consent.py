@@ -9,6 +9,7 @@ from memhold.auth.oauth import clients, consent, device_flow, redirects, scopes
 from memhold.auth.oauth.clients import Client
 from memhold.auth.oauth.provider import NotAsking, Provider
 from memhold.errors import Conflict, Invalid, MemholdError, NotFound, QuotaExceeded, RateLimited
+from memhold.schemas.sign_in import ConsentChoice
 from memhold.server import logs
 from memhold.server.pages.bounded_executor import BoundedExecutor
 from memhold.server.pages.browser_request import BrowserRequest
@@ -21,17 +22,17 @@ _CORRECTABLE = (Invalid, Conflict, QuotaExceeded)
 @dataclass(frozen=True)
 class ConsentPages:
     provider: Provider
-    room: BoundedExecutor
-    fetching_room: BoundedExecutor
+    executor: BoundedExecutor
+    fetching_executor: BoundedExecutor
 
     async def authorize(self, browser: BrowserRequest) -> Response:
         """The request stays in the query from start to finish, so any node can take any step."""
         logs.note(step="consent" if browser.posted else "authorize")
         query = browser.request.query_params
         client_id, parameters = query.get("client_id", ""), query.multi_items()
-        room = self.fetching_room if "/" in client_id and client_id not in clients.BUILT_IN else self.room
+        executor = self.fetching_executor if "/" in client_id and client_id not in clients.BUILT_IN else self.executor
         try:
-            asking = await room.run(self.provider.review, parameters)
+            asking = await executor.run(self.provider.review, parameters)
         except NotAsking as error:
             logs.note(**error.facts)
             if error.location and error.safe:
@@ -46,7 +47,7 @@ class ConsentPages:
         if not browser.posted:
             return await self._ask(browser, asking.client, asking.scope, target=target)
         try:
-            reply = await self.room.run(self.provider.decide, browser.person, parameters, _choice(browser))
+            reply = await self.executor.run(self.provider.decide, browser.person, parameters, _choice(browser))
         except _CORRECTABLE as error:
             return await self._ask(browser, asking.client, asking.scope, error, target=target)
         logs.note(**reply.facts)
@@ -58,7 +59,7 @@ class ConsentPages:
         if not user_code:
             return browser.render("oauth/device.html", user_code="")
         try:
-            client, waiting = await self.room.run(device_flow.look_up, context, browser.person, user_code)
+            client, waiting = await self.executor.run(device_flow.look_up, context, browser.person, user_code)
         except (NotFound, RateLimited) as error:
             logs.note(outcome=error.code)
             return browser.refuse("oauth/device.html", error, user_code=user_code)
@@ -68,7 +69,7 @@ class ConsentPages:
             return await self._ask(browser, client, waiting.scope, device=device)
         try:
             choice = _choice(browser)
-            await self.room.run(device_flow.decide, context, browser.person, waiting, choice)
+            await self.executor.run(device_flow.decide, context, browser.person, waiting, choice)
         except _CORRECTABLE as error:
             return await self._ask(browser, client, waiting.scope, error, device=device)
         logs.note(outcome="ok" if choice else "access_denied")
@@ -78,12 +79,12 @@ class ConsentPages:
         self, browser: BrowserRequest, client: Client, scope: str, error: MemholdError | None = None, **about: Any
     ) -> Response:
         logs.note(outcome="consent_shown")
-        options = await self.room.run(consent.options, self.provider.context, browser.person, client.name)
+        options = await self.executor.run(consent.options, self.provider.context, browser.person, client.name)
         values: dict[str, Any] = {
             "target": None,
             "device": None,
             **about,
-            **options,
+            **dict(options),
             "client": client,
             "is_ours": client.id == clients.COMMAND_LINE,
             "may_write": scopes.WRITE in scope.split(),
@@ -96,7 +97,7 @@ class ConsentPages:
         return browser.refuse(template, error, **values) if error else browser.render(template, **values)
 
 
-def _choice(browser: BrowserRequest) -> consent.Choice | None:
+def _choice(browser: BrowserRequest) -> ConsentChoice | None:
     if browser.field("decision") != "approve":
         return None
     agent = browser.field("new_agent") if browser.field("agent") == NEW_AGENT else browser.field("agent")
@@ -105,7 +106,7 @@ def _choice(browser: BrowserRequest) -> consent.Choice | None:
         chosen = [*browser.form.getlist("namespaces"), *browser.field("other_namespaces").replace(",", " ").split()]
         if not chosen:
             raise Invalid("Choose at least one namespace, or let it reach all of them.")
-    return consent.Choice.parse(
+    return ConsentChoice.parse(
         {
             "agent": agent.strip().lower() or None,
             "read_only": browser.field("access") == "read",

@@ -1,6 +1,7 @@
 """The well-known documents."""
 
 from collections.abc import Callable
+from typing import Any
 
 from starlette.requests import Request
 from starlette.responses import JSONResponse
@@ -9,7 +10,6 @@ from starlette.routing import Route
 from memhold.auth.oauth import signing
 from memhold.auth.oauth.issuer import Issuer
 from memhold.clock import DAY
-from memhold.schemas.base import Result
 from memhold.server import logs
 from memhold.server.runtime import Runtime
 from memhold.server.settings import Settings
@@ -28,7 +28,7 @@ def issuer_of(settings: Settings) -> Issuer:
 def routes(runtime: Runtime) -> list[Route]:
     issuer = issuer_of(runtime.settings)
 
-    def both_spellings(name: str, step: str, document: Callable[[], Result]) -> list[Route]:
+    def both_spellings(name: str, step: str, document: Callable[[], dict[str, Any]]) -> list[Route]:
         async def respond(request: Request) -> JSONResponse:
             logs.note(step=step, outcome="ok")
             return JSONResponse(document(), headers={"Cache-Control": "max-age=300"})

@@ -28,10 +28,10 @@ class Endpoints:
             "revoke": provider.revoke,
             "device_authorization": provider.authorize_device,
         }
-        self._room = BoundedExecutor("oauth", threads=4)
+        self._executor = BoundedExecutor("oauth", threads=4)
         # Apart, so that a slow host of a stranger's choosing holds up no one's refresh.
-        self._fetching_room = BoundedExecutor("oauth-fetch", threads=4)
-        self.consent = ConsentPages(provider, self._room, self._fetching_room)
+        self._fetching_executor = BoundedExecutor("oauth-fetch", threads=4)
+        self.consent = ConsentPages(provider, self._executor, self._fetching_executor)
 
     async def answer(self, name: str, request: Request) -> JSONResponse:
         logs.note(step=name)
@@ -44,7 +44,7 @@ class Endpoints:
 
     async def _reply(self, name: str, request: Request, body: bytes) -> Reply:
         if name == "register":
-            return await self._room.run(self._provider.register, body)
+            return await self._executor.run(self._provider.register, body)
         if request.headers.get("content-type", "").startswith(("application/json", "multipart/")):
             raise Invalid("Send the parameters as application/x-www-form-urlencoded.")
         parameters = parse_qsl(body.decode(errors="replace"))
@@ -54,8 +54,11 @@ class Endpoints:
         may_fetch = "client_assertion" in given or (
             name == "device_authorization" and "/" in given.get("client_id", "")
         )
-        room, address = self._fetching_room if may_fetch else self._room, request.client.host if request.client else ""
-        return await room.run(self._forms[name], parameters, request.headers.get("authorization", ""), address)
+        executor, address = (
+            self._fetching_executor if may_fetch else self._executor,
+            request.client.host if request.client else "",
+        )
+        return await executor.run(self._forms[name], parameters, request.headers.get("authorization", ""), address)
 
 
 async def _body(request: Request) -> bytes:

@@ -12,6 +12,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
+from memhold.auth.callers import SESSION_ENDED
 from memhold.auth.people import sessions
 from memhold.auth.people.sessions import Browser, Session
 from memhold.auth.principals import Principal
@@ -57,7 +58,7 @@ class BrowserRequest:
     @property
     def person(self) -> Principal:
         if self.signed_in is None:
-            raise Unauthenticated(sessions.ENDED)
+            raise Unauthenticated(SESSION_ENDED)
         return self.signed_in
 
     @property

@@ -10,13 +10,13 @@ from memhold.server.runtime import Runtime
 
 
 def routes(runtime: Runtime) -> list[Route]:
-    room = BoundedExecutor("sign-in", threads=4)
+    executor = BoundedExecutor("sign-in", threads=4)
     form = partial(page, runtime, methods=("GET", "POST"), public=True)
     return [
         Route("/static/{name:path}", serve_static),
-        form("/sign-in", partial(sign_in.password_step, room), leaves=True),
+        form("/sign-in", partial(sign_in.password_step, executor), leaves=True),
         form("/sign-in/code", sign_in.code_step, leaves=True),
-        form("/sign-out", partial(sign_in.sign_out, room), methods=("POST",), leaves=True),
-        form("/invitation/{token}", partial(links.choose_password, room)),
-        form("/reset/{token}", partial(links.choose_password, room)),
+        form("/sign-out", partial(sign_in.sign_out, executor), methods=("POST",), leaves=True),
+        form("/invitation/{token}", partial(links.choose_password, executor)),
+        form("/reset/{token}", partial(links.choose_password, executor)),
     ]

@@ -5,9 +5,10 @@ from urllib.parse import urlencode
 
 from starlette.responses import Response
 
-from memhold.auth.people import sessions, sign_in, totp
+from memhold.auth.people import sessions, sign_in
 from memhold.auth.people.sessions import Session
 from memhold.errors import Invalid, MemholdError, RateLimited, Unauthenticated
+from memhold.schemas.sign_in import OneTimeCode, SignIn
 from memhold.server import logs
 from memhold.server.pages.bounded_executor import BoundedExecutor
 from memhold.server.pages.browser_request import BrowserRequest, own_path
@@ -28,13 +29,13 @@ async def sign_in_form(
     return browser.refuse(template, error, **values) if error else browser.render(template, **values)
 
 
-async def password_step(room: BoundedExecutor, browser: BrowserRequest) -> Response:
+async def password_step(executor: BoundedExecutor, browser: BrowserRequest) -> Response:
     destination = _destination(browser)
     if not browser.posted:
         return browser.redirect(destination) if browser.signed_in else await sign_in_form(browser, destination)
     try:
-        request = sign_in.SignIn.parse(browser.fields("team", "username", "password"))
-        session = await room.run(sign_in.with_password, browser.runtime.services, browser.device, request)
+        request = SignIn.parse(browser.fields("team", "username", "password"))
+        session = await executor.run(sign_in.with_password, browser.runtime.services, browser.device, request)
     except MemholdError as error:
         logs.note(step="sign_in", outcome="throttled" if isinstance(error, RateLimited) else "refused")
         return await sign_in_form(browser, destination, error=error)
@@ -47,7 +48,7 @@ async def code_step(browser: BrowserRequest) -> Response:
     if not browser.posted:
         return browser.render(template, next=destination)
     try:
-        request, services = totp.Code.parse(browser.fields("code")), browser.runtime.services
+        request, services = OneTimeCode.parse(browser.fields("code")), browser.runtime.services
         session = await browser.runtime.run(sign_in.with_code, services, browser.device, browser.session_token, request)
     except Unauthenticated as error:
         logs.note(step="second_step", outcome="expired")
@@ -59,8 +60,8 @@ async def code_step(browser: BrowserRequest) -> Response:
     return carry_on(browser, session, destination)
 
 
-async def sign_out(room: BoundedExecutor, browser: BrowserRequest) -> Response:
-    await room.run(sessions.end, browser.runtime.services, browser.session_token)
+async def sign_out(executor: BoundedExecutor, browser: BrowserRequest) -> Response:
+    await executor.run(sessions.end, browser.runtime.services, browser.session_token)
     browser.keep(None)
     destination = _destination(browser)
     return browser.redirect("/sign-in" + ("" if destination == "/" else "?" + urlencode({"next": destination})))

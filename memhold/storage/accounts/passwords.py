@@ -45,7 +45,7 @@ def end_invitations_by(tx: Tx, inviter_id: str) -> None:
     tx.execute("DELETE FROM password_links WHERE inviter_id = ?", inviter_id)
 
 
-def standing(tx: Tx, tenant_id: str, now: float) -> dict[str, str]:
+def standing(tx: Tx, tenant_id: str, now: float) -> dict[str, Literal["password", "invited"]]:
     """By user id: `password` for those who can sign in, and `invited` for those who have a link to do so."""
     invited = tx.column(
         "SELECT u.id FROM users u JOIN password_links l ON l.user_id = u.id WHERE u.tenant_id = ? AND l.expires_at > ?",
@@ -53,4 +53,5 @@ def standing(tx: Tx, tenant_id: str, now: float) -> dict[str, str]:
         now,
     )
     joined = tx.column("SELECT u.id FROM users u JOIN passwords p ON p.user_id = u.id WHERE u.tenant_id = ?", tenant_id)
-    return dict.fromkeys(invited, "invited") | dict.fromkeys(joined, "password")
+    with_password = set(joined)
+    return {user_id: "password" if user_id in with_password else "invited" for user_id in (*invited, *joined)}

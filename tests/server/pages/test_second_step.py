@@ -4,11 +4,12 @@ import pytest
 
 from memhold.auth.people import account, sessions, throttle, totp
 from memhold.errors import Forbidden, Invalid, RateLimited
+from memhold.schemas.sign_in import CurrentPassword, OneTimeCode, PasswordChange
 from memhold.server.oauth.discovery import issuer_of
 from tests.support.oauth import Connector
 from tests.support.sign_in import PASSWORD, Visitor, join, one_time_code
 
-CONFIRMED = account.Confirmed(password=PASSWORD)
+CONFIRMED = CurrentPassword(password=PASSWORD)
 
 
 class Ada:
@@ -21,7 +22,7 @@ class Ada:
 
     def enrol(self):
         self.secret = self.does(totp.begin)["secret"]
-        return self.does(totp.activate, totp.Code(code=self.code()))["recovery_codes"]
+        return self.does(totp.activate, OneTimeCode(code=self.code()))["recovery_codes"]
 
     def code(self):
         self.server.clock.advance(30)
@@ -43,7 +44,7 @@ def her(team):
 def test_a_secret_counts_only_once_a_code_confirms_it(her):
     assert her.does(totp.begin)["uri"].startswith("otpauth://totp/memhold:ada%40")
     with pytest.raises(Invalid, match="code is wrong"):
-        her.does(totp.activate, totp.Code(code="12345"))
+        her.does(totp.activate, OneTimeCode(code="12345"))
     assert her.gets_in()
 
 
@@ -102,7 +103,7 @@ def test_changes_to_the_account_need_the_password_and_a_browser(server, team, he
         totp.turn_off(server.runtime.services, agent, CONFIRMED)
     for refusal in [Invalid] * 5 + [RateLimited]:
         with pytest.raises(refusal):
-            her.does(totp.turn_off, account.Confirmed(password="wrong"))
+            her.does(totp.turn_off, CurrentPassword(password="wrong"))
     server.clock.advance(300)
     her.does(totp.turn_off)
     assert her.gets_in()
@@ -111,6 +112,6 @@ def test_changes_to_the_account_need_the_password_and_a_browser(server, team, he
 def test_changing_the_password_ends_sessions_and_grants_if_asked(server, her):
     connector = Connector(server)
     tokens = connector.connect(her.browser)
-    change = account.PasswordChange(password=PASSWORD, new_password="nine blue teapots", end_grants=True)
+    change = PasswordChange(password=PASSWORD, new_password="nine blue teapots", end_grants=True)
     assert her.does(account.change_password, change)["grants_ended"] == 1
     assert not (her.browser.signed_in or connector.works(tokens) or her.gets_in())

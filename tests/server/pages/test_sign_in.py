@@ -5,7 +5,8 @@ from itertools import count
 
 import pytest
 
-from memhold.auth.people import passwords, throttle
+from memhold.auth import passwords
+from memhold.auth.people import throttle
 from memhold.clock import DAY
 from memhold.errors import Unavailable
 from memhold.server.pages import bounded_executor

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from argon2 import PasswordHasher
 
-from memhold.auth.people import passwords
+from memhold.auth import passwords
 
 
 def test_a_hash_is_argon2id_and_salted():

@@ -3,29 +3,14 @@
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import TYPE_CHECKING, Annotated
-
-from pydantic import AfterValidator, Field
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from argon2 import PasswordHasher
 
-SHORTEST, LONGEST = 8, 256
 HASHING_THREADS = 2
 # OWASP's parameters for Argon2id.
 MEMORY_KIB, PASSES = 19 * 1024, 2
-
-
-def _acceptable(password: str) -> str:
-    if not SHORTEST <= len(password) <= LONGEST:
-        raise ValueError(f"should be {SHORTEST} to {LONGEST} characters. A few unrelated words make a good one")
-    if len(set(password)) < 4:
-        raise ValueError("should not be the same few characters over and over")
-    return password
-
-
-NewPassword = Annotated[str, AfterValidator(_acceptable)]
-Typed = Annotated[str, Field(max_length=1024)]
 
 
 @cache
