@@ -22,6 +22,7 @@ from memhold.memory.core.services import Services
 from memhold.memory.core.writer import writing
 from memhold.memory.editing import save
 from memhold.memory.search.find import SearchRequest, search
+from memhold.schemas.accounts import TenantName
 from memhold.storage.accounts import tenants as stored_tenants
 from memhold.storage.sqlite.store import SqliteStore
 
@@ -54,7 +55,7 @@ class Bench:
             tenant = stored_tenants.named(tx, name)
         if tenant:
             return for_operator(tenant)
-        tenants.create(self.services, Operator(), tenants.TenantName(name=name))
+        tenants.create(self.services, Operator(), TenantName(name=name))
         return self.tenant(name)
 
     def fill(self, vault: Vault) -> Filled:

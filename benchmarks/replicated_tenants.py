@@ -20,6 +20,7 @@ from memhold.auth.manage import keys
 from memhold.auth.principals import Operator
 from memhold.engine.models.model_files import DEFAULT_MODEL, label_of
 from memhold.memory.upkeep.schedule import LOOK_SECONDS
+from memhold.schemas.keys import NewKey
 from memhold.storage.sqlite.store import SqliteStore
 from tests.support.replicas import new_tenant
 from tests.support.s3 import FaultyProxy, S3Server
@@ -38,7 +39,7 @@ def prepare(server: ProcessServer, tenants: int, memories: int) -> list[Agent]:
                 if number:
                     shutil.copy(store.path(first), store.path(new_tenant(store, f"team{number}")))
         for number in range(tenants):
-            request = keys.NewKey(tenant=f"team{number}", agent="bot")
+            request = NewKey(tenant=f"team{number}", agent="bot")
             agents.append(Agent(server.url, keys.create(Context(store, store.clock), Operator(), request)["token"]))
     return agents
 

@@ -1,11 +1,13 @@
 """With no MEMHOLD_OPERATOR_KEY, the first start makes what one person needs, and keeps the keys in the data folder."""
 
 from memhold import local_files
-from memhold.auth.authentication import OPERATOR_PREFIX, new_secret
 from memhold.auth.context import Context
 from memhold.auth.manage import keys, tenants, users
 from memhold.auth.principals import Operator
+from memhold.auth.tokens import OPERATOR_PREFIX, new_secret
 from memhold.errors import CannotStart
+from memhold.schemas.accounts import NewUser, TenantName
+from memhold.schemas.keys import NewKey
 from memhold.server.settings import Settings
 from memhold.storage.accounts import tenants as tenant_rows
 from memhold.storage.accounts import users as user_rows
@@ -40,10 +42,10 @@ def _make_owner(context: Context, settings: Settings) -> None:
     if in_use:
         return
     if tenant is None:
-        tenants.create(context, Operator(), tenants.TenantName(name=TENANT))
+        tenants.create(context, Operator(), TenantName(name=TENANT))
     if not people:
-        users.add(context, Operator(), users.NewUser(tenant=TENANT, name=OWNER, role="admin"))
-    key = keys.NewKey(tenant=TENANT, agent=OWNER_AGENT, user=OWNER, manage=True, label="first start")
+        users.add(context, Operator(), NewUser(tenant=TENANT, name=OWNER, role="admin"))
+    key = NewKey(tenant=TENANT, agent=OWNER_AGENT, user=OWNER, manage=True, label="first start")
     local_files.write_private(settings.data / local_files.OWNER_KEY, keys.create(context, Operator(), key)["token"])
 
 

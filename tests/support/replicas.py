@@ -12,6 +12,7 @@ from memhold.auth.context import Context
 from memhold.auth.manage import tenants
 from memhold.auth.principals import Operator
 from memhold.engine.index import indexing
+from memhold.schemas.accounts import TenantName
 from memhold.storage.records import Author, Memory
 from memhold.storage.replica.bucket import Bucket
 from memhold.storage.replica.shipper import Pace
@@ -72,7 +73,7 @@ class Site:
 
 
 def new_tenant(store, name="acme"):
-    return tenants.create(Context(store, store.clock), Operator(), tenants.TenantName(name=name))["id"]
+    return tenants.create(Context(store, store.clock), Operator(), TenantName(name=name))["id"]
 
 
 def add(tx, text, now=0.0, namespace="shared"):

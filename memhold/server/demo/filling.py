@@ -18,6 +18,9 @@ from memhold.memory.core.services import Services
 from memhold.memory.editing import forget, links, save, update
 from memhold.memory.reading import entities, get
 from memhold.memory.team import board
+from memhold.schemas.accounts import Invitation, Membership, NewAgent, NewUser, TenantChange, TenantName
+from memhold.schemas.grants import NewGrant
+from memhold.schemas.keys import NewKey
 from memhold.storage.accounts import credentials
 from memhold.storage.records import Credential, new_id
 
@@ -47,7 +50,7 @@ class InventedTeam:
             event()
         self._turn_back(0.02)
         for name in self._story["invited"]:
-            invitations.invite(self._services, Operator(), invitations.Invitation(tenant=self.name, name=name))
+            invitations.invite(self._services, Operator(), Invitation(tenant=self.name, name=name))
         for entry in self._story["board"]:
             request = board.BoardRequest.parse({name: value for name, value in entry.items() if name != "by"})
             board.use(self._services, self._acting(entry), request)
@@ -57,19 +60,19 @@ class InventedTeam:
 
     def _found(self, password: str) -> None:
         services, operator, team = self._services, Operator(), self.name
-        tenants.create(services, operator, tenants.TenantName(name=team))
-        tenants.change(services, operator, tenants.TenantChange.parse({"name": team, **_QUOTA}))
+        tenants.create(services, operator, TenantName(name=team))
+        tenants.change(services, operator, TenantChange.parse({"name": team, **_QUOTA}))
         for name, role in self.people.items():
             person = {"tenant": team, "name": name, "role": role, "password": password}
-            users.add(services, operator, users.NewUser.parse(person))
+            users.add(services, operator, NewUser.parse(person))
         for name, agent in self._story["agents"].items():
-            agents.create(services, operator, agents.NewAgent(tenant=team, name=name, user=agent.get("user")))
+            agents.create(services, operator, NewAgent(tenant=team, name=name, user=agent.get("user")))
         for name, members in self._story["groups"].items():
             groups.create(services, operator, Named(tenant=team, name=name))
             for member in members:
-                groups.add_member(services, operator, groups.Membership(tenant=team, name=name, member=member))
+                groups.add_member(services, operator, Membership(tenant=team, name=name, member=member))
         for subject, namespace, level in self._story["grants"]:
-            grant = grants.NewGrant(tenant=team, subject=subject, namespace=namespace, level=level)
+            grant = NewGrant(tenant=team, subject=subject, namespace=namespace, level=level)
             grants.grant(services, operator, grant)
         for name, agent in self._story["agents"].items():
             self._connect(name, agent)
@@ -78,7 +81,7 @@ class InventedTeam:
         """No token is kept, and a client's credential never had one: nothing can act as these agents."""
         made = None
         if "key" in entry:
-            request = keys.NewKey(tenant=self.name, agent=name, label=entry["key"])
+            request = NewKey(tenant=self.name, agent=name, label=entry["key"])
             made = keys.create(self._services, Operator(), request)["id"]
         with changing(self._services, Operator(), self.name) as scope:
             agent = scope.agent_named(name)

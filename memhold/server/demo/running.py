@@ -13,7 +13,7 @@ from pathlib import Path
 import uvicorn
 from pydantic import SecretStr
 
-from memhold.auth.authentication import OPERATOR_PREFIX, new_secret
+from memhold.auth.tokens import OPERATOR_PREFIX, new_secret
 from memhold.errors import CannotStart
 from memhold.server import logs
 from memhold.server.app import create_app

@@ -7,7 +7,7 @@ from memhold.clock import iso
 from memhold.errors import Invalid
 from memhold.memory.transfer import exporting
 from memhold.memory.upkeep import status
-from memhold.schemas.base import Result
+from memhold.schemas.sign_in import TotpEnrolment
 from memhold.server.console.display.wording import counted
 from memhold.server.console.page_context import Page, PageContext
 from memhold.server.pages.templating import qr_code
@@ -39,16 +39,16 @@ def _enrol_again(context: PageContext) -> Response:
     return _enrolment(context, context.call(totp.pending))
 
 
-def _enrolment(context: PageContext, begun: Result) -> Response:
-    return context.show("totp", secret=begun["secret"], picture=qr_code(begun["uri"]))
+def _enrolment(context: PageContext, begun: TotpEnrolment) -> Response:
+    return context.show("totp", secret=begun.secret, picture=qr_code(begun.uri))
 
 
 def activate_totp(context: PageContext) -> Response:
-    return context.show("recovery_codes", **context.call(totp.activate, **context.filled("code")))
+    return context.show("recovery_codes", **dict(context.call(totp.activate, **context.filled("code"))))
 
 
 def renew_codes(context: PageContext) -> Response:
-    return context.show("recovery_codes", **context.call(totp.renew_recovery_codes, **context.filled("password")))
+    return context.show("recovery_codes", **dict(context.call(totp.renew_recovery_codes, **context.filled("password"))))
 
 
 def end_totp(context: PageContext) -> Response:

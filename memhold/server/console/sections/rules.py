@@ -34,7 +34,7 @@ def revoke(context: PageContext) -> Response:
 @admins_only
 def policy_form(context: PageContext) -> Response:
     policy = context.call(policies.show)
-    values = policy | {"secret_patterns": "\n".join(policy["secret_patterns"])}
+    values = dict(policy) | {"secret_patterns": "\n".join(policy.secret_patterns)}
     return context.show("policies", values={"auto_sweep": False} | context.form if context.error else values)
 
 
