@@ -5,22 +5,18 @@ from typing import Any
 
 import psycopg
 from psycopg.abc import RV, Buffer, PQGen
-from psycopg.adapt import Transformer
 from psycopg.conninfo import conninfo_to_dict
-from psycopg.generators import execute
-from psycopg.pq import ExecStatus, Format
-from psycopg.pq.abc import PGresult
 from psycopg.types.numeric import NumericBinaryLoader
 
 from memhold.errors import CannotStart, Invalid, Unavailable
 from memhold.storage.interface import Row, Tx
 from memhold.storage.postgres import dialect
-from memhold.storage.postgres.parameters import encode
+from memhold.storage.postgres.parameters import adapt
 
 STATEMENT_SECONDS = 60.0
-_MOST_PREPARED = 300
+_MAX_PREPARED = 300
 # Longer statements are batches of rows, which seldom come twice in one size.
-_MOST_PREPARED_VALUES = 64
+_MAX_PREPARED_VALUES = 64
 # The URL's own values win. The rest make a dead peer an error within seconds, and skip a standby among several hosts.
 _DEFAULTS = {
     "application_name": "memhold",
@@ -38,7 +34,7 @@ _CAUSES: dict[type[psycopg.Error], str] = {
     psycopg.errors.QueryCanceled: "the database took too long",
     psycopg.errors.ReadOnlySqlTransaction: "the database is read-only",
 }
-AWAY = "the database cannot be reached"
+UNREACHABLE = "the database cannot be reached"
 FAULTS = (
     psycopg.OperationalError,
     psycopg.errors.ReadOnlySqlTransaction,
@@ -57,7 +53,7 @@ class DatabaseFault(Unavailable):
 def cause_of(error: psycopg.Error) -> str:
     # The classes for a broken connection and for a server that is going down.
     gone = error.sqlstate is None or error.sqlstate[:2] in ("08", "57")
-    return _CAUSES.get(type(error)) or (AWAY if gone else f"the database reported error {error.sqlstate}")
+    return _CAUSES.get(type(error)) or (UNREACHABLE if gone else f"the database reported error {error.sqlstate}")
 
 
 def options(url: str) -> dict[str, Any]:
@@ -69,10 +65,7 @@ def options(url: str) -> dict[str, Any]:
 
 
 class Connection(psycopg.Connection[Row]):
-    """`run` and `run_script` use psycopg's libpq layer: its cursors would cost a search more than its queries do.
-
-    A server that has frozen keeps its sockets open, so each answer has a deadline: `answer_timeout` seconds.
-    """
+    """A server that has frozen keeps its sockets open, so each answer has a deadline: `answer_timeout` seconds."""
 
     answer_timeout = STATEMENT_SECONDS
 
@@ -80,53 +73,24 @@ class Connection(psycopg.Connection[Row]):
         return super().wait(gen, interval, timeout or self.answer_timeout)
 
     def configure(self) -> None:
-        self.prepare_threshold = None
+        self.cursor_factory = psycopg.RawCursor  # takes PostgreSQL's own placeholders: $1, $2
         self.adapters.register_loader("numeric", _NumberLoader)
-        self._loader = Transformer(self)
-        self._names: dict[tuple[bytes, tuple[int, ...]], bytes] = {}
+        self.prepared_max = _MAX_PREPARED
         # A pooler answers the handshake itself, under a process id of its own. The next transaction may then run on
-        # a server connection that lacks this one's prepared statements.
-        self._direct = self.execute("SELECT pg_backend_pid()").fetchone() == (self.info.backend_pid,)
+        # a server connection that lacks this one's prepared statements, so nothing is prepared behind a pooler.
+        direct = self.run_script("SELECT pg_backend_pid()").fetchone() == (self.info.backend_pid,)
+        self.prepare_threshold = 0 if direct else None
 
-    def run(self, sql: bytes, parameters: Sequence[Any]) -> PGresult:
-        values, types, formats = zip(*map(encode, parameters), strict=True) if parameters else ((), (), ())
-        if self._direct and len(values) <= _MOST_PREPARED_VALUES:
-            name = self._names.get((sql, types)) or self._prepare(sql, types)
-            self.pgconn.send_query_prepared(name, values, formats, Format.BINARY)
-        else:
-            self.pgconn.send_query_params(sql, values, types, formats, Format.BINARY)
-        return self._answer()
+    def run(self, sql: bytes, parameters: Sequence[Any]) -> psycopg.Cursor[Row]:
+        values = [adapt(value) for value in parameters]
+        try:
+            return self.execute(sql, values, prepare=len(values) <= _MAX_PREPARED_VALUES, binary=True)
+        except psycopg.errors.ProgramLimitExceeded as error:
+            raise Invalid("A name or key is too long for PostgreSQL to index. Use a shorter one.") from error
 
-    def run_script(self, sql: str) -> PGresult:
-        """Any number of statements in one round trip. Returns the result of the last."""
-        self.pgconn.send_query(sql.encode())
-        return self._answer()
-
-    def rows_of(self, result: PGresult) -> list[Row]:
-        self._loader.set_pgresult(result)
-        rows = self._loader.load_rows(0, result.ntuples, tuple)
-        result.clear()
-        return rows
-
-    def _prepare(self, sql: bytes, types: tuple[int, ...]) -> bytes:
-        if len(self._names) >= _MOST_PREPARED:
-            self.run_script("DEALLOCATE ALL")
-            self._names.clear()
-        name = b"s%d" % len(self._names)
-        self.pgconn.send_prepare(name, sql, types)
-        self._answer()
-        self._names[sql, types] = name
-        return name
-
-    def _answer(self) -> PGresult:
-        results: list[PGresult] = self.wait(execute(self.pgconn))
-        for result in results:
-            if result.status == ExecStatus.FATAL_ERROR:
-                error = psycopg.errors.error_from_result(result)
-                if isinstance(error, psycopg.errors.ProgramLimitExceeded):
-                    raise Invalid("A name or key is too long for PostgreSQL to index. Use a shorter one.") from error
-                raise error if error.sqlstate else psycopg.OperationalError(str(error))
-        return results[-1]
+    def run_script(self, sql: str) -> psycopg.Cursor[Row]:
+        """Any number of statements in one round trip. The cursor is on the result of the last."""
+        return self.execute(sql.encode(), prepare=False).set_result(-1)
 
 
 class _NumberLoader(NumericBinaryLoader):
@@ -147,11 +111,12 @@ class PostgresTx(Tx):
 
     def rows(self, sql: str, *parameters: Any) -> list[Row]:
         query = dialect.query(sql)
-        return self.connection.rows_of(self.connection.run(query.sql, query.arguments(parameters)))
+        cursor = self.connection.run(query.sql, query.arguments(parameters))
+        return [] if cursor.rownumber is None else cursor.fetchall()
 
     def execute(self, sql: str, *parameters: Any) -> int:
         query = dialect.query(sql)
-        changed = self.connection.run(query.sql, query.arguments(parameters)).command_tuples or 0
+        changed = max(self.connection.run(query.sql, query.arguments(parameters)).rowcount, 0)
         self.changed += changed
         return changed
 

@@ -1,10 +1,12 @@
 """Brings a database up to the current schema, and puts every vault table behind row-level security."""
 
+import hashlib
 import logging
 import time
 from contextlib import suppress
 
 import psycopg
+from psycopg.sql import Identifier, quote
 
 from memhold.errors import CannotStart
 from memhold.storage import schema
@@ -19,8 +21,7 @@ START_SECONDS = 20.0
 _SCHEMAS = "memhold, memhold_accounts, memhold_vault"
 # As a subquery, the setting is read once for a statement, and the plan does not depend on the tenant.
 _POLICY = "vault = (SELECT current_setting('memhold.vault', true))"
-_BYPASSES = "SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE rolname ="
-_PASSING = ("starting up", "shutting down", "not yet accepting", "recovery mode", "too many clients")
+_TRANSIENT = ("starting up", "shutting down", "not yet accepting", "recovery mode", "too many clients")
 
 
 def connect(url: str, timeout: float = START_SECONDS) -> Connection:
@@ -33,7 +34,7 @@ def connect(url: str, timeout: float = START_SECONDS) -> Connection:
             break
         except psycopg.Error as error:
             said = " ".join(str(error).split())
-            refused = "FATAL" in said and not any(words in said for words in _PASSING)
+            refused = "FATAL" in said and not any(words in said for words in _TRANSIENT)
             if refused or time.monotonic() > deadline or not isinstance(error, psycopg.OperationalError):
                 raise CannotStart(f"MEMHOLD_DATABASE_URL: {said}") from None
             time.sleep(0.5)
@@ -55,10 +56,10 @@ def prepare(connection: Connection) -> str:
             connection.run_script("SELECT pg_advisory_xact_lock(hashtextextended('memhold migration', 0))")
             if (found := versions(connection)) != schema.VERSIONS:
                 _migrate(connection, found)
-            _check_walls(connection)
-            _offer_embeddings(connection)
-            if (role := role_for(connection)) == ROLE:
-                _set_up_role(connection)
+            _check_row_security(connection)
+            _create_embeddings_view(connection)
+            if (role := role_for(connection)) != _current_user(connection):
+                _set_up_role(connection, role)
             return role
     except psycopg.Error as error:
         hint = " Connect as the database's owner." if isinstance(error, psycopg.errors.InsufficientPrivilege) else ""
@@ -86,10 +87,16 @@ def versions(connection: Connection) -> dict[schema.Kind, int]:
 
 
 def role_for(connection: Connection) -> str:
-    """The user that logs in, unless it can bypass row-level security."""
-    return (
-        ROLE if _column(connection, f"{_BYPASSES} current_user")[0] else _column(connection, "SELECT current_user")[0]
-    )
+    """The role that queries run as: the user that logs in, unless that can bypass row-level security.
+
+    Roles belong to the whole server. A user who cannot already assume ROLE gets one of their own, because another
+    database's owner may have made ROLE, and joining it would open that database too.
+    """
+    if not _bypasses(connection, user := _current_user(connection)):
+        return user
+    if _can_assume(connection, ROLE) or _column(connection, "SELECT current_setting('is_superuser')") == ["on"]:
+        return ROLE
+    return f"{ROLE}_{hashlib.sha256(user.encode()).hexdigest()[:12]}"
 
 
 def vault_tables(connection: Connection, condition: str = "true") -> list[str]:
@@ -122,7 +129,7 @@ def _migrate(connection: Connection, found: dict[schema.Kind, int]) -> None:
     log.info("The database's tables are now at format %s.", formats())
 
 
-def _check_walls(connection: Connection) -> None:
+def _check_row_security(connection: Connection) -> None:
     if bare := vault_tables(connection, "NOT (relrowsecurity AND relforcerowsecurity)"):
         raise CannotStart(
             f"Row-level security is off for memhold_vault.{bare[0]}, so tenants would share its rows. "
@@ -130,34 +137,57 @@ def _check_walls(connection: Connection) -> None:
         )
 
 
-def _offer_embeddings(connection: Connection) -> None:
-    """No call depends on the view, so a database may lack pgvector, or this user the right to install it."""
+def _create_embeddings_view(connection: Connection) -> None:
+    """No call depends on the view, so the server starts without it, however a service refuses pgvector."""
     absent = "SELECT 1 FROM pg_available_extensions WHERE name = 'vector' AND to_regclass('memhold.embeddings') IS NULL"
-    if _column(connection, absent):
-        with suppress(psycopg.errors.InsufficientPrivilege), connection.transaction():
+    if not _column(connection, absent):
+        return
+    try:
+        with connection.transaction():
             connection.run_script("SET LOCAL search_path TO DEFAULT; CREATE EXTENSION IF NOT EXISTS vector")
             [place] = _column(
                 connection, "SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'vector'"
             )
             connection.run_script(f"SET LOCAL search_path = {place}; {schema.postgres_script('embeddings')}")
+    except psycopg.DatabaseError as error:
+        if connection.broken:
+            raise
+        log.info("The optional view memhold.embeddings was not made: %s", error.diag.message_primary)
 
 
-def _set_up_role(connection: Connection) -> None:
-    if not _column(connection, f"{_BYPASSES} '{ROLE}'"):
+def _set_up_role(connection: Connection, role: str) -> None:
+    if not _column(connection, f"SELECT 1 FROM pg_roles WHERE rolname = {quote(role)}"):
         # Roles belong to the whole server, where a node of another database may be making it too.
         with suppress(psycopg.errors.UniqueViolation, psycopg.errors.DuplicateObject), connection.transaction():
-            connection.run_script(f"CREATE ROLE {ROLE} NOLOGIN")
-    if _column(connection, f"{_BYPASSES} '{ROLE}'")[0]:
+            connection.run_script(f"CREATE ROLE {role} NOLOGIN")
+    if _bypasses(connection, role):
         raise CannotStart(
-            f"The role {ROLE} can bypass row-level security. Run: ALTER ROLE {ROLE} NOSUPERUSER NOBYPASSRLS"
+            f"The role {role} can bypass row-level security. Run: ALTER ROLE {role} NOSUPERUSER NOBYPASSRLS"
         )
-    if not _column(connection, "SELECT rolsuper FROM pg_roles WHERE rolname = current_user")[0]:
-        connection.run_script(f"GRANT {ROLE} TO current_user")
+    if not _can_assume(connection, role):
+        # By name: older Supabase images crash on the keyword CURRENT_USER here (supabase/supautils#207).
+        connection.run_script(f"GRANT {role} TO {Identifier(_current_user(connection)).as_string(connection)}")
     connection.run_script(
-        f"GRANT USAGE ON SCHEMA {_SCHEMAS} TO {ROLE}; "
-        f"GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA {_SCHEMAS} TO {ROLE}",
+        f"GRANT USAGE ON SCHEMA {_SCHEMAS} TO {role}; "
+        f"GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA {_SCHEMAS} TO {role}",
     )
 
 
+def _current_user(connection: Connection) -> str:
+    return _column(connection, "SELECT current_user")[0]
+
+
+def _bypasses(connection: Connection, role: str) -> bool:
+    sql = f"SELECT 1 FROM pg_roles WHERE rolname = {quote(role)} AND (rolsuper OR rolbypassrls)"
+    return bool(_column(connection, sql))
+
+
+def _can_assume(connection: Connection, role: str) -> bool:
+    # From PostgreSQL 16, a role's creator is a member of it without the right to SET ROLE.
+    right = "SET" if connection.info.server_version >= 160000 else "MEMBER"
+    sql = f"SELECT 1 FROM pg_roles WHERE rolname = {quote(role)} AND pg_has_role(oid, '{right}')"
+    return bool(_column(connection, sql))
+
+
 def _column(connection: Connection, sql: str) -> list[str]:
-    return [row[0] for row in connection.rows_of(connection.run_script(sql))]
+    return [row[0] for row in connection.run_script(sql)]

@@ -15,7 +15,7 @@ from memhold.storage.accounts import erasures, tenants
 from memhold.storage.interface import Tx
 from memhold.storage.postgres import migrations
 from memhold.storage.postgres.connection import FAULTS, DatabaseFault, PostgresTx, cause_of
-from memhold.storage.postgres.store import WRITE_WAIT_SECONDS, entering
+from memhold.storage.postgres.store import WRITE_WAIT_SECONDS, enter_sql
 from memhold.storage.sqlite import file
 from memhold.storage.sqlite.file import SqliteFile
 from memhold.storage.sqlite.folder import ACCOUNTS, DataFolder, kind_of
@@ -37,14 +37,14 @@ def to_postgres(folder: DataFolder, url: str, report: Report) -> Moved:
         role = migrations.prepare(connection)
         target, found, stored = PostgresTx(connection), tenants.every(accounts), 0
         with connection.transaction():
-            target.rows(entering("", role, WRITE_WAIT_SECONDS))
-            target.rows(entering("", role))  # keeps the lock, without the limit on a writer's pauses
+            target.rows(enter_sql("", role, WRITE_WAIT_SECONDS))
+            target.rows(enter_sql("", role))  # keeps the lock, without the limit on a writer's pauses
             _make_room(target)
             rows = copying.copy("accounts", accounts, target, "the accounts")
             target.insert_many("memhold.vaults", "id", [(tenant.id,) for tenant in found])
             for done, tenant in enumerate(found):
                 report(done, len(found))
-                target.rows(entering(tenant.id, role))
+                target.rows(enter_sql(tenant.id, role))
                 # Plans that were made for the tables as they were before the last vault may not suit them now.
                 connection.run_script("DISCARD PLANS")
                 with _copy_of(folder, tenant.id) as vault:
@@ -69,12 +69,12 @@ def to_sqlite(url: str, folder: DataFolder, report: Report) -> Moved:
         with connection.transaction():
             connection.run_script("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
             role = migrations.role_for(connection)
-            source.rows(entering("", role))
+            source.rows(enter_sql("", role))
             found = tenants.every(source)
             rows = _fill(drafts[ACCOUNTS], "accounts", source, "the accounts")
             for done, tenant in enumerate(found):
                 report(done, len(found))
-                if source.value(entering(tenant.id, role)) is None:
+                if source.value(enter_sql(tenant.id, role)) is None:
                     raise NotFound(f"The vault of {tenant.name} is missing from the database. Nothing was copied.")
                 drafts[tenant.id] = scratch.enter_context(folder.scratch())
                 rows += _fill(drafts[tenant.id], "vault", source, tenant.name)

@@ -1,4 +1,4 @@
-"""A node's connections, and what it does when the database goes away."""
+"""A node's connections, and what it does when the database cannot be reached."""
 
 import logging
 import time
@@ -12,9 +12,9 @@ from psycopg_pool import ConnectionPool, PoolTimeout
 
 from memhold.storage.interface import Row
 from memhold.storage.postgres.connection import (
-    AWAY,
     FAULTS,
     STATEMENT_SECONDS,
+    UNREACHABLE,
     Connection,
     DatabaseFault,
     cause_of,
@@ -24,14 +24,14 @@ from memhold.storage.postgres.connection import (
 log = logging.getLogger(__name__)
 
 ANSWER_SECONDS = 5.0
-# While the database is known to be away a call waits only this long, so that calls do not pile up on the threads.
-_AWAY_SECONDS = 0.5
+# During a known outage a call waits only this long, so that calls do not pile up on the threads.
+_OUTAGE_WAIT_SECONDS = 0.5
 
 
 class Pool:
     def __init__(self, url: str, size: int) -> None:
-        self._away = False
-        note = self._note
+        self._unreachable = False
+        note = self._record_attempt
 
         class Reporting(Connection):
             @classmethod
@@ -44,7 +44,7 @@ class Pool:
                 note(None)
                 return connection
 
-        # The pool's own log would repeat, for each attempt, what `_note` says once.
+        # The pool's own log would repeat, for each attempt, what `_record_attempt` says once.
         logging.getLogger("psycopg.pool").setLevel(logging.ERROR)
         self._pool: ConnectionPool[Connection] = ConnectionPool(
             connection_class=Reporting,
@@ -62,13 +62,13 @@ class Pool:
         self._pool.close()
 
     @contextmanager
-    def transaction(self, opening: str, wait: float = 0) -> Iterator[tuple[Connection, Row]]:
-        """`opening` begins it, may wait that long for a lock, and ends in a SELECT, whose row is passed on.
+    def transaction(self, begin_sql: str, wait: float = 0) -> Iterator[tuple[Connection, Row]]:
+        """`begin_sql` begins it, may wait `wait` seconds for a lock, and ends in a SELECT, whose row is yielded.
 
         What the caller does not commit is rolled back.
         """
         try:
-            connection, row = self._begin(opening, wait)
+            connection, row = self._begin(begin_sql, wait)
             try:
                 yield connection, row
             finally:
@@ -76,20 +76,20 @@ class Pool:
         except FAULTS as error:
             raise DatabaseFault(cause_of(error)) from error
 
-    def _begin(self, opening: str, wait: float, *, again: bool = True) -> tuple[Connection, Row]:
+    def _begin(self, begin_sql: str, wait: float, *, retry: bool = True) -> tuple[Connection, Row]:
         connection = self._take()
         try:
             connection.answer_timeout = wait + ANSWER_SECONDS
-            row = connection.rows_of(connection.run_script(opening))[0]
+            row = connection.run_script(begin_sql).fetchall()[0]
         except BaseException as error:
             demoted = isinstance(error, psycopg.errors.ReadOnlySqlTransaction)
-            lost = demoted or (isinstance(error, psycopg.OperationalError) and cause_of(error) == AWAY)
+            lost = demoted or (isinstance(error, psycopg.OperationalError) and cause_of(error) == UNREACHABLE)
             if lost:
                 connection.close()
                 self._pool.drain()  # the others lead to the same server
             self._release(connection)
-            if lost and again:
-                return self._begin(opening, wait, again=False)
+            if lost and retry:
+                return self._begin(begin_sql, wait, retry=False)
             raise
         connection.answer_timeout = STATEMENT_SECONDS
         return connection, row
@@ -98,31 +98,31 @@ class Pool:
         deadline = time.monotonic() + ANSWER_SECONDS
         while True:
             try:
-                return self._pool.getconn(_AWAY_SECONDS)
+                return self._pool.getconn(_OUTAGE_WAIT_SECONDS)
             except PoolTimeout:
-                if self._away:
+                if self._unreachable:
                     raise
                 if time.monotonic() > deadline:
                     raise DatabaseFault("no connection to the database came free") from None
 
     def _release(self, connection: Connection) -> None:
         try:
-            if connection.pgconn.transaction_status in (TransactionStatus.INTRANS, TransactionStatus.INERROR):
+            if connection.info.transaction_status in (TransactionStatus.INTRANS, TransactionStatus.INERROR):
                 connection.answer_timeout = ANSWER_SECONDS
                 connection.run_script("ROLLBACK")
         except psycopg.Error:
             pass
-        if connection.pgconn.transaction_status != TransactionStatus.IDLE:
+        if connection.info.transaction_status != TransactionStatus.IDLE:
             connection.close()
         self._pool.putconn(connection)
 
-    def _note(self, refusal: str | None) -> None:
-        """The outcome of each attempt to connect."""
-        if refusal and not self._away:
+    def _record_attempt(self, refusal: str | None) -> None:
+        """Logs when connecting starts to fail, and when it works again."""
+        if refusal and not self._unreachable:
             log.error("The database takes no connections: %s", refusal)
-        elif self._away and not refusal:
+        elif self._unreachable and not refusal:
             log.warning("The database takes connections again.")
-        self._away = bool(refusal)
+        self._unreachable = bool(refusal)
 
 
 def _configure(connection: Connection) -> None:

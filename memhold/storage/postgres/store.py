@@ -21,7 +21,7 @@ CONNECTIONS = 32
 WRITE_WAIT_SECONDS = 30.0
 LAZY_WAIT_SECONDS = 0.5
 COMMIT_SECONDS = 15.0
-_ROWS_BETWEEN_LOOKS = 200
+_ROWS_BETWEEN_SIZE_CHECKS = 200
 
 _GROWN = """SELECT string_agg(oid::regclass::text, ',') FROM pg_class
     WHERE relnamespace IN ('memhold_accounts'::regnamespace, 'memhold_vault'::regnamespace) AND relkind = 'r'
@@ -32,21 +32,22 @@ _HEALTH = """SELECT current_setting('transaction_read_only') = 'on', EXISTS (
 
 
 @lru_cache(maxsize=4096)
-def entering(name: str, role: str, wait: float = 0, *, durable: bool = True) -> str:
-    """See the function in schema/shared.postgres.sql."""
+def enter_sql(name: str, role: str, wait: float = 0, *, durable: bool = True) -> str:
+    """The call of `memhold.enter`, which is defined in schema/shared.postgres.sql."""
     return f"SELECT memhold.enter({quote(name)}, {quote(role)}, {int(wait * 1000)}, {durable})"
 
 
 class PostgresStore:
     """Open it after any fork."""
 
-    def __init__(self, url: str, connections: int = CONNECTIONS) -> None:
+    def __init__(self, url: str, connections: int = CONNECTIONS, commit_seconds: float = COMMIT_SECONDS) -> None:
+        self._commit_seconds = commit_seconds
         with closing(migrations.connect(url)) as connection:
             self.role = migrations.prepare(connection)
             self._vault_tables = migrations.vault_tables(connection)
         self.generation = 0
         self._written = 0
-        self._turns: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+        self._write_locks: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         self._lock = threading.Lock()
         self._pool = Pool(url, connections)
         self.accounts: Database = _Handle(self, ACCOUNTS)
@@ -71,7 +72,7 @@ class PostgresStore:
             own.execute("DELETE FROM memhold.vaults WHERE id = ?", tenant_id)
 
     def _finish_deletions(self) -> None:
-        """An outage may have come between a tenant's deletion and its vault's. Only the audit log's word is enough."""
+        """Deletes vaults that an outage left behind, where the audit log shows that their tenant was deleted."""
         with suppress(Unavailable):
             with self.accounts.read() as tx:
                 left = tx.column(
@@ -83,11 +84,11 @@ class PostgresStore:
 
     @contextmanager
     def claim(self, job: str) -> Iterator[bool]:
-        opening = (
+        begin_sql = (
             "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '120s'; "
             f"SELECT pg_try_advisory_xact_lock(hashtextextended({quote(f'memhold job {job}')}, 0))"
         )
-        with self._pool.transaction(opening) as (_, (taken,)):
+        with self._pool.transaction(begin_sql) as (_, (taken,)):
             yield taken
 
     def unembedded(self) -> list[str]:
@@ -113,8 +114,8 @@ class PostgresStore:
         self._pool.close()
 
     @contextmanager
-    def transaction(self, handle: "_Handle", opening: str, wait: float = 0) -> Iterator[PostgresTx]:
-        with self._pool.transaction(opening, wait) as (connection, (found,)):
+    def transaction(self, handle: "_Handle", begin_sql: str, wait: float = 0) -> Iterator[PostgresTx]:
+        with self._pool.transaction(begin_sql, wait) as (connection, (found,)):
             if found is None:
                 raise Unavailable("This team's vault is missing from the database. Ask the operator to restore it.")
             formats, _, server = found.partition(" ")
@@ -123,9 +124,9 @@ class PostgresStore:
             handle.generation = self.generation = zlib.crc32(server.encode())
             tx = PostgresTx(connection)
             yield tx
-            connection.answer_timeout = COMMIT_SECONDS
+            connection.answer_timeout = self._commit_seconds
             try:
-                if connection.run_script("COMMIT").command_status != b"COMMIT" and wait:
+                if connection.run_script("COMMIT").statusmessage != "COMMIT" and wait:
                     raise DatabaseFault("a statement failed")
             except FAULTS as error:
                 if wait:
@@ -134,7 +135,7 @@ class PostgresStore:
 
     def analyze_if_grown(self) -> None:
         """A plan made for nearly empty tables is slow on full ones, and autovacuum may be a minute away."""
-        if self._written < _ROWS_BETWEEN_LOOKS:
+        if self._written < _ROWS_BETWEEN_SIZE_CHECKS:
             return
         self._written = 0
         with suppress(DatabaseFault), self._pool.transaction(_GROWN) as (connection, (tables,)):
@@ -142,10 +143,10 @@ class PostgresStore:
                 connection.run_script(f"ANALYZE (SKIP_LOCKED) {tables}")
 
     @contextmanager
-    def turn(self, name: str, wait: float) -> Iterator[None]:
-        """A node's writers queue here first, so that waiting takes no connection from the one whose turn it is."""
+    def write_lock(self, name: str, wait: float) -> Iterator[None]:
+        """A node's writers queue here first, so that those who wait hold no connection."""
         with self._lock:
-            lock = self._turns.setdefault(name, threading.Lock())
+            lock = self._write_locks.setdefault(name, threading.Lock())
         if not lock.acquire(timeout=wait):
             raise DatabaseFault(cause_of(psycopg.errors.LockNotAvailable()))
         try:
@@ -162,16 +163,16 @@ class _Handle:
         self.generation = store.generation
 
     def read(self) -> AbstractContextManager[Tx]:
-        opening = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {entering(self.name, self._store.role)}"
-        return self._store.transaction(self, opening)
+        begin_sql = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {enter_sql(self.name, self._store.role)}"
+        return self._store.transaction(self, begin_sql)
 
     @contextmanager
     def write(self, *, lazy: bool = False) -> Iterator[Tx]:
         store, wait = self._store, LAZY_WAIT_SECONDS if lazy else WRITE_WAIT_SECONDS
-        enter = entering(self.name, store.role, wait, durable=not lazy)
+        enter = enter_sql(self.name, store.role, wait, durable=not lazy)
         # Each statement takes a new snapshot, and so sees all that the writer before it did.
-        opening = f"BEGIN ISOLATION LEVEL READ COMMITTED; {enter}"
-        with store.turn(self.name, wait), store.transaction(self, opening, wait) as tx:
+        begin_sql = f"BEGIN ISOLATION LEVEL READ COMMITTED; {enter}"
+        with store.write_lock(self.name, wait), store.transaction(self, begin_sql, wait) as tx:
             yield tx
         for callback in tx.callbacks:
             callback()

@@ -238,9 +238,8 @@ def test_while_the_database_is_away_calls_can_be_retried_and_the_node_recovers(t
         assert "takes no connections: " in caplog.text and "takes connections again" in caplog.text
 
 
-def test_a_commit_that_no_standby_confirms_is_not_acknowledged(monkeypatch):
-    monkeypatch.setattr("memhold.storage.postgres.store.COMMIT_SECONDS", 1)
-    with postgres.Postgres() as pg, closing(PostgresStore(pg.url(pg.new_database()))) as store:
+def test_a_commit_that_no_standby_confirms_is_not_acknowledged():
+    with postgres.Postgres() as pg, closing(PostgresStore(pg.url(pg.new_database()), commit_seconds=1)) as store:
 
         def await_standbys(names):
             pg.sql(f"ALTER SYSTEM SET synchronous_standby_names = '{names}'")

@@ -97,7 +97,52 @@ def test_with_pgvector_an_operator_can_query_one_vaults_embeddings(pg):
     assert found == [(2, "[-127,-1,0]"), (1, "[127,0,1]")]
 
 
-def test_a_node_does_not_start_with_a_wall_down(pg):
+@pytest.mark.parametrize("refusal", ["feature_not_supported", "insufficient_privilege", "undefined_file"])
+def test_a_service_that_refuses_pgvector_does_not_stop_the_start(pg, refusal):
+    database = pg.new_database()
+    pg.sql(
+        f"""CREATE FUNCTION refuse() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN RAISE {refusal}; END $$;
+        CREATE EVENT TRIGGER allow_list ON ddl_command_start WHEN TAG IN ('CREATE EXTENSION')
+        EXECUTE FUNCTION refuse()""",
+        database,
+    )
+    with closing(PostgresStore(pg.url(database, "postgres"))) as store:
+        fill(store, ours=1)
+    assert pg.sql("SELECT to_regclass('memhold.embeddings')", database) == [(None,)]
+
+
+def owner_that_bypasses_row_security(pg, name):
+    """As on Supabase. Returns the URL of a database of theirs."""
+    pg.sql(f'CREATE ROLE "{name}" LOGIN CREATEROLE BYPASSRLS; ALTER ROLE "{name}" SET log_statement = ddl')
+    pg.sql(f'CREATE DATABASE "{name}" OWNER "{name}"')
+    return pg.url(name, name)
+
+
+def test_two_owners_on_one_server_each_grant_a_role_once_and_by_name(pg):
+    PostgresStore(pg.url(pg.new_database(), "postgres")).close()
+    roles = set()
+    for name in ("First-owner", "second.owner"):
+        url = owner_that_bypasses_row_security(pg, name)
+        PostgresStore(url).close()
+        with closing(PostgresStore(url)) as store:
+            fill(store, ours=1, theirs=2)
+            with store.vault("ours").read() as tx:
+                assert tx.rows("SELECT value FROM counters") == [(1,)]
+        assert pg.log.read_text().count(f'GRANT {store.role} TO "{name}"') == 1
+        roles.add(store.role)
+    assert len(roles - {migrations.ROLE}) == 2 and "to current_user" not in pg.log.read_text().lower()
+
+
+def test_an_owner_who_already_has_the_shared_role_keeps_it(pg):
+    PostgresStore(pg.url(pg.new_database(), "postgres")).close()
+    url = owner_that_bypasses_row_security(pg, "upgraded")
+    pg.sql(f"GRANT {migrations.ROLE} TO upgraded")
+    with closing(PostgresStore(url)) as store:
+        assert store.role == migrations.ROLE
+        fill(store, ours=1)
+
+
+def test_a_node_does_not_start_without_row_security(pg):
     database = pg.new_database()
     PostgresStore(pg.url(database)).close()
     pg.sql("ALTER TABLE memhold_vault.links DISABLE ROW LEVEL SECURITY", database)
