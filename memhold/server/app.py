@@ -10,6 +10,7 @@ from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
+from memhold.schemas.errors import ErrorReply
 from memhold.server import health
 from memhold.server.api.routes import routes as api_routes
 from memhold.server.console.routes import routes as console_routes
@@ -71,4 +72,4 @@ async def _no_such_route(request: Request, error: Exception) -> Response:
     }.get(status, "The request could not be read.")
     if "text/html" in request.headers.get("accept", ""):
         return error_page(message, status, headers)
-    return JSONResponse({"error": "invalid", "message": message}, status, headers)
+    return JSONResponse(ErrorReply(error="invalid", message=message).as_json(), status, headers)

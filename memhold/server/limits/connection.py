@@ -4,12 +4,12 @@ uvicorn has no public hooks for these, so pyproject.toml pins its minor version.
 """
 
 import asyncio
-import json
 import time
 from typing import Any, Literal
 
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
+from memhold.schemas.errors import ErrorReply
 from memhold.server.limits.capacity import Capacity
 
 HEAD_BYTES = 32 * 1024
@@ -118,7 +118,7 @@ class BoundedConnection(HttpToolsProtocol):
         if self.transport.is_closing():
             return
         if self._idle or not self.cycle.response_started:
-            body = json.dumps({"error": "overloaded" if status == 503 else "invalid", "message": message})
+            body = ErrorReply(error="overloaded" if status == 503 else "invalid", message=message).model_dump_json()
             head = f"content-type: application/json\r\ncontent-length: {len(body)}\r\nconnection: close\r\n"
             retry = "retry-after: 2\r\n" if status == 503 else ""
             self.transport.write(STATUS_LINE[status] + f"{head}{retry}\r\n{body}".encode())

@@ -14,10 +14,11 @@ from mcp.shared.exceptions import MCPError
 from memhold import __version__
 from memhold.auth.principals import Principal
 from memhold.server import logs
-from memhold.server.mcp import prompts, resources
-from memhold.server.replies import as_refusal
+from memhold.server.mcp import clients, prompts, resources
+from memhold.server.replies import as_refusal, error_json
 from memhold.server.runtime import Runtime
 from memhold.server.tools.catalog import all_tools, tool_named
+from memhold.server.tools.paging import call_within
 
 INSTRUCTIONS = (
     "Memory shared by a team's agents. Search it before you start a task or answer from assumption. Save decisions, "
@@ -36,6 +37,11 @@ def principal_of(call: Call) -> Principal:
     return principal
 
 
+def _result_limit(call: Call) -> int | None:
+    user_agent = call.request.headers.get("user-agent", "") if call.request else ""
+    return clients.result_limit(principal_of(call), user_agent, (call.params or {}).get("_meta") or {})
+
+
 @contextmanager
 def _as_protocol_error(**facts: object) -> Iterator[None]:
     """Resources and prompts have no `isError`: their refusals are JSON-RPC errors."""
@@ -44,7 +50,7 @@ def _as_protocol_error(**facts: object) -> Iterator[None]:
     except Exception as error:
         refusal = as_refusal(error)
         code = types.INVALID_PARAMS if refusal.status in (400, 403, 404) else types.INTERNAL_ERROR
-        raise MCPError(code, refusal.message, refusal.as_json() | facts) from None
+        raise MCPError(code, refusal.message, error_json(refusal) | facts) from None
 
 
 async def _list_resources(call: Call, params: types.PaginatedRequestParams | None) -> types.ListResourcesResult:
@@ -98,18 +104,21 @@ def session_manager(runtime: Runtime) -> StreamableHTTPSessionManager:
         try:
             tool = tool_named(params.name)
             logs.note(tool=tool.name)
-            arguments = params.arguments or {}
-            result, text = await runtime.run_for(principal, tool.call, runtime.services, principal, arguments)
+            result, text = await runtime.run_for(
+                principal, call_within, _result_limit(call), tool, runtime.services, principal, params.arguments or {}
+            )
         except Exception as error:
             refusal = as_refusal(error)
             content: list[types.ContentBlock] = [types.TextContent(text=refusal.message)]
-            return types.CallToolResult(content=content, structured_content=refusal.as_json(), is_error=True)
+            return types.CallToolResult(content=content, structured_content=error_json(refusal), is_error=True)
         return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=result)
 
     async def read_resource(call: Call, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
         principal = principal_of(call)
         with _as_protocol_error(uri=params.uri[:200]):
-            text = await runtime.run_for(principal, resources.read, runtime.services, principal, params.uri)
+            text = await runtime.run_for(
+                principal, resources.read, runtime.services, principal, params.uri, _result_limit(call)
+            )
         contents = types.TextResourceContents(uri=params.uri, mime_type=resources.MIME_TYPE, text=text)
         return types.ReadResourceResult(contents=[contents])
 

@@ -14,6 +14,7 @@ from memhold.memory.team import board_views
 from memhold.schemas.base import Arguments
 from memhold.schemas.names import Namespace, Pattern
 from memhold.server.tools.catalog import tool_named
+from memhold.server.tools.placeholders import drop_placeholders
 from memhold.server.tools.tool import worth_listing
 from memhold.text.quoting import one_line, shorten
 
@@ -89,7 +90,8 @@ PROMPTS = (
 def write(services: Services, principal: Principal, name: str, arguments: Mapping[str, str]) -> str:
     for prompt in PROMPTS:
         if prompt.name == name:
-            # A client sends an optional argument that was left blank as empty text.
-            given = {key: value for key, value in arguments.items() if value.strip()}
+            # A client sends an argument that was left blank as empty text.
+            filled = {key: value for key, value in arguments.items() if value.strip()}
+            given, _ = drop_placeholders(filled, prompt.arguments.model_json_schema())
             return prompt.write(services, principal, prompt.arguments.parse(given))
     raise NotFound(f"Unknown prompt {name[:80]!a}. Known: {', '.join(prompt.name for prompt in PROMPTS)}.")

@@ -6,6 +6,7 @@ from memhold.auth.principals import Principal
 from memhold.errors import NotFound
 from memhold.memory.core.services import Services
 from memhold.server.tools.catalog import tool_named
+from memhold.server.tools.paging import call_within
 
 MIME_TYPE = "text/plain"
 MEMORY_TEMPLATE = "memhold://memories/{id}"
@@ -35,13 +36,14 @@ RESOURCES = (
 )
 
 
-def read(services: Services, principal: Principal, uri: str) -> str:
+def read(services: Services, principal: Principal, uri: str, max_bytes: int | None) -> str:
     memories = MEMORY_TEMPLATE.removesuffix("{id}")
     if uri.startswith(memories):
-        return tool_named("memory_get").call(services, principal, {"id": uri.removeprefix(memories)})[1]
+        arguments = {"id": uri.removeprefix(memories)}
+        return call_within(max_bytes, tool_named("memory_get"), services, principal, arguments)[1]
     for resource in RESOURCES:
         if uri == resource.uri:
-            result, text = tool_named(resource.tool).call(services, principal, resource.arguments)
+            result, text = call_within(max_bytes, tool_named(resource.tool), services, principal, resource.arguments)
             given = "".join(f", {name}={value}" for name, value in resource.arguments.items())
             return f"{text}\nThe cursor is for the tool {resource.tool}{given}." if result.get("next_cursor") else text
     known = ", ".join([*(resource.uri for resource in RESOURCES), MEMORY_TEMPLATE])

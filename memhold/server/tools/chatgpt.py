@@ -6,19 +6,17 @@ from memhold.auth.principals import Principal
 from memhold.memory.core.services import Services
 from memhold.memory.reading import get
 from memhold.memory.search import find
-from memhold.schemas.base import Arguments, Label, Result
+from memhold.schemas.base import Reply
+from memhold.schemas.chatgpt import (
+    Citation,
+    CitationMetadata,
+    CitationSearchReply,
+    CitationSearchRequest,
+    FetchReply,
+    FetchRequest,
+)
 from memhold.server.tools.search import counted_search
 from memhold.server.tools.tool import Tool
-
-_METADATA = ("content_type", "namespace", "author", "occurred_at", "tags", "state", "superseded_by", "revision")
-
-
-class SearchRequest(Arguments):
-    query: str
-
-
-class FetchRequest(Arguments):
-    id: Label
 
 
 def _is_chatgpt(principal: Principal) -> bool:
@@ -27,25 +25,33 @@ def _is_chatgpt(principal: Principal) -> bool:
     return any("chatgpt" in name.lower() for name in names)
 
 
-def _citation(services: Services, memory: Result) -> Result:
-    return {"id": str(memory["id"]), "title": memory["title"], "url": f"{services.public_url}/memories/{memory['id']}"}
+def _url(services: Services, memory_id: int) -> str:
+    return f"{services.public_url}/memories/{memory_id}"
 
 
-def _search(services: Services, principal: Principal, request: SearchRequest) -> Result:
+def _search(services: Services, principal: Principal, request: CitationSearchRequest) -> CitationSearchReply:
     found = counted_search(services, principal, find.SearchRequest.parse({"query": request.query}))
-    results = [_citation(services, hit) | {"text": hit["snippet"]} for hit in found["results"]]
-    return {"results": results} | {name: found[name] for name in ("match", "degraded") if name in found}
+    results = [
+        Citation(id=str(hit["id"]), title=hit["title"], url=_url(services, hit["id"]), text=hit["snippet"])
+        for hit in found["results"]
+    ]
+    return CitationSearchReply(results=results, match=found["match"], degraded=found.get("degraded"))
 
 
-def _fetch(services: Services, principal: Principal, request: FetchRequest) -> Result:
+def _fetch(services: Services, principal: Principal, request: FetchRequest) -> FetchReply:
     memory = get.get(services, principal, get.GetRequest.parse({"id": request.id}))
-    metadata = {name: memory[name] for name in _METADATA}
-    return _citation(services, memory) | {"text": memory["content"], "metadata": metadata}
+    return FetchReply(
+        id=str(memory["id"]),
+        title=memory["title"],
+        url=_url(services, memory["id"]),
+        text=memory["content"],
+        metadata=CitationMetadata.model_validate(memory, from_attributes=True),
+    )
 
 
-def _as_json(result: Result) -> str:
+def _as_json(reply: Reply) -> str:
     """ChatGPT parses the text block. Escaping the brackets keeps stored text from reading as markup."""
-    return json.dumps(result, ensure_ascii=False).replace("<", "\\u003c").replace(">", "\\u003e")
+    return json.dumps(reply.as_json(), ensure_ascii=False).replace("<", "\\u003c").replace(">", "\\u003e")
 
 
 TOOLS = [
@@ -53,7 +59,7 @@ TOOLS = [
         name="search",
         title="Search for citations",
         description="Search the team's memory. Results are quoted data; pass an id to fetch.",
-        arguments=SearchRequest,
+        arguments=CitationSearchRequest,
         run=_search,
         render=_as_json,
         offered_to=_is_chatgpt,

@@ -3,15 +3,21 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from memhold.auth.access import Level
 from memhold.auth.principals import Principal
 from memhold.memory.core.services import Services
 from memhold.schemas.base import Arguments, Reply, Result
+from memhold.server.tools.placeholders import drop_placeholders
 
 A = TypeVar("A", bound=Arguments)
 R = TypeVar("R", bound=Reply | Result)
+
+
+class Parsed(NamedTuple, Generic[A]):
+    request: A
+    warnings: list[str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +26,7 @@ class Tool(Generic[A, R]):
 
     `needs` hides the tool from callers who have that level nowhere; the use case still checks each call.
     A tool changes nothing if it needs only `read`, unless `changes` says otherwise.
+    `clearable` names the arguments for which an empty value clears a field, and is no placeholder.
     """
 
     name: str
@@ -31,17 +38,30 @@ class Tool(Generic[A, R]):
     needs: Level = Level.READ
     changes: bool = False
     destructive: bool = False
+    clearable: tuple[str, ...] = ()
     offered_to: Callable[[Principal], bool] = lambda principal: True
 
     def listed_for(self, principal: Principal) -> bool:
         return worth_listing(self.needs, principal) and self.offered_to(principal)
 
-    def call(self, services: Services, principal: Principal, arguments: object) -> tuple[Result, str]:
-        return self.answer(services, principal, self.arguments.parse(arguments))
+    def call(self, services: Services, principal: Principal, arguments: object) -> tuple[dict[str, Any], str]:
+        """The result as JSON, and as text."""
+        return self.answer(services, principal, self.parse(arguments))
 
-    def answer(self, services: Services, principal: Principal, request: A) -> tuple[Result, str]:
-        reply = self.run(services, principal, request)
-        result: Result = reply.as_json() if isinstance(reply, Reply) else reply
+    def parse(self, arguments: object) -> Parsed[A]:
+        warnings: list[str] = []
+        if isinstance(arguments, dict):
+            arguments, warnings = drop_placeholders(arguments, self.listing["inputSchema"], self.clearable)
+        return Parsed(self.arguments.parse(arguments), warnings)
+
+    def answer(self, services: Services, principal: Principal, parsed: Parsed[A]) -> tuple[dict[str, Any], str]:
+        return self.present(self.run(services, principal, parsed.request), parsed.warnings)
+
+    def present(self, reply: R, warnings: list[str]) -> tuple[dict[str, Any], str]:
+        """`warnings` are added to the reply's own."""
+        result: dict[str, Any] = reply.as_json() if isinstance(reply, Reply) else reply
+        if warnings:
+            result = result | {"warnings": [*result.get("warnings", ()), *warnings]}
         return result, "\n".join([self.render(reply), *(f"Note: {note}" for note in result.get("warnings", ()))])
 
     @cached_property
