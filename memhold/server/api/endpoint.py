@@ -33,6 +33,7 @@ class Endpoint:
     arguments: type[Arguments]
     run: Callable[[Any, Any, Any], Reply | Result | Iterator[Result]]
     operator_too: bool = False
+    parse: Callable[[object], object] | None = None  # in place of `arguments.parse`
 
     @property
     def has_body(self) -> bool:
@@ -44,7 +45,8 @@ class Endpoint:
 
         def work() -> Response:
             given = _decode(body) if self.has_body else _query(request)
-            result = self.run(runtime.services, caller, self.arguments.parse(given | request.path_params))
+            parse = self.parse or self.arguments.parse
+            result = self.run(runtime.services, caller, parse(given | request.path_params))
             if isinstance(result, Reply):
                 return JSONResponse(result.as_json(), headers=_NO_STORE)
             if isinstance(result, dict):

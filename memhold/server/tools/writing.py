@@ -75,6 +75,7 @@ TOOLS = [
         arguments=update.UpdateRequest,
         run=update.update,
         render=_updated,
+        clearable=("title", "tags", "session", "key", "expires_at", "files"),
         needs=Level.PROPOSE,
     ),
     Tool(
