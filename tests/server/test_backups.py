@@ -167,15 +167,14 @@ def test_a_rewind_does_not_bring_back_what_a_leaver_wrote_before_sharing_it(repl
     assert ben.ok("memory_get", id=draft)["content"] == "The shared plan"
 
 
-def test_long_work_sends_heartbeats_and_a_fault_ends_the_stream_as_an_error(monkeypatch):
-    monkeypatch.setattr(progress, "HEARTBEAT_SECONDS", 0.001)
+def test_long_work_sends_heartbeats_and_a_fault_ends_the_stream_as_an_error():
     seen = threading.Event()
 
-    def work(report):
+    def work():
         seen.wait()
         raise KeyError("a detail that callers must not see")
 
-    events = progress.streamed(work)
+    events = (event.as_json() for event in progress.Job(heartbeat=0.001).start(work))
     assert [next(events), next(events)] == [{"progress": {"done": 0, "total": 1}}] * 2
     seen.set()
     *_, last = events

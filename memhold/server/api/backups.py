@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from memhold.auth.manage.transaction import InTenant
-from memhold.schemas.base import Arguments
+from memhold.schemas.accounts import InTenant
+from memhold.schemas.backups import RewindRequest, SaveFileRequest
 from memhold.server.api.endpoint import Endpoint
 from memhold.server.backups import running
 
@@ -15,6 +15,6 @@ ENDPOINTS = [
     _route("POST", "/backup/now", "Upload all that waits, and add snapshots.", InTenant, running.now),
     _route("POST", "/backup/verify", "Restore to a scratch folder and compare.", InTenant, running.verify),
     _route("POST", "/backup/purge", "Delete all older copies.", InTenant, running.purge),
-    _route("POST", "/backup/rewind", "Take a tenant's vault back in time.", running.RewindRequest, running.rewind),
-    _route("GET", "/backup/file", "Download everything as one file.", Arguments, running.save),
+    _route("POST", "/backup/rewind", "Take a tenant's vault back in time.", RewindRequest, running.rewind),
+    _route("GET", "/backup/file", "Download everything as one file.", SaveFileRequest, running.save),
 ]

@@ -1,21 +1,36 @@
 """The backup commands that go through a running server."""
 
-import base64
 import logging
 from collections.abc import Callable, Iterator
-from typing import Annotated
-
-from pydantic import Field
 
 from memhold.auth import principals
 from memhold.auth.context import Context
-from memhold.auth.manage.transaction import InTenant, managed_tenant, require_operator
+from memhold.auth.manage.transaction import managed_tenant, require_operator
 from memhold.auth.principals import Actor
 from memhold.clock import DAY, iso, iso_or_none
 from memhold.errors import Conflict, MemholdError, Unavailable
 from memhold.periods import period
-from memhold.schemas.base import Arguments, Result
-from memhold.server.backups.progress import Report, progress, streamed
+from memhold.schemas.accounts import InTenant
+from memhold.schemas.backups import (
+    BackupEvent,
+    BackupStatus,
+    BucketStatus,
+    CopyStatus,
+    Database,
+    DatabaseOutcome,
+    HeldCopies,
+    NoBucketStatus,
+    Outcomes,
+    Purged,
+    PurgedCopy,
+    RewindRequest,
+    Rewound,
+    SavedFile,
+    SaveFileRequest,
+    Snapshot,
+    VerifiedCopy,
+)
+from memhold.server.backups.progress import Job, Report, streamed
 from memhold.storage.accounts import tenants
 from memhold.storage.replica import copies
 from memhold.storage.replica import rewind as rewinding
@@ -42,120 +57,121 @@ _DATABASES_AT_ONCE = 3
 _MOST_SHOWN = 100
 
 
-class RewindRequest(InTenant):
-    at: Annotated[str, Field(max_length=64, description="An ISO 8601 time, or a time ago such as 2h.")]
-
-
-def status(context: Context, actor: Actor, request: InTenant) -> Result:
+def status(context: Context, actor: Actor, request: InTenant) -> BackupStatus:
     require_operator(actor, "see the backups")
     store = context.store
     if not isinstance(store, SqliteStore):
-        return {"mode": "postgres", "ok": True, "advice": ON_POSTGRES, "set_aside": []}
+        return NoBucketStatus(mode="postgres", advice=ON_POSTGRES, set_aside=[])
     aside = [str(path) for path in store.folder.aside()[-_MOST_SHOWN:]]
     if not isinstance(store, ReplicatedStore):
-        return {"mode": "local", "ok": True, "advice": NO_BUCKET, "set_aside": aside}
+        return NoBucketStatus(mode="local", advice=NO_BUCKET, set_aside=aside)
     problem = store.probe()
     states = {label: store.copy_state(name) for name, label in _databases(context, actor, request.tenant).items()}
     worst_first = sorted(states.items(), key=lambda item: (not item[1].behind, -item[1].lag_seconds))
     worst = worst_first[0][1]
-    return {
-        "mode": "bucket",
-        "ok": problem is None and not worst.behind,
-        "fenced": store.bucket.fenced,
-        "problem": problem or worst.problem,
-        "lag_seconds": max(state.lag_seconds for state in states.values()),
-        "copied_at": iso_or_none(max(filter(None, (state.copied_at for state in states.values())), default=None)),
-        "retention_days": store.upkeep.retention / DAY,
-        "behind": sum(state.behind for state in states.values()),
-        "databases": [
-            {"name": label, "lag_seconds": s.lag_seconds, "copied_at": iso_or_none(s.copied_at), "problem": s.problem}
+    return BucketStatus(
+        ok=problem is None and not worst.behind,
+        fenced=store.bucket.fenced,
+        problem=problem or worst.problem,
+        lag_seconds=max(state.lag_seconds for state in states.values()),
+        copied_at=iso_or_none(max(filter(None, (state.copied_at for state in states.values())), default=None)),
+        retention_days=store.upkeep.retention / DAY,
+        behind=sum(state.behind for state in states.values()),
+        databases=[
+            CopyStatus(name=label, lag_seconds=s.lag_seconds, copied_at=iso_or_none(s.copied_at), problem=s.problem)
             for label, s in worst_first[:_MOST_SHOWN]
         ],
-        "set_aside": aside,
-    }
+        set_aside=aside,
+    )
 
 
-def listing(context: Context, actor: Actor, request: InTenant) -> Iterator[Result]:
-    def one(store: ReplicatedStore, name: str) -> Result:
+def listing(context: Context, actor: Actor, request: InTenant) -> Iterator[BackupEvent[Outcomes[HeldCopies]]]:
+    store, databases = _replicated(context, actor), _databases(context, actor, request.tenant)
+
+    def one(name: str) -> HeldCopies:
         held = copies.holdings(store, name)
-        return {
-            "earliest": iso_or_none(held.earliest),
-            "latest": iso_or_none(held.latest),
-            "snapshots": [{"at": iso(at), "bytes": size} for at, size in held.snapshots],
-            "objects": held.objects,
-            "bytes": held.bytes,
-        }
+        return HeldCopies(
+            name=databases[name],
+            earliest=iso_or_none(held.earliest),
+            latest=iso_or_none(held.latest),
+            snapshots=[Snapshot(at=iso(at), bytes=size) for at, size in held.snapshots],
+            objects=held.objects,
+            bytes=held.bytes,
+        )
 
-    return _for_each_copy(context, actor, request, one)
+    return streamed(lambda report: _each(databases, HeldCopies, one, report))
 
 
-def now(context: Context, actor: Actor, request: InTenant) -> Iterator[Result]:
-    def one(store: ReplicatedStore, name: str) -> Result:
+def now(context: Context, actor: Actor, request: InTenant) -> Iterator[BackupEvent[Outcomes[DatabaseOutcome]]]:
+    store, databases = _replicated(context, actor), _databases(context, actor, request.tenant)
+
+    def one(name: str) -> DatabaseOutcome:
         copies.copy_now(store, name)
-        return {}
+        return DatabaseOutcome(name=databases[name])
 
-    return _for_each_copy(context, actor, request, one)
-
-
-def verify(context: Context, actor: Actor, request: InTenant) -> Iterator[Result]:
-    def one(store: ReplicatedStore, name: str) -> Result:
-        verdict = verifying.verify(store, name)
-        return {"objects": verdict.objects, "rows": verdict.rows, "problems": verdict.problems}
-
-    return _for_each_copy(context, actor, request, one)
+    return streamed(lambda report: _each(databases, DatabaseOutcome, one, report))
 
 
-def purge(context: Context, actor: Actor, request: InTenant) -> Iterator[Result]:
-    store = _replicated(context, actor)
-    databases = _databases(context, actor, request.tenant)
+def verify(context: Context, actor: Actor, request: InTenant) -> Iterator[BackupEvent[Outcomes[VerifiedCopy]]]:
+    store, databases = _replicated(context, actor), _databases(context, actor, request.tenant)
+
+    def one(name: str) -> VerifiedCopy:
+        found = verifying.verify(store, name)
+        return VerifiedCopy(name=databases[name], objects=found.objects, rows=found.rows, problems=found.problems)
+
+    return streamed(lambda report: _each(databases, VerifiedCopy, one, report))
+
+
+def purge(context: Context, actor: Actor, request: InTenant) -> Iterator[BackupEvent[Purged]]:
+    store, databases = _replicated(context, actor), _databases(context, actor, request.tenant)
     _record(context, actor, databases, "backup.purge")
 
-    def work(report: Report) -> Result:
-        result = _each(databases, lambda name: {"deleted": copies.purge(store, name)}, report)
-        return result | {"deleted_tenants": 0 if request.tenant else copies.purge_deleted_tenants(store)}
+    def one(name: str) -> PurgedCopy:
+        return PurgedCopy(name=databases[name], deleted=copies.purge(store, name))
+
+    def work(report: Report) -> Purged:
+        done = _each(databases, PurgedCopy, one, report)
+        deleted_tenants = 0 if request.tenant else copies.purge_deleted_tenants(store)
+        return Purged(ok=done.ok, databases=done.databases, deleted_tenants=deleted_tenants)
 
     return streamed(work)
 
 
-def rewind(context: Context, actor: Actor, request: RewindRequest) -> Iterator[Result]:
+def rewind(context: Context, actor: Actor, request: RewindRequest) -> Iterator[BackupEvent[Rewound]]:
     store = _replicated(context, actor)
     with store.accounts.read() as tx:
         tenant = managed_tenant(tx, actor, request.tenant)
     moment = period("at", request.at, context.clock()).start
 
-    def work(report: Report) -> Result:
+    def work(report: Report) -> Rewound:
         done = rewinding.rewind(store, tenant.id, moment)
         undo_at = iso_or_none(done.undo_at)
         _record(context, actor, {tenant.id: tenant.name}, "backup.rewind", at=iso(moment), undo_at=undo_at)
         warnings = [*renaming_notes(done.renamed), *filter(None, [store.await_copy(tenant.id)])]
         if undo_at is None:
             warnings.append("The vault's later state could not be read, so this cannot be undone.")
-        summary = {"tenant": tenant.name, "at": iso(moment), "memories": done.memories, "undo_at": undo_at}
-        return summary | {"warnings": warnings}
+        return Rewound(tenant=tenant.name, at=iso(moment), memories=done.memories, undo_at=undo_at, warnings=warnings)
 
     return streamed(work)
 
 
-def save(context: Context, actor: Actor, request: Arguments) -> Iterator[Result]:
-    """Each `progress` event carries the file's next piece, in base64."""
+def save(context: Context, actor: Actor, request: SaveFileRequest) -> Iterator[BackupEvent[SavedFile]]:
     store = _on_files(context, actor)
     try:
         _record(context, actor, _databases(context, actor, None), "backup.save")
     except Unavailable as error:
-        # A server that takes no writes is the one whose data is most wanted elsewhere.
+        # A backup matters most when the server can no longer write, so it goes ahead unrecorded.
         log.warning("backup not in the audit log", extra={"facts": {"error": error.code}})
+    job: Job[SavedFile] = Job()
 
-    def pieces() -> Iterator[Result]:
+    def work() -> SavedFile:
         total = 0
-        try:
-            for done, total, data in archive.write(store):
-                yield progress(done, total) | {"data": base64.b64encode(data).decode()}
-        except MemholdError as error:
-            yield error.as_json()
-        else:
-            yield {"result": {"tenants": total - 1}}
+        for done, total, data in archive.write(store):
+            job.report(done, total)
+            job.send(data)
+        return SavedFile(tenants=total - 1)
 
-    return pieces()
+    return job.start(work)
 
 
 def renaming_notes(renamed: dict[str, str]) -> list[str]:
@@ -183,31 +199,25 @@ def _databases(context: Context, actor: Actor, tenant: str | None) -> dict[str, 
     return {found.id: found.name for found in chosen} | ({} if tenant else {ACCOUNTS: f"({ACCOUNTS})"})
 
 
-def _for_each_copy(
-    context: Context, actor: Actor, request: InTenant, work: Callable[[ReplicatedStore, str], Result]
-) -> Iterator[Result]:
-    store = _replicated(context, actor)
-    databases = _databases(context, actor, request.tenant)
-    return streamed(lambda report: _each(databases, lambda name: work(store, name), report))
+def _each(
+    databases: dict[str, str], outcome: type[Database], work: Callable[[str], Database], report: Report
+) -> Outcomes[Database]:
+    """One database's fault is reported beside the others' results. A fault of the bucket ends the job."""
 
-
-def _each(databases: dict[str, str], work: Callable[[str], Result], report: Report) -> Result:
-    """One database's fault is reported beside the others' results. The bucket's own ends the work."""
-
-    def one(name: str) -> Result:
+    def one(name: str) -> Database:
         try:
-            return {"name": databases[name], "problems": []} | work(name)
+            return work(name)
         except (BucketDown, Fenced):
             raise
         except MemholdError as error:
-            return {"name": databases[name], "problems": [error.message]}
+            return outcome(name=databases[name], problems=[error.message])
 
-    results: list[Result] = []
+    results: list[Database] = []
     report(0, len(databases))
     for result in in_parallel(one, databases, _DATABASES_AT_ONCE):
         results.append(result)
         report(len(results), len(databases))
-    return {"ok": not any(result["problems"] for result in results), "databases": results}
+    return Outcomes(ok=not any(result.problems for result in results), databases=results)
 
 
 def _record(context: Context, actor: Actor, databases: dict[str, str], action: str, **detail: object) -> None:
