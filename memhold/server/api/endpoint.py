@@ -31,7 +31,7 @@ class Endpoint:
     path: str
     summary: str
     arguments: type[Arguments]
-    run: Callable[[Any, Any, Any], Reply | Result | Iterator[Result]]
+    run: Callable[[Any, Any, Any], Reply | Result | Iterator[Reply | Result]]
     operator_too: bool = False
     parse: Callable[[object], object] | None = None  # in place of `arguments.parse`
 
@@ -51,7 +51,8 @@ class Endpoint:
                 return JSONResponse(result.as_json(), headers=_NO_STORE)
             if isinstance(result, dict):
                 return JSONResponse(result, headers=_NO_STORE)
-            return StreamingResponse(json_lines(result), headers=_NO_STORE, media_type="application/jsonl")
+            lines = json_lines(line.as_json() if isinstance(line, Reply) else line for line in result)
+            return StreamingResponse(lines, headers=_NO_STORE, media_type="application/jsonl")
 
         return await runtime.run_for(actor, work)
 
