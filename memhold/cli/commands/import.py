@@ -52,7 +52,7 @@ def _encoding(context: click.Context, parameter: click.Parameter, value: str | N
     help="The CSV column or JSON key that holds the text, or another field; may be repeated.",
 )
 @click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read 01/02/2026.")
-@click.option("--encoding", callback=_encoding, metavar="NAME", help="For a file that is not Unicode, such as cp1251.")
+@click.option("--encoding", callback=_encoding, metavar="NAME", help="Such as cp1251. Default: told by the content.")
 @click.option("--split", type=click.Choice(["line", "paragraph", "file"]), help="What makes one memory in plain text.")
 @click.option("--list", "listing", is_flag=True, help="List your imports.")
 @click.option("--erase", metavar="ID", help="After `memhold undo --batch ID`: erase what it forgot, to free quota.")

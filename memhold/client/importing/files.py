@@ -2,18 +2,22 @@
 
 import io
 import posixpath
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import IO, Literal
 
 from memhold.client.importing import dates
-from memhold.client.importing.decoding import Encoding, encoding_of, is_binary
+from memhold.client.importing.decoding import EXAMINED_BYTES, encoding_of
 from memhold.client.importing.entries import Unreadable
 from memhold.client.importing.json_file import JsonFile, bounded_lines, looks_like_json
 from memhold.client.importing.sources import Source
 
 MAX_NOTE_CHARS = 4 << 20
+
+_WIDE = ("utf-16", "utf-32")
+_CONTROLS = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 
 
 @dataclass(frozen=True)
@@ -48,11 +52,13 @@ class File:
 
     @cached_property
     def binary(self) -> bool:
-        return is_binary(self.start) or self.start.startswith(b"%PDF-")
+        """A stray control character does not make a text file binary."""
+        controls = len(_CONTROLS.findall(self.start.rstrip(b"\0") or self.start))
+        return controls > max(1, len(self.start) // 50) and not self.encoding.startswith(_WIDE)
 
     @cached_property
-    def encoding(self) -> Encoding:
-        return encoding_of(self.source, self.options.encoding)
+    def encoding(self) -> str:
+        return self.options.encoding or encoding_of(self.source.start(min(self.source.size, EXAMINED_BYTES)))
 
     @cached_property
     def head(self) -> str:
@@ -66,8 +72,8 @@ class File:
 
     def open(self) -> IO[str]:
         """Every line ends in a line feed. A byte that cannot be decoded is a lone surrogate, which fails its item."""
-        wide = self.encoding.name.replace("_", "-").startswith(("utf-16", "utf-32"))
-        return io.TextIOWrapper(self.source.open(), self.encoding.name, "replace" if wide else "surrogateescape")
+        errors = "replace" if self.encoding.startswith(_WIDE) else "surrogateescape"
+        return io.TextIOWrapper(self.source.open(), self.encoding, errors)
 
     def lines(self) -> Iterator[str]:
         with self.open() as stream:

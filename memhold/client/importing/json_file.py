@@ -1,4 +1,8 @@
-"""JSON and JSON Lines of any size, a record at a time."""
+"""JSON and JSON Lines of any size, a record at a time.
+
+The standard library decodes every record. A streaming parser such as ijson cannot take the place of the walk between
+them: it refuses raw line breaks in strings, NaN, comments, code fences and trailing commas, which people's files have.
+"""
 
 import json
 import re

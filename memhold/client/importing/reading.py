@@ -120,8 +120,8 @@ class Reading:
             yield Skipped(file.name, format)
             return
         self._items_by_format[format.NAME] += 0
-        if not file.binary and file.encoding.guessed:
-            yield Notice(file.name, f"not UTF-8, so read as {file.encoding.name}; if that is wrong, use --encoding")
+        if not file.binary and not file.encoding.startswith("utf-8"):
+            yield Notice(file.name, f"read as {file.encoding}, not UTF-8; if that is wrong, use --encoding")
         for entry in format.read(file):
             if isinstance(entry, Item):
                 self._items_by_format[format.NAME] += 1
@@ -135,7 +135,7 @@ class Reading:
             return mnemon
         if file.start[257:263] in (b"ustar\0", b"ustar "):
             return "a tar archive; unpack it first"
-        if file.binary:
+        if file.binary or file.start.startswith(b"%PDF-"):
             return "not a text file"
         if not file.alone and file.suffix not in _SUFFIXES:
             return f"not a kind of file that holds memories ({file.suffix})"

@@ -68,8 +68,14 @@ def test_windows_code_pages(tmp_path, text, encoding):
     assert "--encoding" in found.notices[0].message
 
 
+def test_the_encoding_is_named_and_can_be_overruled(tmp_path):
+    assert "read as utf-16" in table(tmp_path, "content\nTea\n".encode("utf-16")).notices[0].message
+    assert not table(tmp_path, "content\nZoë\n".encode("utf-8-sig")).notices
+    assert table(tmp_path, b"content\nCaf\xe9\n", encoding="cp1251").texts == ["Cafй"]
+
+
 def test_a_bad_byte_in_utf8_fails_only_its_row(tmp_path):
-    found = table(tmp_path, "content\nZoë, café, déjà\n".encode() + b"Bad \xe9\n")
+    found = table(tmp_path, "content\nZoë, café, déjà\n".encode() + b"Bad \xe9\n", encoding="utf-8")
     assert (found.texts, found.failed[0].place) == (["Zoë, café, déjà"], "notes.csv, line 3")
 
 
