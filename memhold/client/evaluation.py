@@ -12,8 +12,6 @@ from typing import Any
 
 from memhold.client.http import Client
 from memhold.client.importing.decoding import encoding_of
-from memhold.client.importing.entries import Unreadable
-from memhold.client.importing.sources import Source
 from memhold.client.retrying import tool_within_limit
 from memhold.errors import Invalid
 
@@ -34,8 +32,8 @@ class Question:
 def read(path: Path) -> list[Question]:
     try:
         raw = path.read_bytes()
-        text = raw.decode(encoding_of(Source(path.name, len(raw), lambda: io.BytesIO(raw)), None).name)
-    except (OSError, UnicodeError, Unreadable) as error:
+        text = raw.decode(encoding_of(raw))
+    except (OSError, UnicodeError) as error:
         raise Invalid(
             f"Cannot read {path} as text: {getattr(error, 'strerror', None) or 'save it as UTF-8'}."
         ) from None
