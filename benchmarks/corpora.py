@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+NOTES = Path(__file__).parents[1] / "tests/memory/search/engineering-notes.tsv"
+
 
 @dataclass(frozen=True)
 class Question:
@@ -79,8 +81,8 @@ def cosqa(folder: Path) -> list[Vault]:
 def notes() -> list[Vault]:
     """Invented engineers' notes with a question each, model-written and model-labelled."""
     vaults = []
-    for name in ("engineering-notes", "engineering-notes-held-out"):
-        lines = (Path(__file__).parent / f"data/{name}.tsv").read_text(encoding="utf-8").splitlines()
+    for path in (NOTES, Path(__file__).parent / "data/engineering-notes-held-out.tsv"):
+        name, lines = path.stem, path.read_text(encoding="utf-8").splitlines()
         rows = [line.split("\t") for line in lines[1:]]
         memories = [{"title": title, "content": content} for title, content, _ in rows]
         questions = [Question(row[2], frozenset([k]), tuning=not vaults) for k, row in enumerate(rows)]

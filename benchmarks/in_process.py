@@ -21,8 +21,9 @@ from memhold.memory.core import fields
 from memhold.memory.core.services import Services
 from memhold.memory.core.writer import writing
 from memhold.memory.editing import save
-from memhold.memory.search.find import SearchRequest, search
+from memhold.memory.search.find import search
 from memhold.schemas.accounts import TenantName
+from memhold.schemas.search import SearchReply, SearchRequest
 from memhold.storage.accounts import tenants as stored_tenants
 from memhold.storage.sqlite.store import SqliteStore
 
@@ -35,7 +36,7 @@ class Filled:
     principal: Principal
     ids: list[int]
 
-    def search(self, query: str, weights: Weights = WEIGHTS, **options: object) -> dict:
+    def search(self, query: str, weights: Weights = WEIGHTS, **options: object) -> SearchReply:
         return search(self.services, self.principal, SearchRequest.parse({"query": query, **options}), weights)
 
 

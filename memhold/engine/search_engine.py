@@ -9,7 +9,7 @@ from pathlib import Path
 
 from memhold.clock import Clock
 from memhold.engine.index import indexing
-from memhold.engine.index.embedding import Embedder
+from memhold.engine.index.embedding import Embedder, StandAside
 from memhold.engine.index.vault_index import VaultIndex
 from memhold.engine.models.model import Embedding, Model
 from memhold.storage.interface import Store, Tx
@@ -22,11 +22,20 @@ _QUERY_THREADS = 4
 
 
 class SearchEngine:
-    def __init__(self, store: Store, clock: Clock, model_name: str, model_dir: Path) -> None:
+    def __init__(
+        self,
+        store: Store,
+        clock: Clock,
+        model_name: str,
+        model_dir: Path,
+        *,
+        cache_bytes: int = CACHE_BYTES,
+        stand_aside: StandAside | None = None,
+    ) -> None:
         self._store = store
         self._clock = clock
-        self.embedder = Embedder(store, model_name, model_dir)
-        self.cache_bytes = CACHE_BYTES
+        self.embedder = Embedder(store, model_name, model_dir, stand_aside)
+        self._cache_bytes = cache_bytes
         self._indexes: OrderedDict[str, VaultIndex] = OrderedDict()
         self._sizes: dict[str, int] = {}
         self._lock = threading.Lock()
@@ -95,7 +104,7 @@ class SearchEngine:
                 return
             self._sizes[tenant_id] = size
             total = sum(self._sizes.values())
-            while total > self.cache_bytes and len(self._indexes) > 1:
+            while total > self._cache_bytes and len(self._indexes) > 1:
                 total -= self._release(next(iter(self._indexes)))
 
     def _release(self, tenant_id: str) -> int:

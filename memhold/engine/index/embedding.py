@@ -17,33 +17,35 @@ from memhold.storage.vault import memories, search
 
 log = logging.getLogger(__name__)
 
+# Called after each passage of a backlog, with its tenant and the seconds that it took. It may pause.
+StandAside = Callable[[str, float], None]
+
 _BATCH = 32
 # Saves come in bursts. Waiting for a lull leaves the processor to them, and lets one commit carry many vectors.
 _LULL_SECONDS = 0.1
-_LONGEST_GATHERING = 1.0
+_LONGEST_WAIT_FOR_LULL = 1.0
 # A search that arrives while the model is loading waits, but not for a download.
-_LOAD_PATIENCE_SECONDS = 8.0
-_LOOK_SECONDS = 3.0
+_LOAD_TIMEOUT_SECONDS = 8.0
+_POLL_SECONDS = 3.0
 _FIRST_RETRY_SECONDS = 1.0
 _LAST_RETRY_SECONDS = 300.0
 
 
 class Embedder:
-    def __init__(self, store: Store, model_name: str, model_dir: Path) -> None:
+    def __init__(self, store: Store, model_name: str, model_dir: Path, stand_aside: StandAside | None) -> None:
         self._store = store
         self._name = model_name
         self._cache = model_dir
         self._label: str | None = None
         self.model: Model | None = None
         self.fault: str | None = "the embedding model is still loading"
-        # Called after each passage of a backlog, with its tenant and the seconds that it took. It may pause.
-        self.stand_aside: Callable[[str, float], None] = lambda tenant_id, worked: None
-        self._patient_until = 0.0
-        self._next_look = 0.0
+        self._stand_aside = stand_aside
+        self._load_deadline = 0.0
+        self._next_poll = 0.0
         self._tried = threading.Event()
         self._stopping = threading.Event()
         self._changed = threading.Condition()
-        self._turns: dict[str, None] = {}
+        self._queue: dict[str, None] = {}
         self._busy = False
         self._saved_at = -math.inf
         self._thread: threading.Thread | None = None
@@ -58,12 +60,12 @@ class Embedder:
     @property
     def waiting(self) -> int:
         """How many tenants wait for their turn."""
-        return len(self._turns)
+        return len(self._queue)
 
     def start(self) -> None:
         if self._thread is None:
             self._stopping.clear()
-            self._patient_until = time.monotonic() + _LOAD_PATIENCE_SECONDS
+            self._load_deadline = time.monotonic() + _LOAD_TIMEOUT_SECONDS
             self._thread = threading.Thread(target=self._run, name="embedder", daemon=True)
             self._thread.start()
 
@@ -76,13 +78,13 @@ class Embedder:
             self._thread = None
 
     def ready_model(self) -> Model | None:
-        self._tried.wait(max(0.0, self._patient_until - time.monotonic()))
+        self._tried.wait(max(0.0, self._load_deadline - time.monotonic()))
         return self.model
 
     def wake(self, tenant_id: str) -> None:
         with self._changed:
-            if tenant_id not in self._turns:
-                self._turns[tenant_id] = None
+            if tenant_id not in self._queue:
+                self._queue[tenant_id] = None
                 self._changed.notify_all()
 
     def saved(self, tenant_id: str) -> None:
@@ -91,11 +93,11 @@ class Embedder:
 
     def forget(self, tenant_id: str) -> None:
         with self._changed:
-            self._turns.pop(tenant_id, None)
+            self._queue.pop(tenant_id, None)
 
     def await_idle(self, timeout: float) -> bool:
         with self._changed:
-            return self._changed.wait_for(lambda: bool(self.model) and not self._turns and not self._busy, timeout)
+            return self._changed.wait_for(lambda: bool(self.model) and not self._queue and not self._busy, timeout)
 
     def embed(self, model: Model, tenant_id: str, passage_ids: Sequence[int], *, backlog: bool = False) -> None:
         """No transaction is open while the model runs."""
@@ -111,8 +113,8 @@ class Embedder:
             began = time.thread_time()
             text = indexing.text_for_model(owners[passage.memory_id], passage.start, passage.stop)
             embedded.append((passage.id, *model.embed(text).packed()))
-            if backlog:
-                self.stand_aside(tenant_id, time.thread_time() - began)
+            if backlog and self._stand_aside:
+                self._stand_aside(tenant_id, time.thread_time() - began)
         if embedded:
             with vault.write() as tx:
                 if vault.generation == generation:  # after a restore, the same ids may name other passages
@@ -124,11 +126,11 @@ class Embedder:
             if self._stopping.wait(pause):
                 return
             pause = min(2 * pause, _LAST_RETRY_SECONDS)
-        while self.model and (tenant_id := self._next_turn()):
+        while self.model and (tenant_id := self._next_tenant()):
             try:
                 with self._store.claim(f"embed {tenant_id}") as ours:
                     if ours:
-                        self._take_turn(self.model, tenant_id)
+                        self._embed_batch(self.model, tenant_id)
             except Exception as error:
                 # The passages stay in the queue. The tenant's next save, search or status call tries again.
                 log.warning("embedding failed", extra={"facts": {"tenant_id": tenant_id, "cause": _cause(error)}})
@@ -147,17 +149,17 @@ class Embedder:
         finally:
             self._tried.set()
 
-    def _next_turn(self) -> str | None:
+    def _next_tenant(self) -> str | None:
         while not self._stopping.is_set():
-            self._look_for_work()
+            self._poll_other_nodes()
             with self._changed:
                 self._busy = False
                 self._changed.notify_all()
-                rested = not self._turns
-                self._changed.wait_for(lambda: self._turns or self._stopping.is_set(), _LOOK_SECONDS)
-                tenant_id = next(iter(self._turns), None)
+                was_idle = not self._queue
+                self._changed.wait_for(lambda: self._queue or self._stopping.is_set(), _POLL_SECONDS)
+                tenant_id = next(iter(self._queue), None)
                 self._busy = tenant_id is not None
-            if tenant_id and rested:
+            if tenant_id and was_idle:
                 self._await_lull()
             if tenant_id and not self._stopping.is_set():
                 self.forget(tenant_id)
@@ -165,20 +167,20 @@ class Embedder:
         return None
 
     def _await_lull(self) -> None:
-        deadline = time.monotonic() + _LONGEST_GATHERING
+        deadline = time.monotonic() + _LONGEST_WAIT_FOR_LULL
         while (pause := min(self._saved_at + _LULL_SECONDS, deadline) - time.monotonic()) > 0:
             if self._stopping.wait(pause):
                 return
 
-    def _look_for_work(self) -> None:
-        """What other nodes have saved, and may not live to embed."""
-        if time.monotonic() >= self._next_look:
-            self._next_look = time.monotonic() + _LOOK_SECONDS
+    def _poll_other_nodes(self) -> None:
+        """Queues what other nodes saved, in case one of them stops before embedding it."""
+        if time.monotonic() >= self._next_poll:
+            self._next_poll = time.monotonic() + _POLL_SECONDS
             with suppress(Unavailable):
                 for tenant_id in self._store.unembedded():
                     self.wake(tenant_id)
 
-    def _take_turn(self, model: Model, tenant_id: str) -> None:
+    def _embed_batch(self, model: Model, tenant_id: str) -> None:
         with self._store.vault(tenant_id).read() as tx:
             waiting = search.waiting(tx, model.label, _BATCH)
         if waiting:

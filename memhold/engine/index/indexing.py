@@ -6,10 +6,10 @@ from enum import IntFlag
 
 from memhold.engine import analyzer
 from memhold.engine.index import passages
-from memhold.memory.core import views
 from memhold.pacing import give_way
 from memhold.storage.records import Memory
 from memhold.storage.vault.search import Passage
+from memhold.text.titles import shown_title
 
 # Marked terms share the postings of ordinary ones, which never start with an underscore.
 SUBJECT = "_s"
@@ -44,7 +44,7 @@ def passages_of(memory: Memory) -> list[Passage]:
         text = memory.content[start:stop]
         terms = heading + analyzer.terms(text)
         digest = hashlib.sha256(text_for_model(memory, start, stop).encode()).digest()[:8]
-        stored = [*terms, *marked] if found else [*terms, *marked, title_term(views.title_of(memory))]
+        stored = [*terms, *marked] if found else [*terms, *marked, title_term(shown_title(title, memory.content))]
         found.append(Passage(start, stop, len(terms), _traits(text), digest, " ".join(stored)))
     return found
 

@@ -4,21 +4,18 @@ import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from memhold.engine.index.entity import Entity
 from memhold.engine.index.postings import Postings
 from memhold.engine.index.vault_index import Mask, Rows, VaultIndex, among
-from memhold.engine.models.model import Floats, unit
+from memhold.engine.models.runner import Floats, unit
 from memhold.storage.interface import Tx
 from memhold.storage.records import Selection
 from memhold.storage.vault import search
 
-if TYPE_CHECKING:
-    from memhold.engine.ranking.aliases import Entity
-
-_KEPT_SCOPES = 8
+_KEPT_PER_VAULT = 8
 _CENTRE_SAMPLE = 1024
 # In a small vault the mean vector is mostly the memories themselves, so it counts only as the vault outgrows this.
 _CENTRE_PRIOR = 100
@@ -40,37 +37,37 @@ class ReadableIndex:
         self.entities: list[Entity] | None = None
         self.entity_bytes = 0
         codes = [index.names[name] for name in namespaces if name in index.names]
-        self.readable: Mask = among(index.namespace, codes) & index.live
-        self.memories = int(np.count_nonzero(self.readable & (index.start == 0)))
-        self.passages = int(np.count_nonzero(self.readable))
+        self.mask: Mask = among(index.namespace, codes) & index.live
+        self.memories = int(np.count_nonzero(self.mask & (index.start == 0)))
+        self.passages = int(np.count_nonzero(self.mask))
 
     @staticmethod
     def of(index: VaultIndex, namespaces: Sequence[str]) -> "ReadableIndex":
         key, kept = tuple(namespaces), index.derived
         if key not in kept:
-            if len(kept) >= _KEPT_SCOPES:
+            if len(kept) >= _KEPT_PER_VAULT:
                 kept.clear()
             kept[key] = ReadableIndex(index, namespaces)
-        scope: ReadableIndex = kept[key]
-        return scope
+        readable: ReadableIndex = kept[key]
+        return readable
 
     @property
     def nbytes(self) -> int:
-        return self.readable.nbytes + self.entity_bytes
+        return self.mask.nbytes + self.entity_bytes
 
     @cached_property
     def mean_length(self) -> float:
-        lengths = self.index.length[self.readable]
+        lengths = self.index.length[self.mask]
         return max(float(lengths.mean(dtype=np.float64)), 1.0) if len(lengths) else 1.0
 
     @cached_property
     def unembedded(self) -> Rows:
-        return np.flatnonzero(self.readable & ~self.index.embedded)
+        return np.flatnonzero(self.mask & ~self.index.embedded)
 
     @cached_property
     def centre(self) -> Floats | None:
         """What the readable memories have in common. None while none of them has a vector."""
-        rows = np.flatnonzero(self.readable & self.index.embedded)
+        rows = np.flatnonzero(self.mask & self.index.embedded)
         if not len(rows):
             return None
         sample = self.index.vectors[rows[:: len(rows) // _CENTRE_SAMPLE + 1]]
@@ -87,7 +84,7 @@ class ReadableIndex:
 
     def _narrow(self, postings: Postings) -> Term:
         rows, counts = postings[0].astype(np.intp), postings[1]
-        keep = self.readable[rows]
+        keep = self.mask[rows]
         if not keep.all():
             rows, counts = rows[keep], counts[keep]
         holders = len(rows)
@@ -99,7 +96,7 @@ class ReadableIndex:
     def selected(self, tx: Tx, selection: Selection) -> Mask:
         """The rows of the memories that `listing.condition` would select. The caller owns the array."""
         index = self.index
-        mask = self.readable.copy()
+        mask = self.mask.copy()
         if selection.tags or selection.author or selection.session or selection.pinned is not None:
             return mask & among(index.memory_id, search.selected_ids(tx, selection))
         if selection.content_types:

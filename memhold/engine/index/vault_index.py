@@ -1,6 +1,6 @@
 """One vault's passages as arrays in memory, a row for each, in the order of their ids.
 
-It holds every namespace. Whatever is computed from it must first be narrowed to a `Scope`.
+It holds every namespace. Whatever is computed from it must first be narrowed to a `ReadableIndex`.
 """
 
 import threading

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from memhold.engine import analyzer
 from memhold.engine.models.model_files import DEFAULT_MODEL, label_of, open_model
-from memhold.engine.models.runners import Floats as Floats
+from memhold.engine.models.runner import Floats, unit
 from memhold.errors import Unavailable
 
 _PREFIXES = {"e5-": ("query: ", "passage: "), "nomic-embed": ("search_query: ", "search_document: ")}
@@ -45,11 +45,6 @@ class Embedding:
         """As stored: a signed byte for each dimension of the text, and a sign bit for each dimension of each word."""
         scaled = np.rint(self.vector * (127 / max(float(np.abs(self.vector).max()), 1e-9)))
         return scaled.astype(np.int8).tobytes(), np.packbits(self.word_vectors > 0, axis=1).tobytes()
-
-
-def unit(vectors: NDArray[Any]) -> Floats:
-    lengths = np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None]
-    return np.asarray(vectors / np.maximum(lengths, 1e-9), np.float32)
 
 
 class Model:

@@ -5,11 +5,10 @@ import json
 import logging
 import re
 import threading
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from memhold.engine.models.runners import Direct, Runner, ThroughFastembed
+from memhold.engine.models.runner import Runner
 from memhold.errors import Unavailable
 
 log = logging.getLogger(__name__)
@@ -45,17 +44,6 @@ def _weights_in(folder: Path) -> Path | None:
 
 def open_model(name: str, cache: Path) -> Runner:
     """Slow, and it downloads what is missing or damaged."""
-    if name.lower() == DEFAULT_MODEL.lower():
-        download = _download_of(DEFAULT_MODEL, cache)
-        _discard_damaged(download)
-        # Whatever is wrong with the files, fastembed mends it or says what it is.
-        with suppress(Exception):
-            snapshot = download / "snapshots" / (download / "refs/main").read_text(encoding="ascii").strip()
-            return Direct(snapshot / _DEFAULT_WEIGHTS, snapshot / "tokenizer.json")
-    return open_with_fastembed(name, cache)
-
-
-def open_with_fastembed(name: str, cache: Path) -> Runner:
     from fastembed import TextEmbedding
 
     # One thread a call: searches and the embedding worker already run side by side.
@@ -69,12 +57,13 @@ def open_with_fastembed(name: str, cache: Path) -> Runner:
         options["specific_model_path"] = str(folder)
     elif name.lower() == DEFAULT_MODEL.lower():
         _register(DEFAULT_MODEL, _DEFAULT_WEIGHTS, 384, first_token=False)
+        _discard_damaged(_download_of(DEFAULT_MODEL, cache))
     elif entry := _entry(name):
         _discard_damaged(_download_of(entry["sources"].get("hf") or name, cache))
     else:
         raise Unavailable("MEMHOLD_MODEL is neither a model that fastembed lists nor a folder with a model.onnx")
     try:
-        return ThroughFastembed(TextEmbedding(name, **options).model)
+        return Runner(TextEmbedding(name, **options))
     except Exception as error:
         log.warning("fastembed could not open the model: %s", error)
         raise Unavailable(_FOLDER_FAULT if weights else _DOWNLOAD_FAULT) from error

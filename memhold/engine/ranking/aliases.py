@@ -6,38 +6,25 @@ may hold the lines `Kind: service` and `Also known as: a, b`.
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
 from memhold.engine import analyzer
+from memhold.engine.index.entity import Entity
 from memhold.engine.index.postings import parse_ids
 from memhold.engine.index.readable import ReadableIndex
 from memhold.engine.index.vault_index import Mask, Rows
 from memhold.engine.ranking import keywords
+from memhold.schemas.entities import MAX_ALIASES
 from memhold.storage.interface import Tx
-from memhold.storage.records import Memory
 from memhold.storage.vault import entities, search, search_postings
 
-MAX_ALIASES = 20
 _CHECKED_ONE_BY_ONE = 100
 _LONGEST_CACHED = 80
 _CARD_BYTES = 2000
 _KIND = re.compile(r"^kind:[ \t]*(\S+)", re.IGNORECASE | re.MULTILINE)
 _ALIASES = re.compile(r"^(?:also known as|aliases):(.*)", re.IGNORECASE | re.MULTILINE)
-
-
-@dataclass(frozen=True, slots=True)
-class Entity:
-    name: str
-    kind: str | None = None
-    aliases: tuple[str, ...] = ()
-    cards: tuple[Memory, ...] = ()
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        return (self.name, *self.aliases)
 
 
 def spelling(name: str) -> tuple[str, ...]:
@@ -85,51 +72,53 @@ def resolve(known: Sequence[Entity], name: str) -> Entity:
     return next(by_name, None) or next(by_alias, Entity(name))
 
 
-def known_in(tx: Tx, scope: ReadableIndex, now: float) -> list[Entity]:
-    """`declared`, kept for as long as the scope is."""
-    if scope.entities is None or any(card.expired(now) for entity in scope.entities for card in entity.cards):
-        scope.entities = declared(tx, scope.namespaces, now)
-        scope.entity_bytes = sum(_CARD_BYTES + len(card.content) for known in scope.entities for card in known.cards)
-    return scope.entities
+def known_in(tx: Tx, readable: ReadableIndex, now: float) -> list[Entity]:
+    """`declared`, kept for as long as `readable` is."""
+    if readable.entities is None or any(card.expired(now) for entity in readable.entities for card in entity.cards):
+        readable.entities = declared(tx, readable.namespaces, now)
+        readable.entity_bytes = sum(
+            _CARD_BYTES + len(card.content) for known in readable.entities for card in known.cards
+        )
+    return readable.entities
 
 
-def stand_ins(tx: Tx, scope: ReadableIndex, known: Sequence[Entity], wording: str) -> dict[str, Rows]:
+def stand_ins(tx: Tx, readable: ReadableIndex, known: Sequence[Entity], wording: str) -> dict[str, Rows]:
     """For each term of a name in the wording, the passages that call the same entity by another name."""
     found: dict[str, Rows] = {}
     asked = f" {' '.join(_spelling(wording))} " if known else ""
     for entity in known:
         named = [name for name in entity.names if f" {' '.join(spelling(name))} " in asked]
         if named and entity.aliases:
-            rows = np.unique(np.concatenate([rows_naming(tx, scope, name) for name in entity.names]))
+            rows = np.unique(np.concatenate([rows_naming(tx, readable, name) for name in entity.names]))
             found |= dict.fromkeys(analyzer.terms(" ".join(named)), rows)
     return found
 
 
-def mentioning(tx: Tx, scope: ReadableIndex, entity: Entity, naming: Rows | None = None) -> Mask:
+def mentioning(tx: Tx, readable: ReadableIndex, entity: Entity, naming: Rows | None = None) -> Mask:
     """The rows of the readable memories that hold one of the entity's names in their title, tags or content.
 
     `naming` spares looking up `passages_naming` again.
     """
-    index = scope.index
-    naming = passages_naming(tx, scope, entity) if naming is None else naming
+    index = readable.index
+    naming = passages_naming(tx, readable, entity) if naming is None else naming
     owners = np.append(index.memory_id[naming], [card.id for card in entity.cards])
-    return np.isin(index.memory_id, owners.astype(index.memory_id.dtype)) & scope.readable
+    return np.isin(index.memory_id, owners.astype(index.memory_id.dtype)) & readable.mask
 
 
-def passages_naming(tx: Tx, scope: ReadableIndex, entity: Entity) -> Rows:
-    return np.concatenate([rows_naming(tx, scope, name) for name in entity.names])
+def passages_naming(tx: Tx, readable: ReadableIndex, entity: Entity) -> Rows:
+    return np.concatenate([rows_naming(tx, readable, name) for name in entity.names])
 
 
-def rows_naming(tx: Tx, scope: ReadableIndex, name: str) -> Rows:
+def rows_naming(tx: Tx, readable: ReadableIndex, name: str) -> Rows:
     """The readable passages that hold the name's words side by side."""
     words = [word[0] for word in analyzer.words(name) if analyzer.word_terms(word[0])]
     wanted = [term for word in words for term in analyzer.whole_terms(word)]
-    rows = keywords.holding_all(scope.terms(tx, wanted).values())
+    rows = keywords.holding_all(readable.terms(tx, wanted).values())
     if len(words) > 1 and len(rows):
         phrases = {f" {' '.join(form)} " for form in (analyzer.terms(name), wanted)}
         if len(rows) > _CHECKED_ONE_BY_ONE and (held := search_postings.holding_phrase(tx, phrases)) is not None:
-            return rows[np.isin(scope.index.id[rows], parse_ids(held))]
-        ids = scope.index.id[rows].tolist()
+            return rows[np.isin(readable.index.id[rows], parse_ids(held))]
+        ids = readable.index.id[rows].tolist()
         stored = search.terms_of(tx, ids)
         rows = rows[[any(phrase in f" {stored[n]} " for phrase in phrases) for n in ids]]
     return rows

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from memhold.engine import analyzer
 from memhold.engine.index.readable import ReadableIndex, Term
 from memhold.engine.index.vault_index import Mask, Rows
-from memhold.engine.models.model import Floats
+from memhold.engine.models.runner import Floats
 from memhold.storage.interface import Tx
 from memhold.storage.vault import search
 
@@ -19,13 +19,13 @@ _B = 0.4
 _ENCLOSING_READ = 200
 
 
-def bm25(scope: ReadableIndex, terms: Sequence[Term]) -> Floats:
+def bm25(readable: ReadableIndex, terms: Sequence[Term]) -> Floats:
     """A score for every row, scaled so that holding each term once in a passage of average length gives 1."""
-    scores = np.zeros(scope.index.size, np.float32)
+    scores = np.zeros(readable.index.size, np.float32)
     total = sum(term.idf for term in terms)
     for term in terms:
         if len(term.rows):
-            damping = scope.index.length[term.rows] * (_K1 * _B / scope.mean_length) + _K1 * (1 - _B)
+            damping = readable.index.length[term.rows] * (_K1 * _B / readable.mean_length) + _K1 * (1 - _B)
             scores[term.rows] += term.counts * (term.idf / total * (_K1 + 1)) / (term.counts + damping)
     return scores
 
@@ -47,13 +47,13 @@ def coverage(terms: Sequence[Term], rows: Rows) -> Floats:
     return shares
 
 
-def enclosing(tx: Tx, scope: ReadableIndex, identifier: str) -> Rows:
+def enclosing(tx: Tx, readable: ReadableIndex, identifier: str) -> Rows:
     """The passages that hold the identifier inside a longer one: `parse_date` in `test_parse_date`."""
     whole, *parts = analyzer.word_terms(identifier)
     if len(parts) < 2:
         return np.zeros(0, np.intp)
-    rows = holding_all(scope.terms(tx, parts).values())[-_ENCLOSING_READ:]
-    ids = scope.index.id[rows].tolist()
+    rows = holding_all(readable.terms(tx, parts).values())[-_ENCLOSING_READ:]
+    ids = readable.index.id[rows].tolist()
     stored = search.terms_of(tx, ids)
     return rows[np.array([whole in stored[number] for number in ids], np.bool_)]
 
@@ -77,12 +77,12 @@ def best(scores: NDArray[np.floating], count: int) -> Rows:
     return places
 
 
-def correction(tx: Tx, scope: ReadableIndex, word: str) -> str | None:
+def correction(tx: Tx, readable: ReadableIndex, word: str) -> str | None:
     """The word one slip of the finger away that most readable memories hold."""
     spellings: dict[str, str] = {}
     for spelling in _one_edit_from(analyzer.fold(word)):
         spellings.setdefault(analyzer.stem(spelling), spelling)
-    found = scope.terms(tx, spellings.keys() - analyzer.STOP_WORDS, remember=False)
+    found = readable.terms(tx, spellings.keys() - analyzer.STOP_WORDS, remember=False)
     held = [(term.idf, name) for name, term in found.items() if len(term.rows)]
     return spellings[min(held)[1]] if held else None
 

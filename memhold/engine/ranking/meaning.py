@@ -3,7 +3,7 @@
 import numpy as np
 
 from memhold.engine.index.vault_index import Rows, VaultIndex, sign_words
-from memhold.engine.models.model import Floats, unit
+from memhold.engine.models.runner import Floats, unit
 from memhold.storage.interface import Tx
 from memhold.storage.vault import search
 

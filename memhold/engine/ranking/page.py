@@ -3,21 +3,19 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
 
 import numpy as np
 
 from memhold.engine import analyzer
 from memhold.engine.index.vault_index import VaultIndex
-from memhold.engine.models.model import unit
+from memhold.engine.models.runner import unit
 from memhold.engine.ranking.query import Query
 from memhold.engine.ranking.scoring import Ranked
 from memhold.engine.ranking.weights import FULL_SCORE, WEIGHTS
+from memhold.schemas.search import Match
 from memhold.storage.interface import Tx
 from memhold.storage.records import Memory
 from memhold.storage.vault import memories
-
-Match = Literal["strong", "weak", "none"]
 
 # `python -m benchmarks.honesty` shows where these put answerable and foreign questions.
 STRONG = 0.44

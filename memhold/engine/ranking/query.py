@@ -85,14 +85,14 @@ def _query_terms(word: str) -> Sequence[str]:
     return analyzer.whole_terms(word) if analyzer.is_unspaced(word) else analyzer.word_terms(word)
 
 
-def repair(tx: Tx, scope: ReadableIndex, query: Query, model: Model | None) -> None:
+def repair(tx: Tx, readable: ReadableIndex, query: Query, model: Model | None) -> None:
     """Replaces rare words that no readable memory holds with near spellings that one does."""
     suspects = {
         word: analyzer.word_terms(word)[0]
         for word in query.words[:_MAX_TERMS]
         if 5 <= len(word) <= 24 and word.isalpha() and not analyzer.is_unspaced(word)
     }
-    known = scope.terms(tx, [mark + term for term in suspects.values() for mark in ("", indexing.HEADING)])
+    known = readable.terms(tx, [mark + term for term in suspects.values() for mark in ("", indexing.HEADING)])
     unknown = [
         word
         for word, term in suspects.items()
@@ -101,6 +101,6 @@ def repair(tx: Tx, scope: ReadableIndex, query: Query, model: Model | None) -> N
         and not (model and (model.knows(word.lower()) or model.knows(term)))
     ]
     for word in unknown[:_MAX_CORRECTIONS]:
-        if spelling := keywords.correction(tx, scope, word):
+        if spelling := keywords.correction(tx, readable, word):
             query.corrections[word] = spelling
             query.reword(re.sub(rf"\b{word}\b", spelling, query.wording))

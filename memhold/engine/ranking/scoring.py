@@ -11,7 +11,8 @@ from memhold.engine.index import indexing
 from memhold.engine.index.indexing import Trait
 from memhold.engine.index.readable import ReadableIndex, Term
 from memhold.engine.index.vault_index import Mask, Rows
-from memhold.engine.models.model import Embedding, Floats
+from memhold.engine.models.model import Embedding
+from memhold.engine.models.runner import Floats
 from memhold.engine.ranking import keywords, meaning
 from memhold.engine.ranking.query import Query
 from memhold.engine.ranking.weights import KEYWORDS_ALONE, Weights
@@ -53,12 +54,12 @@ def terms_needed(query: Query) -> list[str]:
 
 
 class Ranking:
-    """One query against the `allowed` rows of a scope. `trust` says how far the model understands the query."""
+    """One query against the `allowed` rows of an index. `trust` says how far the model understands the query."""
 
     def __init__(
         self,
         tx: Tx,
-        scope: ReadableIndex,
+        readable: ReadableIndex,
         allowed: Mask,
         query: Query,
         embedding: Embedding | None,
@@ -66,20 +67,22 @@ class Ranking:
         stand_ins: Mapping[str, Rows],
         weights: Weights,
     ) -> None:
-        self.tx, self.scope, self.index, self.allowed = tx, scope, scope.index, allowed
+        self.tx, self.readable, self.index, self.allowed = tx, readable, readable.index, allowed
         self.query, self.stand_ins, self.weights = query, stand_ins, weights
-        self.embedding = embedding if scope.centre is not None and trust > 0 else None
+        self.embedding = embedding if readable.centre is not None and trust > 0 else None
         self.trust = trust if self.embedding else 0.0
-        self.found = scope.terms(tx, terms_needed(query))
+        self.found = readable.terms(tx, terms_needed(query))
         self.enclosing: dict[str, Rows] = {}
         for name, word in list(query.identifiers.items())[:_ENCLOSED_IDENTIFIERS]:
-            self.enclosing[name] = np.setdiff1d(keywords.enclosing(tx, scope, word), self.found[name].rows)
+            self.enclosing[name] = np.setdiff1d(keywords.enclosing(tx, readable, word), self.found[name].rows)
         for name, more in (*stand_ins.items(), *self.enclosing.items()):
             if name in self.found and len(more):
                 rows = np.union1d(self.found[name].rows, more)
-                self.found[name] = Term(rows, np.ones(len(rows), np.float32), scope.idf(min(len(rows), scope.memories)))
+                self.found[name] = Term(
+                    rows, np.ones(len(rows), np.float32), readable.idf(min(len(rows), readable.memories))
+                )
         self.terms = [self.found[term] for term in query.terms]
-        self.bm25 = keywords.bm25(scope, self.terms)
+        self.bm25 = keywords.bm25(readable, self.terms)
         self.titled = self.found[indexing.title_term(query.text)].rows
 
     def rank(self, wanted: int) -> Ranked:
@@ -90,8 +93,8 @@ class Ranking:
         rows = np.unique(np.concatenate([rows, *self._beside(rows[keywords.best(self._rough[rows], pool_size)])]))
 
         plain = centred = np.zeros(len(rows), np.float32)
-        if self.embedding and self.scope.centre is not None:
-            plain, centred = meaning.cosines(index, rows, self.embedding.vector, self.scope.centre)
+        if self.embedding and self.readable.centre is not None:
+            plain, centred = meaning.cosines(index, rows, self.embedding.vector, self.readable.centre)
         trust = (index.embedded[rows] * self.trust).astype(np.float32)
         code = _has(index.traits[rows[keywords.best(centred, 20)]], Trait.CODE).sum() / max(1, min(20, len(rows)))
         named = "subject" in sparse
@@ -108,7 +111,7 @@ class Ranking:
         points["keywords"] = (weight["keywords"] + KEYWORDS_ALONE * (1 - trust)) * bm25
         points["date"] = weight["date"] * dated
         points["session"] = weight["session"] * self._session_lead(rows, own)
-        points["length"] = weight["length"] * np.log((index.length[rows] + 1) / self.scope.mean_length).clip(-2, 1)
+        points["length"] = weight["length"] * np.log((index.length[rows] + 1) / self.readable.mean_length).clip(-2, 1)
         if self.query.asks_when:
             points["when"] = weight["when"] * _has(index.traits[rows], Trait.TELLS_TIME)
 
@@ -127,7 +130,7 @@ class Ranking:
         points["context"] = weight["context"] * context
         points["reply"] = weight["reply"] * reply
         coverage = keywords.coverage(self.terms, rows)
-        return Ranked(rows, points, plain[pool], words, coverage, dated[pool] == 1, trust, self.scope.passages)
+        return Ranked(rows, points, plain[pool], words, coverage, dated[pool] == 1, trust, self.readable.passages)
 
     def _sparse_signals(self) -> dict[str, Floats]:
         """The signals that come from postings alone, for every row. One that no row has is left out."""
@@ -149,7 +152,7 @@ class Ranking:
         identifiers, alone = self.query.identifiers, self.query.only_identifiers
         for name in identifiers:
             # Within a sentence, an identifier counts for less, and the less the more memories hold it.
-            share = 1 if alone else 0.3 * (self.found[name].idf / self.scope.idf(1)) ** 4
+            share = 1 if alone else 0.3 * (self.found[name].idf / self.readable.idf(1)) ** 4
             add("identifier", self.found[name].rows, share / len(identifiers))
             if name in self.enclosing:
                 add("identifier", self.enclosing[name], (_ENCLOSED - 1) * share / len(identifiers))
@@ -164,10 +167,10 @@ class Ranking:
         if self.query.period:
             rough[rows] += self._nearness_in_time(rows) * (self.weights["date"] / 8)
         self._rough = rough
-        if not self.embedding or self.scope.centre is None:
+        if not self.embedding or self.readable.centre is None:
             rows = rows[rough[rows] > 0]
             return rows[self._spread(rows, rough[rows], count)]
-        cosines = meaning.rough_cosines(self.index, self.embedding.vector - self.scope.centre)
+        cosines = meaning.rough_cosines(self.index, self.embedding.vector - self.readable.centre)
         rough += cosines * self.trust
         both = (self._spread(rows, rough[rows], count), self._spread(rows, cosines[rows], count // 2))
         return rows[np.concatenate(both)]
@@ -227,7 +230,7 @@ class Ranking:
         """A column for each query word, and the words' weights. Without word vectors, a word matches or does not."""
         if self.embedding and self.embedding.words and self.trust > 0.5:
             names = [(analyzer.word_terms(word) or ("",))[0] for word in self.embedding.words]
-            found = self.scope.terms(self.tx, [name for name in names if name not in self.found]) | self.found
+            found = self.readable.terms(self.tx, [name for name in names if name not in self.found]) | self.found
             idf = np.array([found[name].idf for name in names], np.float32)
             chosen = keywords.best(idf, _QUERY_WORDS)
             matches = meaning.word_matches(self.tx, self.index, rows, self.embedding.word_vectors[chosen])

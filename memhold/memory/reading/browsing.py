@@ -2,17 +2,17 @@
 
 import re
 from collections import Counter
-from dataclasses import replace
 
 from memhold.auth.principals import Principal
 from memhold.engine import analyzer
 from memhold.engine.index.readable import ReadableIndex
-from memhold.memory.core.filters import Filters
+from memhold.memory.core.filters import selection_of
 from memhold.memory.core.services import Services
-from memhold.memory.reading.timeline import TimelineRequest, timeline
-from memhold.memory.search.find import SearchRequest, search
-from memhold.schemas.base import Label, Result
-from memhold.storage.interface import Tx
+from memhold.memory.reading.timeline import uncounted
+from memhold.memory.search.find import search
+from memhold.schemas.filters import Filters
+from memhold.schemas.search import SearchRequest
+from memhold.schemas.timeline import BrowseRequest, ListedMemories, RankedMemories
 from memhold.storage.records import Selection
 from memhold.storage.vault import recent_text
 
@@ -21,36 +21,24 @@ _MEMORIES_READ, _CHARACTERS_READ = 1000, 600
 _LAST_WORD = re.compile(r"(?<!\S)\w[\w.-]{1,40}\Z")
 
 
-class BrowseRequest(TimelineRequest):
-    query: str = ""
-    typing: bool = False
-
-
-class _SearchByAuthor(SearchRequest):
-    author: Label | None = None
-
-    def selection(self, tx: Tx, principal: Principal, now: float) -> Selection:
-        return replace(super().selection(tx, principal, now), author=self.author)
-
-
-def browse(services: Services, principal: Principal, request: BrowseRequest) -> Result:
+def browse(services: Services, principal: Principal, request: BrowseRequest) -> ListedMemories | RankedMemories:
     """Forgotten and archived memories are in no index, so they are listed whatever the query. `ranked` says which."""
     if not request.query.strip() or request.state != "live":
-        return timeline(services, principal, request, counted=False) | {"ranked": False}
-    given = request.model_dump(include={*Filters.model_fields, "query", "limit", "author"})
+        return uncounted(services, principal, request)
+    given = request.model_dump(include={*Filters.model_fields, "query"}, exclude_unset=True) | {"limit": request.limit}
     completed: dict[str, str] = {}
     last = _LAST_WORD.search(request.query) if request.typing else None
     if last and (word := _completion(services, principal, request, last[0])):
         given["query"], completed = request.query[: last.start()] + word, {last[0]: word}
-    found = search(services, principal, _SearchByAuthor.parse(given | {"explain": True}))
-    return found | {"ranked": True, "corrected": completed | found.get("corrected", {})}
+    found = search(services, principal, SearchRequest.parse(given | {"explain": True}))
+    return RankedMemories.model_validate(dict(found) | {"corrected": completed | (found.corrected or {})})
 
 
 def _completion(services: Services, principal: Principal, request: BrowseRequest, begun: str) -> str | None:
     """The commonest word that starts so in the newest readable memories, unless `begun` is a word of any."""
     now, terms = services.clock(), analyzer.word_terms(begun)[:1]
     with services.search.reading(principal.tenant.id) as (tx, index):
-        readable = request.selection(tx, principal, now).namespaces
+        readable = selection_of(tx, principal, request, now).namespaces
         if any(len(term.rows) for term in ReadableIndex.of(index, readable).terms(tx, terms, remember=False).values()):
             return None
         texts = recent_text.newest(tx, Selection(namespaces=readable, now=now), _MEMORIES_READ, _CHARACTERS_READ)

@@ -2,23 +2,30 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Annotated
 
 import numpy as np
-from pydantic import AfterValidator, BeforeValidator, Field
 
 from memhold.auth.principals import Principal
 from memhold.engine import analyzer
+from memhold.engine.index.entity import Entity
 from memhold.engine.index.readable import ReadableIndex
 from memhold.engine.ranking import aliases, keywords, mentions, snippets
-from memhold.engine.ranking.aliases import Entity
 from memhold.memory.core import views
 from memhold.memory.core.fields import screen
 from memhold.memory.core.services import Services
 from memhold.memory.core.visibility import reachable
 from memhold.memory.editing import save
-from memhold.schemas.base import Arguments, Number, Result, as_list, lower_case
-from memhold.schemas.names import Namespace, Pattern
+from memhold.schemas.base import Result
+from memhold.schemas.entities import (
+    EntityCard,
+    EntityFilter,
+    EntityHeading,
+    EntityList,
+    EntityPage,
+    EntityRequest,
+    ListedEntity,
+)
+from memhold.schemas.memories import MemorySummary
 from memhold.storage.records import Memory, Selection
 from memhold.storage.vault import listing, memories
 
@@ -28,47 +35,6 @@ _MEMORIES_READ = 500
 _CHARACTERS_READ = 4000
 _RELATED = 10
 _LASTING = ("decision", "preference", "antipattern")
-
-
-def _name(text: str) -> str:
-    if not aliases.spelling(text):
-        raise ValueError("should hold a letter or a digit")
-    return " ".join(text.split())
-
-
-def _alias(text: str) -> str:
-    if "," in text:
-        raise ValueError("should hold no comma")
-    return _name(text)
-
-
-EntityName = Annotated[str, Field(max_length=120), AfterValidator(_name)]
-Kind = Annotated[str, Field(pattern=r"^[a-z][a-z-]{0,29}$"), BeforeValidator(lower_case)]
-Aliases = Annotated[
-    tuple[Annotated[str, Field(max_length=120), AfterValidator(_alias)], ...],
-    Field(max_length=aliases.MAX_ALIASES),
-    BeforeValidator(as_list),
-]
-
-
-class EntityFilter(Arguments):
-    namespace: Pattern | None = None
-    kind: Kind | None = None
-    limit: Annotated[Number, Field(ge=1)] = 50
-
-
-class EntityRequest(Arguments):
-    name: EntityName
-    namespace: Pattern | None = None
-    limit: Annotated[Number, Field(ge=1)] = 20
-
-
-class EntityCard(Arguments):
-    name: EntityName
-    kind: Kind | None = None
-    aliases: Aliases = ()
-    about: Annotated[str, Field(max_length=2000)] = ""
-    namespace: Namespace | None = None
 
 
 def define(services: Services, principal: Principal, request: EntityCard) -> Result:
@@ -85,7 +51,7 @@ def define(services: Services, principal: Principal, request: EntityCard) -> Res
     return save.save(services, principal, card)
 
 
-def listing_of(services: Services, principal: Principal, request: EntityFilter) -> Result:
+def listing_of(services: Services, principal: Principal, request: EntityFilter) -> EntityList:
     """Entities with a card, then names spotted in the newest memories, the most mentioned first."""
     now, limit = services.clock(), min(request.limit, LONGEST_PAGE)
     with services.vault(principal).read() as tx:
@@ -95,27 +61,29 @@ def listing_of(services: Services, principal: Principal, request: EntityFilter) 
     found = [*known, *(entity for entity in _spotted_in(newest, known) if not entity.cards)]
     found = [entity for entity in found if request.kind in (None, _kind(entity))]
     with services.search.reading(principal.tenant.id) as (tx, index):
-        scope = ReadableIndex.of(index, selection.namespaces)
-        current, counts = scope.selected(tx, selection), []
+        readable = ReadableIndex.of(index, selection.namespaces)
+        current, counts = readable.selected(tx, selection), []
         for entity in found[:limit]:
-            rows = aliases.passages_naming(tx, scope, entity)
+            rows = aliases.passages_naming(tx, readable, entity)
             owners = np.sort(np.append(index.memory_id[rows[current[rows]]], [card.id for card in entity.cards]))
             counts.append(int(np.count_nonzero(np.diff(owners, prepend=0))))
-    entries = [_view(entity) | {"memories": count} for entity, count in zip(found, counts, strict=False)]
-    return {"entities": entries, "total": len(found)}
+    entries = [
+        ListedEntity(**dict(_heading(entity)), memories=count) for entity, count in zip(found, counts, strict=False)
+    ]
+    return EntityList(entities=entries, total=len(found))
 
 
-def page(services: Services, principal: Principal, request: EntityRequest) -> Result:
+def page(services: Services, principal: Principal, request: EntityRequest) -> EntityPage:
     """What is known now: cards, pinned memories and lasting ones, then the newest. Nothing retired is shown."""
     now, limit = services.clock(), min(request.limit, LONGEST_PAGE)
     with services.search.reading(principal.tenant.id) as (tx, index):
         selection = Selection(namespaces=reachable(tx, principal, request.namespace), now=now)
-        scope = ReadableIndex.of(index, selection.namespaces)
-        known = aliases.known_in(tx, scope, now)
+        readable = ReadableIndex.of(index, selection.namespaces)
+        known = aliases.known_in(tx, readable, now)
         entity = aliases.resolve(known, request.name)
-        naming = aliases.passages_naming(tx, scope, entity)
+        naming = aliases.passages_naming(tx, readable, entity)
         rows = np.flatnonzero(
-            aliases.mentioning(tx, scope, entity, naming) & scope.selected(tx, selection) & (index.start == 0)
+            aliases.mentioning(tx, readable, entity, naming) & readable.selected(tx, selection) & (index.start == 0)
         )
         newest = index.memory_id[rows[keywords.best(index.occurred_at[rows], _MEMORIES_READ)]].tolist()
         cards = {card.id for card in entity.cards}
@@ -130,12 +98,18 @@ def page(services: Services, principal: Principal, request: EntityRequest) -> Re
         spans = {int(index.memory_id[row]): (int(index.start[row]), int(index.stop[row])) for row in naming}
     terms = analyzer.terms(" ".join(entity.names))
     results = [
-        views.summary(memory, now, snippets.snippet(memory.content, spans.get(memory.id, (0, snippets.WIDTH)), terms))
+        MemorySummary(
+            **dict(
+                views.summary(
+                    memory, now, snippets.snippet(memory.content, spans.get(memory.id, (0, snippets.WIDTH)), terms)
+                )
+            )
+        )
         for memory in found
     ]
     own = set(map(aliases.spelling, entity.names))
     related = [other.name for other in _spotted_in(found, known) if aliases.spelling(other.name) not in own]
-    return _view(entity) | {"results": results, "total": len(rows), "related": related[:_RELATED]}
+    return EntityPage(**dict(_heading(entity)), results=results, total=len(rows), related=related[:_RELATED])
 
 
 def _spotted_in(found: Iterable[Memory], known: Sequence[Entity]) -> list[Entity]:
@@ -154,6 +128,6 @@ def _kind(entity: Entity) -> str | None:
     return entity.kind or mentions.spotted(entity.name).get(entity.name)
 
 
-def _view(entity: Entity) -> Result:
+def _heading(entity: Entity) -> EntityHeading:
     cards = [card.id for card in entity.cards]
-    return {"name": entity.name, "kind": _kind(entity), "aliases": list(entity.aliases), "cards": cards}
+    return EntityHeading(name=entity.name, kind=_kind(entity), aliases=list(entity.aliases), cards=cards)

@@ -2,43 +2,45 @@
 
 import re
 from dataclasses import replace
-from typing import Annotated, Literal
-
-from pydantic import Field
 
 from memhold.auth.principals import Principal
 from memhold.errors import Invalid
 from memhold.memory.core import views
-from memhold.memory.core.filters import Filters
+from memhold.memory.core.filters import selection_of
 from memhold.memory.core.services import Services
-from memhold.schemas.base import Label, Number, Result
+from memhold.schemas.memories import MemorySummary
+from memhold.schemas.timeline import ListedMemories, TimelineReply, TimelineRequest
+from memhold.storage.interface import Tx
+from memhold.storage.records import Selection
 from memhold.storage.vault import listing
 
 LONGEST_PAGE = 100
 
 
-class TimelineRequest(Filters):
-    limit: Annotated[Number, Field(ge=1)] = 20
-    cursor: Label | None = None
-    author: Label | None = None
-    session: Label | None = None
-    state: Literal["live", "forgotten", "archived"] = "live"
-
-
-def timeline(services: Services, principal: Principal, request: TimelineRequest, *, counted: bool = True) -> Result:
-    """Unless `counted`, `total` is None: under a filter, counting reads every match."""
-    now, limit = services.clock(), min(request.limit, LONGEST_PAGE)
+def timeline(services: Services, principal: Principal, request: TimelineRequest) -> TimelineReply:
     with services.vault(principal).read() as tx:
-        selection = request.selection(tx, principal, now)
-        selection = replace(selection, author=request.author, session=request.session, state=request.state)
-        found = listing.newest(tx, selection, limit + 1, _position(request.cursor) if request.cursor else None)
-        total = listing.count(tx, selection) if counted else None
+        selection = _selection(tx, principal, request, services.clock())
+        results, next_cursor = _page(tx, selection, request)
+        return TimelineReply(results=results, total=listing.count(tx, selection), next_cursor=next_cursor)
+
+
+def uncounted(services: Services, principal: Principal, request: TimelineRequest) -> ListedMemories:
+    """The page without its total: under a filter, counting reads every match."""
+    with services.vault(principal).read() as tx:
+        results, next_cursor = _page(tx, _selection(tx, principal, request, services.clock()), request)
+    return ListedMemories(results=results, next_cursor=next_cursor)
+
+
+def _selection(tx: Tx, principal: Principal, request: TimelineRequest, now: float) -> Selection:
+    return replace(selection_of(tx, principal, request, now), state=request.state)
+
+
+def _page(tx: Tx, selection: Selection, request: TimelineRequest) -> tuple[list[MemorySummary], str | None]:
+    limit = min(request.limit, LONGEST_PAGE)
+    found = listing.newest(tx, selection, limit + 1, _position(request.cursor) if request.cursor else None)
     page = found[:limit]
-    return {
-        "results": [views.summary(memory, now) for memory in page],
-        "total": total,
-        "next_cursor": f"{round(page[-1].occurred_at * 1000)}_{page[-1].id}" if len(found) > limit else None,
-    }
+    next_cursor = f"{round(page[-1].occurred_at * 1000)}_{page[-1].id}" if len(found) > limit else None
+    return [MemorySummary(**dict(views.summary(memory, selection.now))) for memory in page], next_cursor
 
 
 def _position(cursor: str) -> listing.Position:

@@ -1,28 +1,19 @@
 """Indexing and embedding memories afresh."""
 
-from typing import Annotated
-
-from pydantic import Field
-
 from memhold.auth.access import Level
 from memhold.auth.principals import Principal
 from memhold.errors import Forbidden
 from memhold.memory.core.services import Services
 from memhold.memory.core.visibility import reachable
 from memhold.memory.core.writer import writing
-from memhold.schemas.base import Arguments, Result
-from memhold.schemas.names import Pattern
+from memhold.schemas.search import RebuildReply, RebuildRequest
 from memhold.storage.vault import memories, search
 
 # Other writers get their turn between batches.
 _BATCH = 50
 
 
-class RebuildRequest(Arguments):
-    namespace: Annotated[Pattern | None, Field(description="Default: all where you have admin")] = None
-
-
-def rebuild(services: Services, principal: Principal, request: RebuildRequest) -> Result:
+def rebuild(services: Services, principal: Principal, request: RebuildRequest) -> RebuildReply:
     """Keywords are ready when it returns, and vectors follow in the background."""
     if principal.access.ceiling < Level.ADMIN:
         raise Forbidden("A rebuild needs `admin` in a namespace. Ask a tenant admin to run `memhold rebuild`.")
@@ -40,4 +31,4 @@ def rebuild(services: Services, principal: Principal, request: RebuildRequest) -
         for namespace in namespaces:
             writer.audit("search.rebuild", namespace, namespace)
         pending = services.search.pending(writer.tx, principal.tenant.id, namespaces)
-    return {"rebuilt": rebuilt, "namespaces": list(namespaces[:100]), "pending_embeddings": pending}
+    return RebuildReply(rebuilt=rebuilt, namespaces=list(namespaces[:100]), pending_embeddings=pending)

@@ -1,14 +1,12 @@
 """How hits appear in a search's result."""
 
-from collections.abc import Mapping, Sequence
-
+from memhold.clock import iso, iso_or_none
 from memhold.engine.ranking import page, snippets
 from memhold.engine.ranking.page import Hit
-from memhold.engine.ranking.query import Query
 from memhold.engine.ranking.weights import FULL_SCORE
 from memhold.memory.core import views
-from memhold.memory.core.filters import Filters
-from memhold.schemas.base import Result
+from memhold.memory.search.finding import LONGEST_QUERY, Found
+from memhold.schemas.search import SearchReply, SearchRequest, SearchResult, TimeRange
 from memhold.storage.records import Selection
 from memhold.text import quoting
 
@@ -17,41 +15,43 @@ _NAMESPACES_LISTED = 5
 # Beside the hits: the notice, the verdict and a line on how to get the rest.
 _REPLY_TOKENS = 60
 _SHORTEST_SNIPPET = 40
-_FILTERS = ("content_type", "tags", "after", "before", "as_of", "entity")
+_FILTERS = ("content_type", "tags", "author", "session", "after", "before", "as_of", "entity")
 
 
-def of(
-    hits: Sequence[Hit],
-    conflicts: Mapping[int, list[int]],
-    query: Query,
-    now: float,
-    token_budget: int | None,
-    *,
-    explain: bool,
-) -> Result:
-    entries = [_entry(hit, query, now, explain) for hit in hits]
-    for entry in entries:
-        if entry["id"] in conflicts:
-            entry["conflicts"] = conflicts[entry["id"]]
-    kept = entries if token_budget is None else _within(entries, token_budget - _REPLY_TOKENS)
-    result: Result = {"results": kept, "match": page.overall(hits)}
-    if len(kept) < len(entries):
-        result["omitted"] = len(entries) - len(kept)
-    if query.corrections:
-        result["corrected"] = query.corrections
-    if explain:
-        result["terms"] = query.terms
-    return result
+def reply(found: Found, request: SearchRequest, time_zone: str) -> SearchReply:
+    query, period = found.query, found.query.period
+    results = [_result(hit, found, request.explain) for hit in found.hits]
+    kept = results if request.token_budget is None else _within(results, request.token_budget - _REPLY_TOKENS)
+    too_long = len(request.query.strip()) > LONGEST_QUERY
+    return SearchReply(
+        results=kept,
+        match=page.overall(found.hits),
+        omitted=len(results) - len(kept) or None,
+        corrected=query.corrections or None,
+        terms=query.terms if request.explain else None,
+        searched=found.searched,
+        period=TimeRange(after=iso(period.start), before=iso(period.end), time_zone=time_zone) if period else None,
+        range=_range(found.selection, time_zone),
+        degraded=found.degraded,
+        hint=None if results else _hint(request, found.selection, found.searched),
+        warnings=[f"Only the first {LONGEST_QUERY:,} characters of the query were used."] * too_long,
+    )
 
 
-def quoted(entry: Result) -> str:
+def quoted(result: SearchResult) -> str:
     """One result, framed as data."""
-    signals = [f"{name} {points}" for name, points in entry.get("signals", {}).items()]
-    shown = {name: entry.get(name) for name in ("score", "match", "session", "repeats", "superseded_by", "conflicts")}
-    return quoting.quote(entry, entry["snippet"], **shown, signals=signals)
+    entry = result.as_json()
+    signals = [f"{name} {points}" for name, points in (result.signals or {}).items()]
+    shown = {name: entry.get(name) for name in ("score", "match", "session", "repeats", "conflicts")}
+    return quoting.quote(entry, result.snippet, **shown, signals=signals)
 
 
-def hint(request: Filters, selection: Selection, searched: int) -> str:
+def _range(selection: Selection, time_zone: str) -> TimeRange | None:
+    after, before, as_of = map(iso_or_none, (selection.after, selection.before, selection.as_of))
+    return TimeRange(after=after, before=before, as_of=as_of, time_zone=time_zone) if after or before or as_of else None
+
+
+def _hint(request: SearchRequest, selection: Selection, searched: int) -> str:
     """What an empty search covered, and what to try."""
     names = list(selection.namespaces[:_NAMESPACES_LISTED])
     if more := len(selection.namespaces) - len(names):
@@ -66,30 +66,36 @@ def hint(request: Filters, selection: Selection, searched: int) -> str:
     return f"{covered}. Try other words, include_superseded=true for retired facts, or memory_timeline to browse."
 
 
-def _entry(hit: Hit, query: Query, now: float, explain: bool) -> Result:
+def _result(hit: Hit, found: Found, explain: bool) -> SearchResult:
     memory = hit.memory
-    entry = views.summary(memory, now, snippets.snippet(memory.content, hit.span, query.terms))
-    entry |= {"score": round(hit.score, 4), "match": hit.match}
-    if memory.session:
-        entry["session"] = memory.session
-    if hit.repeats:
-        entry["repeats"] = hit.repeats[:_REPEATS_LISTED]
-    if explain:
-        shares = {name: round(points / FULL_SCORE, 4) for name, points in hit.points.items()}
-        entry["signals"] = {name: shares[name] for name in sorted(shares, key=lambda n: -shares[n]) if shares[name]}
-        entry["evidence"] = round(hit.evidence, 3)
-    return entry
+    snippet = snippets.snippet(memory.content, hit.span, found.query.terms)
+    return SearchResult(
+        **dict(views.summary(memory, found.selection.now, snippet)),
+        score=round(hit.score, 4),
+        match=hit.match,
+        session=memory.session or None,
+        repeats=hit.repeats[:_REPEATS_LISTED] or None,
+        signals=_signals(hit) if explain else None,
+        evidence=round(hit.evidence, 3) if explain else None,
+        conflicts=found.conflicts.get(memory.id),
+    )
 
 
-def _within(entries: list[Result], budget: int) -> list[Result]:
-    """The first hits that fit. The best one is shortened rather than left out."""
+def _signals(hit: Hit) -> dict[str, float]:
+    shares = {name: round(points / FULL_SCORE, 4) for name, points in hit.points.items()}
+    return {name: shares[name] for name in sorted(shares, key=lambda name: -shares[name]) if shares[name]}
+
+
+def _within(results: list[SearchResult], budget: int) -> list[SearchResult]:
+    """The first results that fit. The best one is shortened rather than left out."""
     kept = []
-    for entry in entries:
-        budget -= quoting.tokens(quoted(entry)) + 1
+    for result in results:
+        budget -= quoting.tokens(quoted(result)) + 1
         if budget < 0:
             break
-        kept.append(entry)
-    if entries and not kept:
-        length = max(_SHORTEST_SNIPPET, len(entries[0]["snippet"]) + budget * quoting.CHARACTERS_PER_TOKEN)
-        return [entries[0] | {"snippet": quoting.shorten(entries[0]["snippet"], length)}]
+        kept.append(result)
+    if results and not kept:
+        best = results[0]
+        length = max(_SHORTEST_SNIPPET, len(best.snippet) + budget * quoting.CHARACTERS_PER_TOKEN)
+        return [best.model_copy(update={"snippet": quoting.shorten(best.snippet, length)})]
     return kept

@@ -1,11 +1,21 @@
+from pathlib import Path
+from typing import NamedTuple
+
 import pytest
 
-from benchmarks import corpora
+
+class Notes(NamedTuple):
+    """Each memory is the arguments of a save, and is the answer to the question in the same place."""
+
+    memories: list[dict]
+    questions: list[str]
 
 
 @pytest.fixture(scope="session")
 def notes():
-    return corpora.notes()[0]
+    lines = (Path(__file__).parent / "engineering-notes.tsv").read_text(encoding="utf-8").splitlines()
+    rows = [line.split("\t") for line in lines[1:]]
+    return Notes([{"title": title, "content": content} for title, content, _ in rows], [row[2] for row in rows])
 
 
 @pytest.fixture(scope="session")

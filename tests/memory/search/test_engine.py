@@ -6,15 +6,16 @@ import weakref
 
 import numpy as np
 import pytest
+from fastembed import TextEmbedding
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memhold.auth.principals import for_operator
 from memhold.engine.index import indexing
 from memhold.engine.index.readable import ReadableIndex
-from memhold.engine.models.model import Model, unit
-from memhold.engine.models.model_files import DEFAULT_MODEL, open_model, open_with_fastembed
-from memhold.engine.models.runners import Direct
+from memhold.engine.models.model import Model
+from memhold.engine.models.model_files import DEFAULT_MODEL
+from memhold.engine.search_engine import SearchEngine
 from memhold.errors import Unavailable
 from memhold.memory.core.writer import writing
 from memhold.storage.accounts import tenants
@@ -61,14 +62,13 @@ def test_without_the_model_keywords_go_on_and_vectors_catch_up(server, tmp_path)
         assert agent.ok("memory_status")["verdict"] == "ok"
 
 
-def test_the_default_model_runs_directly_and_gives_fastembeds_vectors(server):
-    assert server.runtime.services.search.await_idle()
-    direct, usual = (open_it(DEFAULT_MODEL, MODEL_DIR) for open_it in (open_model, open_with_fastembed))
-    assert isinstance(direct, Direct)
-    for text in ("the van is green", "", "Réunion [SEP] 密码 getUser()", "word " * 400):
-        (vector, tokens), (usual_vector, usual_tokens) = (runner.run(text, query=False) for runner in (direct, usual))
-        assert np.allclose(unit(vector), usual_vector, atol=1e-5)
-        assert np.array_equal(tokens, usual_tokens)
+def test_pooled_tokens_give_fastembeds_own_vectors(server):
+    model = wait_until(server.runtime.services.search.embedder.ready_model)
+    reference = TextEmbedding(DEFAULT_MODEL, str(MODEL_DIR), threads=1)
+    for text in ("the van is green", "", "Réunion [SEP] 密码 getUser()"):
+        assert np.allclose(model.embed(text).vector, next(iter(reference.embed(text))), atol=1e-5)
+    assert model.embed("the van is green").words == ["van", "green"]
+    assert len(model.embed("word " * 400).words) < 256
 
 
 def damage(path):
@@ -193,13 +193,16 @@ def test_rebuild_repairs_the_index_where_the_caller_has_admin(server, team, ada,
     assert "admin" in team.agent("reader", read_only=True).refused("memory_rebuild")
 
 
-def test_the_cache_is_bounded_across_tenants(own_server):
-    engine = own_server.runtime.services.search
-    engine.cache_bytes = 60_000
-    agents = [own_server.team().agent("bot") for _ in range(5)]
-    ids = [agent.save("the van is green") for agent in agents]
-    assert [agent.search("van") for agent in agents * 2] == [[found] for found in ids * 2]
-    assert 0 < engine.cached_bytes <= 60_000
+def test_the_cache_is_bounded_across_tenants(server):
+    services = server.runtime.services
+    engine = SearchEngine(services.store, services.clock, DEFAULT_MODEL, MODEL_DIR, cache_bytes=30_000)
+    teams = [server.team() for _ in range(5)]
+    for team in teams:
+        team.agent("bot").save("the van is green")
+    for team in teams * 2:
+        with engine.reading(team.id) as (_, index):
+            assert index.size == 1
+    assert 0 < engine.cached_bytes <= 30_000 < 5 * index.nbytes
 
 
 def test_an_index_grows_with_its_vault_and_not_with_searches_or_edits(own_server):

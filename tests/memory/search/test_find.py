@@ -19,7 +19,7 @@ FOREIGN = (
 
 
 def test_paraphrased_questions_find_their_notes(engineer, notes):
-    answers = [engineer.ok("memory_search", query=question.text) for question in notes.questions]
+    answers = [engineer.ok("memory_search", query=question) for question in notes.questions]
     pages = [[hit["id"] for hit in answer["results"]] for answer in answers]
     assert sum(wanted in page[:5] for wanted, page in zip(engineer.ids, pages, strict=True)) >= 54
     assert sum(answer["match"] == "strong" for answer in answers) >= 48
