@@ -14,10 +14,11 @@ from pathlib import Path
 from benchmarks import in_process
 from benchmarks.tool_outputs import SAMPLES, Sample
 from memhold.memory.editing.save import SaveRequest, save
-from memhold.memory.search.find import SearchRequest, search
+from memhold.memory.search.find import search
+from memhold.schemas.search import SearchRequest
 from memhold.text.condense import condense
 
-NOTES = Path(__file__).parent / "data" / "engineering-notes.tsv"
+NOTES = Path(__file__).parents[1] / "tests/memory/search/engineering-notes.tsv"
 
 
 def output_of(name: str, sample: Sample, keep: Path | None) -> str:
@@ -65,7 +66,7 @@ def measure_search(outputs: dict[str, str], arguments: argparse.Namespace) -> No
         asked = found = first = 0
         for name, output in outputs.items():
             for query in SAMPLES[name].expected(output):
-                hits = [hit["id"] for hit in search(services, principal, SearchRequest(query=query))["results"]]
+                hits = [hit.id for hit in search(services, principal, SearchRequest(query=query)).results]
                 holders = {ids[other] for other, text in outputs.items() if query in text}
                 asked, found, first = asked + 1, found + (ids[name] in hits), first + bool(holders & set(hits[:1]))
                 if ids[name] not in hits or hits[0] not in holders:

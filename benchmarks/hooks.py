@@ -22,7 +22,7 @@ from tests.support.servers import ProcessServer
 
 BARE = "bare interpreter"
 LIMIT = 3
-NOTES = Path(__file__).parent / "data/engineering-notes.tsv"
+NOTES = Path(__file__).parents[1] / "tests/memory/search/engineering-notes.tsv"
 SETTINGS = ".claude/settings.json"
 
 

@@ -51,13 +51,18 @@ class Runtime:
         self.traffic = Traffic(capacity)
         self.scheduler = Scheduler(self.traffic, capacity)
         store = open_store(settings, clock)
-        search = SearchEngine(store, clock, settings.model, settings.model_dir)
-        search.cache_bytes = settings.search_cache_mb << 20
+        search = SearchEngine(
+            store,
+            clock,
+            settings.model,
+            settings.model_dir,
+            cache_bytes=settings.search_cache_mb << 20,
+            stand_aside=self.scheduler.stand_aside,
+        )
         self.services = Services(store, clock, search, settings.url)
         self.authenticator = Authenticator(self.services, first_start.operator_key(self.services, settings))
         self.upkeep = Schedule(self.services)
         self.metrics = Metrics()
-        search.embedder.stand_aside = self.scheduler.stand_aside
         per_tenant = settings.tenant_rate_limit
         if per_tenant is None:
             per_tenant = TENANT_RATE_FACTOR * settings.rate_limit

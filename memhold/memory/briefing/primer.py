@@ -12,7 +12,9 @@ from memhold.memory.core.services import Services
 from memhold.memory.reading import entities
 from memhold.memory.search import find
 from memhold.schemas.base import Arguments, Number, Result, lower_case
+from memhold.schemas.entities import EntityRequest
 from memhold.schemas.names import Pattern
+from memhold.schemas.search import SearchRequest
 from memhold.text.quoting import frame, quote, shorten, tokens
 
 LARGEST_BUDGET = 16_000
@@ -61,7 +63,7 @@ def _standing_sections(reader: Reader, mode: Mode) -> list[Section]:
 
 
 def _matches(services: Services, principal: Principal, request: ContextRequest) -> tuple[Section, str | None]:
-    search = find.SearchRequest(
+    search = SearchRequest(
         query=request.query,
         limit=_MATCHES,
         favour=None if "*" in (request.namespace or "*") else request.namespace,
@@ -79,7 +81,7 @@ def _suits(hit: Result, mode: Mode) -> bool:
 def _entity(services: Services, principal: Principal, name: str) -> Section:
     if not name.strip():
         raise Invalid("Entity mode needs `query`: the name of a person, service, file or ticket.")
-    page = entities.page(services, principal, entities.EntityRequest.parse({"name": name, "limit": _ENTITY_MEMORIES}))
+    page = entities.page(services, principal, EntityRequest.parse({"name": name, "limit": _ENTITY_MEMORIES}))
     card = frame("entity", {field: page[field] for field in ("name", "kind", "aliases", "related", "total")}, "")
     return Section("What is known", [Entry((card,)), *map(_hit, page["results"])] if page["results"] else [])
 

@@ -13,14 +13,15 @@ from pydantic import Field
 from memhold.auth.principals import Principal
 from memhold.errors import Invalid, NotFound
 from memhold.memory.core import views
-from memhold.memory.core.filters import Filters
+from memhold.memory.core.filters import selection_of, zone_name
 from memhold.memory.core.services import Services
 from memhold.memory.core.visibility import find, find_previews
 from memhold.memory.editing.links import trail
 from memhold.memory.editing.supersession import predecessors, successors
 from memhold.memory.team import board_views
 from memhold.periods import zone
-from memhold.schemas.base import Id, Label, Number, Result
+from memhold.schemas.base import Id, Number, Result
+from memhold.schemas.filters import Filters
 from memhold.storage.interface import Tx
 from memhold.storage.records import Memory, Selection
 from memhold.storage.vault import listing
@@ -50,8 +51,6 @@ _SECTIONS = {
 class StoryRequest(Filters):
     kind: Literal["standup", "pr", "decision"]
     id: Id | None = None
-    session: Label | None = None
-    author: Label | None = None
     everyone: bool = False
     limit: Annotated[Number, Field(ge=1, le=200)] = 50
 
@@ -84,10 +83,10 @@ class _Draft:
 def draft(services: Services, principal: Principal, request: StoryRequest) -> Result:
     if request.id and request.kind != "decision":
         raise Invalid("`id` goes with a decision record only. Choose memories by session, tags or time.")
-    now, story = services.clock(), _Draft(zone(request.zone_name(principal)))
+    now, story = services.clock(), _Draft(zone(zone_name(principal, request)))
     write = {"standup": _standup, "pr": _pull_request, "decision": _decision_record}[request.kind]
     with services.vault(principal).read() as tx:
-        selection = replace(request.selection(tx, principal, now), author=request.author, session=request.session)
+        selection = selection_of(tx, principal, request, now)
         write(tx, principal, request, selection, story)
     warnings = []
     if private := [f"#{m.id}" for m in story.cited.values() if principal.access.is_private(m.namespace)]:

@@ -27,10 +27,10 @@ def most_alike(services: Services, tenant_id: str, namespaces: Sequence[str], te
     terms = dict.fromkeys(analyzer.terms(text[:_CHARACTERS]))
     wanted = [term for term in terms if term not in analyzer.STOP_WORDS][:_WORDS]
     with services.search.reading(tenant_id) as (tx, index):
-        scope, postings = ReadableIndex.of(index, namespaces), index.postings(tx, wanted)
+        readable, postings = ReadableIndex.of(index, namespaces), index.postings(tx, wanted)
         # Rarity is counted among readable rows only, so that nothing hidden sways the choice.
-        counted = [(int(np.count_nonzero(scope.readable.take(postings[term][0]))), term) for term in wanted]
-        held = [(postings[term][0], scope.idf(min(n, scope.memories)), n) for n, term in sorted(counted) if n]
+        counted = [(int(np.count_nonzero(readable.mask.take(postings[term][0]))), term) for term in wanted]
+        held = [(postings[term][0], readable.idf(min(n, readable.memories)), n) for n, term in sorted(counted) if n]
         if not held:
             return []
         rare = int(np.searchsorted(np.cumsum([count for _, _, count in held]), _CANDIDATES, "right"))
@@ -40,7 +40,7 @@ def most_alike(services: Services, tenant_id: str, namespaces: Sequence[str], te
             scores = np.bincount(places, weights).astype(np.float64)
         else:
             rows, scores = held[0][0], np.zeros(len(held[0][0]))
-        current = np.flatnonzero(_current(scope, rows, services.clock()))
+        current = np.flatnonzero(_current(readable, rows, services.clock()))
         pool = current[keywords.best(scores[current], _POOL)] if rare else current[-_CANDIDATES:]
         if not len(pool):
             return []
@@ -53,7 +53,7 @@ def most_alike(services: Services, tenant_id: str, namespaces: Sequence[str], te
         return list(dict.fromkeys(index.memory_id[ranked].tolist()))[:limit]
 
 
-def _current(scope: ReadableIndex, rows: NDArray[np.int32], now: float) -> Mask:
-    index = scope.index
-    current: Mask = scope.readable[rows] & (index.valid_until[rows] == np.inf) & (index.expires_at[rows] > now)
+def _current(readable: ReadableIndex, rows: NDArray[np.int32], now: float) -> Mask:
+    index = readable.index
+    current: Mask = readable.mask[rows] & (index.valid_until[rows] == np.inf) & (index.expires_at[rows] > now)
     return current

@@ -4,17 +4,13 @@ from memhold.clock import iso, iso_or_none
 from memhold.schemas.base import Result
 from memhold.storage.records import Memory
 from memhold.text.quoting import shorten
+from memhold.text.titles import shown_title
 
-TITLE_LENGTH = 80
 SNIPPET_LENGTH = 300
 
 
 def title_of(memory: Memory) -> str:
-    """A memory saved without a title goes by its first line."""
-    if memory.title.strip():
-        return memory.title
-    first_line = memory.content.lstrip()[: 4 * TITLE_LENGTH].partition("\n")[0]
-    return shorten(" ".join(first_line.split()), TITLE_LENGTH)
+    return shown_title(memory.title, memory.content)
 
 
 def state_of(memory: Memory, now: float) -> str:

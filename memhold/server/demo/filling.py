@@ -19,6 +19,7 @@ from memhold.memory.editing import forget, links, save, update
 from memhold.memory.reading import entities, get
 from memhold.memory.team import board
 from memhold.schemas.accounts import Invitation, Membership, NewAgent, NewUser, TenantChange, TenantName
+from memhold.schemas.entities import EntityCard
 from memhold.schemas.grants import NewGrant
 from memhold.schemas.keys import NewKey
 from memhold.storage.accounts import credentials
@@ -150,4 +151,4 @@ class InventedTeam:
 
     def _describe(self, card: Entry) -> None:
         author = next(iter(self._agents.values()))
-        entities.define(self._services, author, entities.EntityCard.parse(card | {"namespace": "shared"}))
+        entities.define(self._services, author, EntityCard.parse(card | {"namespace": "shared"}))

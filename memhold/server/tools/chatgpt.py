@@ -5,7 +5,6 @@ import json
 from memhold.auth.principals import Principal
 from memhold.memory.core.services import Services
 from memhold.memory.reading import get
-from memhold.memory.search import find
 from memhold.schemas.base import Reply
 from memhold.schemas.chatgpt import (
     Citation,
@@ -15,6 +14,7 @@ from memhold.schemas.chatgpt import (
     FetchReply,
     FetchRequest,
 )
+from memhold.schemas.search import SearchRequest
 from memhold.server.tools.search import counted_search
 from memhold.server.tools.tool import Tool
 
@@ -30,7 +30,7 @@ def _url(services: Services, memory_id: int) -> str:
 
 
 def _search(services: Services, principal: Principal, request: CitationSearchRequest) -> CitationSearchReply:
-    found = counted_search(services, principal, find.SearchRequest.parse({"query": request.query}))
+    found = counted_search(services, principal, SearchRequest.parse({"query": request.query}))
     results = [
         Citation(id=str(hit["id"]), title=hit["title"], url=_url(services, hit["id"]), text=hit["snippet"])
         for hit in found["results"]

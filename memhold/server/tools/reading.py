@@ -5,6 +5,7 @@ from memhold.memory.editing import links
 from memhold.memory.reading import get, timeline
 from memhold.memory.upkeep import status
 from memhold.schemas.base import Arguments, Result
+from memhold.schemas.timeline import TimelineReply, TimelineRequest
 from memhold.server.tools.tool import Tool
 from memhold.text.quoting import NOTICE, frame, quote
 
@@ -39,14 +40,13 @@ def _memory(result: Result) -> str:
     return "\n".join(lines)
 
 
-def _timeline(result: Result) -> str:
-    entries = result["results"]
-    if not entries:
+def _timeline(page: TimelineReply) -> str:
+    if not page.results:
         return "No memories match. Try fewer filters; memory_status lists the namespaces that you may read."
-    lines = [f"{len(entries)} of {result['total']}, newest first. {NOTICE}"]
-    lines += [quote(entry, entry["snippet"]) for entry in entries]
-    if result["next_cursor"]:
-        lines.append(f"For more, pass cursor={result['next_cursor']}")
+    lines = [f"{len(page.results)} of {page.total}, newest first. {NOTICE}"]
+    lines += [quote(entry.as_json(), entry.snippet) for entry in page.results]
+    if page.next_cursor:
+        lines.append(f"For more, pass cursor={page.next_cursor}")
     return "\n".join(lines)
 
 
@@ -96,7 +96,7 @@ TOOLS = [
         name="memory_timeline",
         title="List memories",
         description="List memories newest first, a page at a time.",
-        arguments=timeline.TimelineRequest,
+        arguments=TimelineRequest,
         run=timeline.timeline,
         render=_timeline,
     ),

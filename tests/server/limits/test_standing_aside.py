@@ -3,6 +3,8 @@
 import math
 import time
 
+import pytest
+
 from memhold.server.limits.capacity import Capacity
 from memhold.server.limits.scheduler import Scheduler
 from memhold.server.limits.traffic import Traffic
@@ -21,9 +23,15 @@ def test_it_pauses_for_another_tenant_and_never_for_good():
         assert time.monotonic() - began >= 0.01
 
 
-def test_only_a_backlog_stands_aside(own_server):
-    team, asked = own_server.team(), []
-    own_server.runtime.services.search.embedder.stand_aside = lambda tenant_id, worked: asked.append(tenant_id)
+@pytest.fixture
+def asked(monkeypatch):
+    tenants = []
+    monkeypatch.setattr(Scheduler, "stand_aside", lambda self, tenant_id, worked: tenants.append(tenant_id))
+    return tenants
+
+
+def test_only_a_backlog_stands_aside(asked, own_server):
+    team = own_server.team()
     agent = team.agent("bot")
     agent.save("the van is green")
     agent.settle()
