@@ -1,9 +1,5 @@
 """Looking for the conflicts of one memory, or of a namespace a page at a time."""
 
-from typing import Annotated
-
-from pydantic import Field
-
 from memhold.auth.principals import Principal
 from memhold.errors import Invalid
 from memhold.memory.conflicts import compare, describe, hints
@@ -11,22 +7,14 @@ from memhold.memory.conflicts.compare import Finding
 from memhold.memory.core import views
 from memhold.memory.core.services import Services
 from memhold.memory.core.visibility import find, reachable
-from memhold.schemas.base import Arguments, Id, Number, Result
-from memhold.schemas.names import Pattern
+from memhold.schemas.conflicts import CheckRequest, ConflictPair, MemoryChecked, NamespacesChecked
 from memhold.storage.vault import pairs
 from memhold.storage.vault.pairs import Ids
 
 MEMORIES_A_CALL = 300
 
 
-class CheckRequest(Arguments):
-    id: Id | None = None
-    namespace: Annotated[Pattern | None, Field(description="May hold *")] = None
-    limit: Annotated[Number, Field(ge=1, le=100)] = 20
-    cursor: Id | None = None
-
-
-def check(services: Services, principal: Principal, request: CheckRequest) -> Result:
+def check(services: Services, principal: Principal, request: CheckRequest) -> MemoryChecked | NamespacesChecked:
     if request.id is None:
         return _check_namespaces(services, principal, request)
     if request.namespace or request.cursor:
@@ -44,10 +32,10 @@ def check(services: Services, principal: Principal, request: CheckRequest) -> Re
     retired = (
         [] if memory.live(now) else [f"#{memory.id} is {views.state_of(memory, now)}, so it conflicts with nothing."]
     )
-    return {"id": memory.id, "conflicts": found, "checked": 1, "next_cursor": None, "warnings": retired}
+    return MemoryChecked(id=memory.id, conflicts=found, warnings=retired)
 
 
-def _check_namespaces(services: Services, principal: Principal, request: CheckRequest) -> Result:
+def _check_namespaces(services: Services, principal: Principal, request: CheckRequest) -> NamespacesChecked:
     """Newest first. The cursor is the id of the last memory checked."""
     now, vault = services.clock(), services.vault(principal)
     with vault.read() as tx:
@@ -55,7 +43,7 @@ def _check_namespaces(services: Services, principal: Principal, request: CheckRe
         ids = pairs.live_ids(tx, within, now, request.cursor, MEMORIES_A_CALL + 1)
         subjects = compare.briefs(tx, ids[:MEMORIES_A_CALL], now)
     found: dict[Ids, Finding] = {}
-    described: list[Result] = []
+    described: list[ConflictPair] = []
     checked = 0
     while checked < min(len(ids), MEMORIES_A_CALL) and len(found) < request.limit:
         subject = subjects.get(ids[checked])
@@ -72,4 +60,6 @@ def _check_namespaces(services: Services, principal: Principal, request: CheckRe
                     found[finding.ids] = finding
                     described.append(describe.as_pair(tx, principal, finding, now))
     hints.keep_for(services, principal, list(found.values()))
-    return {"conflicts": described, "checked": checked, "next_cursor": ids[checked - 1] if checked < len(ids) else None}
+    return NamespacesChecked(
+        conflicts=described, checked=checked, next_cursor=ids[checked - 1] if checked < len(ids) else None
+    )

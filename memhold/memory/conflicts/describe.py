@@ -4,7 +4,8 @@ from memhold.auth.access import Level
 from memhold.auth.principals import Principal
 from memhold.memory.conflicts.compare import Finding
 from memhold.memory.core import views
-from memhold.schemas.base import Result
+from memhold.schemas.conflicts import ConflictHint, ConflictPair, Disagreement
+from memhold.schemas.memories import MemorySummary
 from memhold.storage.interface import Tx
 from memhold.storage.vault import memories
 from memhold.text.quoting import shorten
@@ -12,44 +13,48 @@ from memhold.text.quoting import shorten
 _VALUE_LENGTH = 80
 
 
-def as_hint(tx: Tx, principal: Principal, finding: Finding, subject_id: int, now: float) -> Result:
-    """The memory that the subject is at odds with. Its snippet is the sentence in question."""
-    other = "earlier" if finding.later.id == subject_id else "later"
-    return _side(tx, finding, other, now) | _verdict(principal, finding)
-
-
-def as_pair(tx: Tx, principal: Principal, finding: Finding, now: float) -> Result:
-    sides = {side: _side(tx, finding, side, now) for side in ("earlier", "later")}
-    ids = [finding.earlier.id, finding.later.id]
-    return {"id": finding.earlier.id, "ids": ids, **sides, **_verdict(principal, finding)}
-
-
-def for_proposal(hint: Result) -> Result:
-    """A proposed memory is not stored yet, so no call can name it."""
-    call, command = _saving_anew("TEXT", hint["id"]) if hint["settle"] else (None, None)
-    return hint | {"settle": call, "settle_command": command, "dismiss": None}
-
-
-def _side(tx: Tx, finding: Finding, side: str, now: float) -> Result:
+def as_hint(tx: Tx, principal: Principal, finding: Finding, subject_id: int, now: float) -> ConflictHint:
+    """The memory that the subject contradicts."""
     clash = finding.contradiction
-    brief, sentence = (
-        (finding.earlier, clash.earlier_sentence) if side == "earlier" else (finding.later, clash.later_sentence)
+    if finding.later.id == subject_id:
+        other = _side(tx, finding.earlier.id, clash.earlier_sentence, now)
+    else:
+        other = _side(tx, finding.later.id, clash.later_sentence, now)
+    return ConflictHint(**dict(other), **dict(_disagreement(principal, finding)))
+
+
+def as_pair(tx: Tx, principal: Principal, finding: Finding, now: float) -> ConflictPair:
+    return ConflictPair(
+        id=finding.earlier.id,
+        ids=[finding.earlier.id, finding.later.id],
+        earlier=_side(tx, finding.earlier.id, finding.contradiction.earlier_sentence, now),
+        later=_side(tx, finding.later.id, finding.contradiction.later_sentence, now),
+        **dict(_disagreement(principal, finding)),
     )
-    memory = memories.get_many(tx, [brief.id])[brief.id]
-    return views.summary(memory, now, shorten(sentence, views.SNIPPET_LENGTH))
 
 
-def _verdict(principal: Principal, finding: Finding) -> Result:
+def for_proposal(hint: ConflictHint) -> ConflictHint:
+    """A proposed memory is not stored yet, so no call can name it."""
+    call, command = _saving_anew("TEXT", hint.id) if hint.settle else (None, None)
+    return hint.model_copy(update={"settle": call, "settle_command": command, "dismiss": None})
+
+
+def _side(tx: Tx, memory_id: int, sentence: str, now: float) -> MemorySummary:
+    memory = memories.get_many(tx, [memory_id])[memory_id]
+    return MemorySummary(**dict(views.summary(memory, now, shorten(sentence, views.SNIPPET_LENGTH))))
+
+
+def _disagreement(principal: Principal, finding: Finding) -> Disagreement:
     clash = finding.contradiction
     call, command = _settling(principal, finding)
-    return {
-        "reason": clash.reason,
-        "was": shorten(clash.was, _VALUE_LENGTH) or None,
-        "now": shorten(clash.now, _VALUE_LENGTH) or None,
-        "settle": call,
-        "settle_command": command,
-        "dismiss": f'memory_review(action="dismiss", ids=[{finding.earlier.id}, {finding.later.id}])',
-    }
+    return Disagreement(
+        reason=clash.reason,
+        was=shorten(clash.was, _VALUE_LENGTH) or None,
+        now=shorten(clash.now, _VALUE_LENGTH) or None,
+        settle=call,
+        settle_command=command,
+        dismiss=f'memory_review(action="dismiss", ids=[{finding.earlier.id}, {finding.later.id}])',
+    )
 
 
 def _settling(principal: Principal, finding: Finding) -> tuple[str | None, str | None]:

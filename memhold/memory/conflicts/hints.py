@@ -11,6 +11,7 @@ from memhold.memory.conflicts.compare import QUICK, THOROUGH, Effort, Finding
 from memhold.memory.core.services import Services
 from memhold.memory.core.visibility import reachable
 from memhold.schemas.base import Result
+from memhold.schemas.conflicts import ConflictHint
 from memhold.storage.interface import Tx
 from memhold.storage.vault import pairs
 from memhold.storage.vault.pairs import Brief
@@ -20,24 +21,35 @@ _MARKS_SHOWN = 10
 
 
 def with_hints(services: Services, principal: Principal, result: Result, title: str = "", content: str = "") -> Result:
-    """Adds `conflicts` to the result of a committed save or edit. A proposed memory is not stored, so give its text."""
-    now, proposed = services.clock(), result["status"] == "proposed"
+    place = result["namespace"] if result["status"] == "proposed" else None
     try:
-        with services.vault(principal).read() as tx:
-            readable = reachable(tx, principal)
-            subject = compare.briefs(tx, [result["id"]], now).get(result["id"])
-        if proposed:
-            speaker = principal.author.user_id or principal.author.agent_id
-            draft = Brief(result["id"], result["namespace"], title, content[:READ_CHARACTERS], 0, now, speaker, b"")
-            subject = draft if content else None
-        hints = (
-            examine(services, principal, subject, readable, HINTS_SHOWN, QUICK, stored=not proposed) if subject else []
-        )
+        hints = conflicts_of(services, principal, result["id"], proposed_in=place, title=title, content=content)
     except Unavailable as error:
-        # The change is on disk, and the reply must say so.
         warning = f"It was not checked for conflicts: {error.message} Try memory_check_contradictions later."
         return result | {"conflicts": [], "warnings": [*result.get("warnings", ()), warning]}
-    return result | {"conflicts": hints}
+    return result | {"conflicts": [hint.as_json() for hint in hints]}
+
+
+def conflicts_of(
+    services: Services,
+    principal: Principal,
+    memory_id: int,
+    *,
+    proposed_in: str | None = None,
+    title: str = "",
+    content: str = "",
+) -> list[ConflictHint]:
+    """For the reply to a committed save or edit. A proposed memory is not stored, so give its namespace and text."""
+    now = services.clock()
+    with services.vault(principal).read() as tx:
+        readable = reachable(tx, principal)
+        subject = None if proposed_in else compare.briefs(tx, [memory_id], now).get(memory_id)
+    if proposed_in and content:
+        speaker = principal.author.user_id or principal.author.agent_id
+        subject = Brief(memory_id, proposed_in, title, content[:READ_CHARACTERS], 0, now, speaker, b"")
+    if subject is None:
+        return []
+    return examine(services, principal, subject, readable, HINTS_SHOWN, QUICK, stored=not proposed_in)
 
 
 def examine(
@@ -49,7 +61,7 @@ def examine(
     effort: Effort,
     *,
     stored: bool,
-) -> list[Result]:
+) -> list[ConflictHint]:
     now = services.clock()
     nearby = nearby_ids(services, principal, subject, readable, effort)
     with services.vault(principal).read() as tx:

@@ -1,25 +1,14 @@
 """The open conflicts that saves, checks and upkeep have found. It compares no new pairs, so it is quick."""
 
-from typing import Annotated
-
-from pydantic import Field
-
 from memhold.auth.principals import Principal
 from memhold.memory.conflicts import compare, describe
 from memhold.memory.core.services import Services
 from memhold.memory.core.visibility import reachable
-from memhold.schemas.base import Arguments, Number, Result
-from memhold.schemas.names import Pattern
+from memhold.schemas.conflicts import ConflictsRequest, OpenConflicts
 from memhold.storage.vault import pairs
 
 
-class ConflictsRequest(Arguments):
-    namespace: Pattern | None = None
-    limit: Annotated[Number, Field(ge=1, le=100)] = 20
-    cursor: Annotated[str, Field(pattern=r"^[0-9]{1,16}-[0-9]{1,16}$")] | None = None
-
-
-def open_conflicts(services: Services, principal: Principal, request: ConflictsRequest) -> Result:
+def open_conflicts(services: Services, principal: Principal, request: ConflictsRequest) -> OpenConflicts:
     """Newest first: those with a memory in the namespace, where the caller may read both."""
     now = services.clock()
     low, _, high = (request.cursor or "").partition("-")
@@ -38,4 +27,4 @@ def open_conflicts(services: Services, principal: Principal, request: ConflictsR
         ]
         total = pairs.count(tx, "conflict", within, readable, now)
     next_cursor = "-".join(map(str, page[-1])) if len(found) > len(page) else None
-    return {"conflicts": described, "total": total, "next_cursor": next_cursor}
+    return OpenConflicts(conflicts=described, total=total, next_cursor=next_cursor)

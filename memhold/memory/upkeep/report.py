@@ -9,7 +9,7 @@ from pydantic import Field
 from memhold.auth.principals import Principal
 from memhold.clock import DAY, iso, iso_or_none
 from memhold.errors import Unavailable
-from memhold.memory.conflicts.listing import ConflictsRequest, open_conflicts
+from memhold.memory.conflicts.listing import open_conflicts
 from memhold.memory.core import views
 from memhold.memory.core.search_tally import KEPT_DAYS
 from memhold.memory.core.services import Services
@@ -18,6 +18,7 @@ from memhold.memory.editing.supersession import successors
 from memhold.memory.upkeep import clusters, scan, sweep
 from memhold.memory.upkeep.feedback import verdict_counts
 from memhold.schemas.base import Arguments, Number, Result
+from memhold.schemas.conflicts import ConflictsRequest
 from memhold.schemas.names import Pattern
 from memhold.storage.accounts import agents
 from memhold.storage.accounts import upkeep as runs

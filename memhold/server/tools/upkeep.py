@@ -4,19 +4,20 @@ from memhold.auth.access import Level
 from memhold.memory.conflicts import check
 from memhold.memory.upkeep import feedback, sweep
 from memhold.schemas.base import Result
+from memhold.schemas.conflicts import CheckRequest, MemoryChecked, NamespacesChecked
 from memhold.server.tools.conflict_text import render_hints, render_pair
 from memhold.server.tools.tool import Tool
 from memhold.text.quoting import NOTICE, one_line, quote
 
 
-def _checked(result: Result) -> str:
-    if "id" in result:
-        return render_hints(result).lstrip() or f"No conflict found for #{result['id']}."
-    found = result["conflicts"]
-    lines = [f"Checked {result['checked']} memories, newest first: {len(found) or 'no'} probable conflicts."]
+def _checked(result: MemoryChecked | NamespacesChecked) -> str:
+    if isinstance(result, MemoryChecked):
+        return render_hints(result.id, result.conflicts).lstrip() or f"No conflict found for #{result.id}."
+    found = result.conflicts
+    lines = [f"Checked {result.checked} memories, newest first: {len(found) or 'no'} probable conflicts."]
     lines += [NOTICE, *map(render_pair, found)] if found else []
-    if result["next_cursor"]:
-        lines.append(f"To check the older ones, pass cursor={result['next_cursor']}.")
+    if result.next_cursor:
+        lines.append(f"To check the older ones, pass cursor={result.next_cursor}.")
     return "\n".join(lines)
 
 
@@ -64,7 +65,7 @@ TOOLS = [
         name="memory_check_contradictions",
         title="Check for conflicts",
         description="Find what probably contradicts one memory (id) or those of a namespace. Retires nothing.",
-        arguments=check.CheckRequest,
+        arguments=CheckRequest,
         run=check.check,
         render=_checked,
     ),

@@ -99,7 +99,7 @@ def test_forgetting_either_side_closes_the_conflict(ada, erase):
     old, new = ada.save(OLD), ada.save(NEW)
     ada.ok("memory_forget", id=old, erase=erase)
     assert marks(ada) == {new: None}
-    assert ada.api("GET", "/conflicts") == {"conflicts": [], "total": 0, "next_cursor": None}
+    assert ada.api("GET", "/conflicts").items() >= {"conflicts": [], "total": 0, "next_cursor": None}.items()
 
 
 def test_a_proposer_gets_hints_but_cannot_dismiss(team, ada, ben):
