@@ -4,6 +4,7 @@ It reads no more of a message than it must, so it serves every protocol version 
 tells searches and primers which project the client has open.
 """
 
+import base64
 import json
 import threading
 import time
@@ -28,6 +29,8 @@ WAKE_SECONDS = 20.0
 _CALLS_AT_ONCE = 8
 _VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 _ROOTS_ID = "memhold-roots"
+# The parameter that the `Mcp-Name` header repeats, by method.
+_NAMED_BY = {"tools/call": "name", "prompts/get": "name", "resources/read": "uri"}
 _PROJECT_ARGUMENT = {"memory_search": "favour", "memory_context": "namespace"}
 
 
@@ -114,10 +117,12 @@ class Bridge:
         raise Unavailable(f"{self._identity.url} refused: {response.reason()}{advice}")
 
     def _post(self, request: Message) -> Response:
-        method, name = str(request["method"]), _dig(request, "params", "name")
+        method = str(request["method"])
         version = _dig(request, "params", "_meta", _VERSION_KEY) or (method != "initialize" and self._version)
-        routing = {"MCP-Protocol-Version": version, "Mcp-Method": method, "Mcp-Name": name}
+        routing = {"MCP-Protocol-Version": version, "Mcp-Method": method}
         headers = {key: v for key, v in routing.items() if isinstance(v, str) and v.isascii() and v.isprintable()}
+        if method in _NAMED_BY and isinstance(name := _dig(request, "params", _NAMED_BY[method]), str):
+            headers["Mcp-Name"] = _header_value(name)
         headers["Accept"] = "application/json, text/event-stream"
 
         def send() -> Response:
@@ -139,6 +144,14 @@ class Bridge:
         with self._writing:
             self._output.write(json.dumps(message, separators=(",", ":")).encode() + b"\n")
             self._output.flush()
+
+
+def _header_value(text: str) -> str:
+    """The protocol's base64 form, for text that a header would change or that looks like that form already."""
+    looks_encoded = text.startswith("=?base64?") and text.endswith("?=")
+    if text.isascii() and text.isprintable() and text == text.strip() and not looks_encoded:
+        return text
+    return f"=?base64?{base64.b64encode(text.encode(errors='replace')).decode()}?="
 
 
 def _memories_in(request: Message, reply: Message) -> str:

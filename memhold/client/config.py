@@ -15,6 +15,7 @@ from memhold import local_files
 from memhold.client import saved_login
 from memhold.client.http import Client, base_url
 from memhold.client.saved_login import Login, LoginClient
+from memhold.client.transports import Transport, through_httpx
 from memhold.errors import Invalid, Unauthenticated
 
 
@@ -32,8 +33,10 @@ class Target(NamedTuple):
         """Stays the same for one agent on one server, though a login's token changes."""
         return self.login.account if self.login else self.token
 
-    def client(self, timeout: float) -> Client:
-        return LoginClient(logins_file(), self.login, timeout) if self.login else Client(self.url, self.token, timeout)
+    def client(self, timeout: float, transport: Transport = through_httpx) -> Client:
+        if self.login:
+            return LoginClient(logins_file(), self.login, timeout, transport)
+        return Client(self.url, self.token, timeout, transport)
 
 
 def environment() -> Mapping[str, str]:

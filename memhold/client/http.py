@@ -1,12 +1,13 @@
-"""A client for the server's HTTP API. Standard library only, since hooks import it on every prompt."""
+"""A client for the server's HTTP API. Hooks import it on every prompt, so it imports nothing heavy until it sends."""
 
-import http.client
 import json
 from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 from urllib.parse import urlencode, urlsplit
 
 from memhold import __version__
+from memhold.client.transports import Incoming, Request, Transport, proxy_for, through_httpx
 from memhold.errors import Invalid, MemholdError, Unavailable
 from memhold.local_files import LOOPBACK_HOSTS
 
@@ -69,7 +70,7 @@ def base_url(url: str) -> str:
     """The server's URL without `/mcp` or a final slash."""
     try:
         parts = urlsplit(url.strip())
-        # http.client can send neither a password nor a path outside ASCII, and raises as it encodes a bad host name.
+        # A request line carries neither a password nor a path outside ASCII. A bad host name raises as it is encoded.
         plain = not {" ", "@"} & set(parts.netloc) and all("!" <= character <= "~" for character in parts.path)
         if parts.scheme in ("http", "https") and _is_host(parts.hostname or "") and parts.port != 0 and plain:
             return f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/').removesuffix('/mcp')}"
@@ -86,12 +87,15 @@ def _is_host(name: str) -> bool:
 class Client:
     """Follows no redirect, so a token goes only to the URL that it was given for."""
 
-    def __init__(self, url: str, token: str | None = None, timeout: float = 60) -> None:
+    def __init__(
+        self, url: str, token: str | None = None, timeout: float = 60, transport: Transport = through_httpx
+    ) -> None:
         if token and not (token.isascii() and token.isprintable()):
             raise Invalid("The token holds characters that no key has. Check --token or MEMHOLD_TOKEN.")
         self.url = base_url(url)
         self.token = token
         self.timeout = timeout
+        self._transport = transport
 
     def tool(self, name: str, /, **arguments: Any) -> Answer:
         reply = self.request("POST", f"/tools/{name}", arguments)
@@ -107,60 +111,39 @@ class Client:
 
     def stream(self, method: str, path: str, body: Mapping[str, Any] | None = None) -> Iterator[dict[str, Any]]:
         """For a route that answers in JSON Lines. A reply that is cut short is an error."""
-        connection = self._connect()
         try:
-            raw = self._start(connection, method, *self._encode(method, path, body or {}), {})
-            if raw.status != 200:
-                raise self._refusal(_whole(raw))
-            # Unlike iterating over `raw`, read1 raises when the last chunk never comes.
-            rest = b""
-            while chunk := raw.read1(65536):
-                *lines, rest = (rest + chunk).split(b"\n")
-                for line in (Response(raw.status, {}, line) for line in lines):
-                    if not (event := line.fields()):
-                        raise self._refusal(line)
-                    yield _Reply(self.url, event)
-        except (OSError, http.client.HTTPException) as error:
+            with self._open(method, *self._encode(method, path, body or {}), {}) as incoming:
+                if incoming.status != 200:
+                    raise self._refusal(_whole(incoming))
+                pending: list[bytes] = []
+                for chunk in incoming.chunks:
+                    *ends, rest = chunk.split(b"\n")
+                    for end in ends:
+                        line, pending = Response(incoming.status, {}, b"".join([*pending, end])), []
+                        if not (event := line.fields()):
+                            raise self._refusal(line)
+                        yield _Reply(self.url, event)
+                    pending.append(rest)
+        except OSError as error:
             raise self._unreachable(error) from error
-        finally:
-            connection.close()
 
     def send(
         self, method: str, path: str, body: bytes | None = None, headers: Mapping[str, str] | None = None
     ) -> Response:
         """Any request, to a path below the server's URL. Raises only `Unreachable`."""
-        connection = self._connect()
         try:
-            raw = self._start(connection, method, path, body, headers or {})
-            return _whole(raw)
-        except (OSError, http.client.HTTPException) as error:
+            with self._open(method, path, body, headers or {}) as incoming:
+                return _whole(incoming)
+        except OSError as error:
             raise self._unreachable(error) from error
-        finally:
-            connection.close()
 
-    def _connect(self) -> http.client.HTTPConnection:
-        parts = urlsplit(self.url)
-        kind = http.client.HTTPSConnection if parts.scheme == "https" else http.client.HTTPConnection
-        return kind(parts.netloc, timeout=self.timeout)
-
-    def _start(
-        self,
-        connection: http.client.HTTPConnection,
-        method: str,
-        path: str,
-        body: bytes | None,
-        headers: Mapping[str, str],
-    ) -> http.client.HTTPResponse:
+    def _open(
+        self, method: str, path: str, body: bytes | None, headers: Mapping[str, str]
+    ) -> AbstractContextManager[Incoming]:
         usual = {"User-Agent": f"memhold/{__version__}", "Content-Type": "application/json"}
         if self.token:
             usual["Authorization"] = f"Bearer {self.token}"
-        try:
-            connection.request(method, urlsplit(self.url).path + path, body, usual | dict(headers))
-        except (BrokenPipeError, ConnectionResetError):
-            # The server may refuse a large body before it has all arrived; its reason is then waiting.
-            if connection.sock is None:
-                raise
-        return connection.getresponse()
+        return self._transport(Request(method, self.url + path, body, usual | dict(headers), self.timeout))
 
     @staticmethod
     def _encode(method: str, path: str, arguments: Mapping[str, Any]) -> tuple[str, bytes | None]:
@@ -184,16 +167,26 @@ class Client:
         moved = f", pointing to {response.headers['location']}" if "location" in response.headers else ""
         return Unreachable(f"{answered}{moved}, not as memhold does. Check the URL.")
 
-    def _unreachable(self, error: Exception) -> Unreachable:
-        cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
-        if not isinstance(error, ConnectionRefusedError):
+    def _unreachable(self, error: OSError) -> Unreachable:
+        cause = error.strerror or str(error) or type(error).__name__
+        if _is_proxied(self.url):
+            advice = "Check the URL and the proxy: see HTTPS_PROXY and NO_PROXY."
+        elif not isinstance(error, ConnectionRefusedError):
             advice = "Check the URL, the network and the server."
         elif urlsplit(self.url).hostname in LOOPBACK_HOSTS:
             advice = "Start it with `memhold serve`, or set MEMHOLD_URL."
         else:
             advice = "Check the URL, and that the server is running."
-        return Unreachable(f"Cannot reach {self.url}: {cause}. {advice}")
+        return Unreachable(f"Cannot reach {self.url}: {cause.rstrip('.')}. {advice}")
 
 
-def _whole(raw: http.client.HTTPResponse) -> Response:
-    return Response(raw.status, {name.lower(): value for name, value in raw.getheaders()}, raw.read())
+def _is_proxied(url: str) -> bool:
+    try:
+        return proxy_for(url) is not None
+    except OSError:  # a proxy of a kind that cannot be used
+        return True
+
+
+def _whole(incoming: Incoming) -> Response:
+    headers = {name.lower(): value for name, value in incoming.headers}
+    return Response(incoming.status, headers, b"".join(incoming.chunks))

@@ -10,6 +10,7 @@ from memhold import local_files
 from memhold.client import config
 from memhold.client.http import Client, Unreachable
 from memhold.client.private_files import read_record, write_record
+from memhold.client.transports import Transport, through_httpx
 from memhold.errors import Invalid, Unauthenticated
 
 T = TypeVar("T")
@@ -29,24 +30,26 @@ class Identity(NamedTuple):
     renewed: bool = False
     """True if the token is looked up for each request, since a login's changes while the bridge runs."""
 
-    def client(self, timeout: float) -> Client:
+    def client(self, timeout: float, transport: Transport = through_httpx) -> Client:
         # The local server may have moved to another port since set-up.
         moved = local_files.read(self.local_data / local_files.SERVER_URL) if self.local_data else None
         url = moved or self.url
-        return config.find_target(url).client(timeout) if self.renewed else Client(url, self.token, timeout)
+        if self.renewed:
+            return config.find_target(url).client(timeout, transport)
+        return Client(url, self.token, timeout, transport)
 
-    def reach(self, call: Callable[[Client], T], timeout: float) -> T:
+    def reach(self, call: Callable[[Client], T], timeout: float, transport: Transport = through_httpx) -> T:
         """Starts the local server if it is not running. A refused connection carried nothing, so nothing runs twice."""
         deadline = time.monotonic() + timeout
         try:
-            return call(self.client(timeout))
+            return call(self.client(timeout, transport))
         except Unreachable as error:
             if self.local_data is None or not isinstance(error.__cause__, ConnectionRefusedError):
                 raise
         from memhold.client.local_server import ensure_running
 
         ensure_running(self.local_data, timeout)
-        return call(self.client(max(0.05, deadline - time.monotonic())))
+        return call(self.client(max(0.05, deadline - time.monotonic()), transport))
 
 
 def identity_file(editor: str) -> Path:

@@ -17,6 +17,7 @@ from memhold import local_files
 from memhold.client import config
 from memhold.client.http import Client, Unreachable
 from memhold.client.private_files import locked, read_record, write_record
+from memhold.client.transports import through_urllib
 from memhold.errors import CannotStart, Unavailable
 
 TIMEOUT = 60
@@ -93,7 +94,7 @@ def _spawn(data: Path) -> subprocess.Popen[bytes] | None:
 def _answers(data: Path) -> bool:
     url = local_files.read(data / local_files.SERVER_URL)
     try:
-        return url is not None and "status" in Client(url, timeout=2).send("GET", "/health").fields()
+        return url is not None and "status" in Client(url, None, 2, through_urllib).send("GET", "/health").fields()
     except Unreachable:
         return False
 

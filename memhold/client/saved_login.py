@@ -3,13 +3,13 @@
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from http.client import HTTPConnection, HTTPResponse
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from memhold.client.http import Client, Response, Unreachable
 from memhold.client.private_files import locked, read_record, write_record
+from memhold.client.transports import Incoming, Transport, through_httpx, through_urllib
 from memhold.errors import Invalid, Unauthenticated, Unavailable
 
 CLIENT_ID = "memhold-cli"
@@ -64,7 +64,8 @@ def editing(file: Path) -> Iterator[dict[str, Login]]:
 def post(url: str, endpoint: str, timeout: float, **fields: str) -> Response:
     body = urlencode({"client_id": CLIENT_ID, **fields}).encode()
     headers = {"Content-Type": "application/x-www-form-urlencoded"}
-    return Client(url, timeout=timeout).send("POST", endpoint, body, headers)
+    # Through urllib, since a hook may be the one that refreshes a login.
+    return Client(url, timeout=timeout, transport=through_urllib).send("POST", endpoint, body, headers)
 
 
 def fresh(file: Path, login: Login) -> Login:
@@ -97,23 +98,22 @@ def refreshed(file: Path, stale: Login) -> Login:
 class LoginClient(Client):
     """Keeps its access token fresh, however long the command runs."""
 
-    def __init__(self, file: Path, login: Login, timeout: float) -> None:
-        super().__init__(login.url, login.access_token, timeout)
+    def __init__(self, file: Path, login: Login, timeout: float, transport: Transport = through_httpx) -> None:
+        super().__init__(login.url, login.access_token, timeout, transport)
         self._file = file
         self._login = login
 
-    def _start(
-        self, connection: HTTPConnection, method: str, path: str, body: bytes | None, headers: Mapping[str, str]
-    ) -> HTTPResponse:
+    @contextmanager
+    def _open(self, method: str, path: str, body: bytes | None, headers: Mapping[str, str]) -> Iterator[Incoming]:
         self._use(fresh(self._file, self._login))
-        response = super()._start(connection, method, path, body, headers)
-        if response.status != 401:
-            return response
+        with super()._open(method, path, body, headers) as incoming:
+            if incoming.status != 401:
+                yield incoming
+                return
         # A refused request did nothing, so it is safe to send again.
-        response.close()
-        connection.close()
         self._use(refreshed(self._file, self._login))
-        return super()._start(connection, method, path, body, headers)
+        with super()._open(method, path, body, headers) as incoming:
+            yield incoming
 
     def _use(self, login: Login) -> None:
         self._login, self.token = login, login.access_token

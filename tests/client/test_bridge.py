@@ -11,6 +11,7 @@ from memhold.client.identity import Identity, find_identity
 from tests.support.laptops import Chat, Laptop, acting_as
 from tests.support.servers import free_port
 
+HEADER_MISMATCH = -32020
 INITIALIZE = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}
 
 
@@ -109,3 +110,20 @@ def test_a_configured_remote_never_starts_a_local_server(tmp_path):
     done = laptop.memhold("mcp")
     assert (done.returncode, done.stdout, laptop.files()) == (1, b"", {})
     assert b"No credential" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "uri", ["memhold://memories/{id}", "memhold://memories/東京", " =?base64?eA==?=", "=?base64?eA==?="]
+)
+def test_a_resource_is_named_in_its_header(tmp_path, ada, uri):
+    meta = {
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": {},
+    }
+    saved = ada.save("Staging needs the VPN")
+    read = request(1, "resources/read", uri=uri.format(id=saved), _meta=meta)
+    reply = exchange(ada.client.url, ada.token, tmp_path, read)[1]
+    if "{id}" in uri:
+        assert "VPN" in reply["result"]["contents"][0]["text"]
+    else:
+        assert reply["error"]["code"] != HEADER_MISMATCH

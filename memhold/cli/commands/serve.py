@@ -1,10 +1,8 @@
-import sys
 from pathlib import Path
 
 import click
 
 from memhold.cli.session import json_option
-from memhold.errors import CannotStart
 
 
 @click.command("serve")
@@ -14,8 +12,6 @@ from memhold.errors import CannotStart
 @json_option
 def command(host: str | None, port: int | None, data: Path | None, as_json: bool) -> None:
     """Run the server."""
-    if sys.platform == "win32":
-        raise CannotStart("The server runs on Linux and macOS. On Windows, use WSL, or `memhold login URL`.")
     from memhold.server.process import serve
     from memhold.server.settings import load_settings
 

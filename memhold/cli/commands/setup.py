@@ -32,7 +32,7 @@ def command(
 ) -> None:
     """Connect an editor or coding agent, with an agent and a key of its own."""
     machine = Machine.here()
-    setup = Setup(machine, Keys(session.url, session.token), dry_run, not no_hooks, use_token)
+    setup = Setup(Keys(session.url, session.token), dry_run, not no_hooks, use_token)
     outcomes = [setup.apply(editor, remove=remove) for editor in _chosen(machine, clients, every)]
     ok = all(outcome.status != "failed" for outcome in outcomes)
     result = {"ok": ok, "dry_run": dry_run, "clients": [asdict(outcome) for outcome in outcomes]}

@@ -43,6 +43,8 @@ class Hooks:
     ticks_per_second: int = 1
     """The unit of its `timeout` field."""
     powershell: bool = False
+    without_shell: bool = False
+    """Lists a hook's arguments in `args`, for an editor whose shell depends on what is installed."""
     flat: bool = False
     """Cursor's shape: the file has a version, and an event lists its commands without groups around them."""
 
@@ -91,7 +93,7 @@ def editors(machine: Machine) -> dict[str, Editor]:
             claude,
             program="claude",
             fields=stdio,
-            hooks=Hooks(claude / "settings.json", turn | end),
+            hooks=Hooks(claude / "settings.json", turn | end, without_shell=windows),
         ),
         Editor("claude-desktop", "Claude Desktop", desktop / "claude_desktop_config.json", desktop),
         Editor(

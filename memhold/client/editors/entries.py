@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from memhold.client.editors.catalog import Editor, Hooks, Machine
+from memhold.client.editors.catalog import Editor, Hooks
 from memhold.client.editors.jsonc import Keys
 from memhold.client.editors.settings_file import Document, SettingsFile
 from memhold.client.hooks.run import TIME_LIMITS
@@ -30,9 +30,7 @@ def launcher() -> list[str]:
     return [str(python), "-P", "-m", "memhold"]
 
 
-def with_entries(
-    editor: Editor, machine: Machine, program: Sequence[str], identity: Path, *, hooks: bool = True
-) -> list[SettingsFile]:
+def with_entries(editor: Editor, program: Sequence[str], identity: Path, *, hooks: bool = True) -> list[SettingsFile]:
     """The editor's files with memhold's entries in place, not yet written."""
     flag = ["--identity", str(identity)]
 
@@ -54,12 +52,13 @@ def with_entries(
             document.put(["version"], 1)
         for event, name in hooks.events.items():
             _expect(document, ["hooks", name], list)
-            command = _shell_command([*program, "hook", event, *flag], machine, hooks)
+            command = _command_fields([*program, "hook", event, *flag], hooks)
             if ours := next(our_hooks(document, name), None):
-                document.put((*ours, "command"), command)
+                for field, value in command.items():
+                    document.put((*ours, field), value)
                 continue
             timeout = (int(TIME_LIMITS[event]) + _SPARE_SECONDS) * hooks.ticks_per_second
-            hook = {"command": command, "timeout": timeout}
+            hook = {**command, "timeout": timeout}
             group = hook if hooks.flat else {"hooks": [{"type": "command", **hook}]}
             document.put(("hooks", name, len(_at(document, ["hooks", name]) or [])), group)
 
@@ -101,7 +100,10 @@ def our_hooks(document: Document, event: str) -> Iterator[tuple[str | int, ...]]
 
 
 def _is_ours(hook: object) -> bool:
-    return isinstance(hook, dict) and bool(_OUR_HOOK.search(str(hook.get("command"))))
+    if not isinstance(hook, dict):
+        return False
+    arguments = hook["args"] if isinstance(hook.get("args"), list) else []
+    return bool(_OUR_HOOK.search(" ".join(map(str, [hook.get("command"), *arguments]))))
 
 
 def _remove_hooks(document: Document, hooks: Hooks) -> None:
@@ -150,11 +152,12 @@ def _expect(document: Document, keys: Sequence[str], kind: type) -> None:
         raise Invalid(f"{'.'.join(keys)} is not {'a list' if kind is list else 'an object'}")
 
 
-def _shell_command(words: list[str], machine: Machine, hooks: Hooks) -> str:
-    if machine.platform != "win32":
-        return shlex.join(words)
-    # Git Bash and PowerShell both take forward slashes and single quotes; they differ on a quote inside one.
-    words = [word.replace("\\", "/") for word in words]
+def _command_fields(words: list[str], hooks: Hooks) -> dict[str, object]:
+    if hooks.without_shell:
+        return {"command": words[0], "args": words[1:]}
     if not hooks.powershell:
-        return shlex.join(words)
-    return "& " + " ".join(word if shlex.quote(word) == word else "'" + word.replace("'", "''") + "'" for word in words)
+        return {"command": shlex.join(words)}
+    # PowerShell takes forward slashes and single quotes, and doubles a quote inside them.
+    words = [word.replace("\\", "/") for word in words]
+    quoted = (word if shlex.quote(word) == word else "'" + word.replace("'", "''") + "'" for word in words)
+    return {"command": "& " + " ".join(quoted)}

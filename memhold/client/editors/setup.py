@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from memhold.client.editors import entries
-from memhold.client.editors.catalog import Editor, Machine
+from memhold.client.editors.catalog import Editor
 from memhold.client.editors.keys import Keys, current_identity
 from memhold.client.editors.settings_file import SettingsFile
 from memhold.client.identity import identity_file
@@ -25,7 +25,6 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Setup:
-    machine: Machine
     keys: Keys
     dry_run: bool = False
     hooks: bool = True
@@ -63,9 +62,7 @@ class Setup:
         return Outcome(editor.name, status, identity.agent if identity else None, changes, notes)
 
     def _with_entries(self, editor: Editor) -> list[SettingsFile]:
-        return entries.with_entries(
-            editor, self.machine, entries.launcher(), identity_file(editor.name), hooks=self.hooks
-        )
+        return entries.with_entries(editor, entries.launcher(), identity_file(editor.name), hooks=self.hooks)
 
     def _write(self, files: list[SettingsFile]) -> dict[str, str]:
         changed = [file for file in files if file.changed]

@@ -13,6 +13,7 @@ from memhold.client.hooks.prose import clean
 from memhold.client.hooks.spool import Spool
 from memhold.client.identity import Identity
 from memhold.client.project import find_project
+from memhold.client.transports import through_urllib
 from memhold.errors import Forbidden, MemholdError
 from memhold.text.quoting import NOTICE, quote
 from memhold.text.secrets import redact
@@ -132,7 +133,7 @@ class Hook:
 
     def _call(self, tool: str, /, **arguments: Any) -> dict[str, Any]:
         seconds_left = max(0.05, self._deadline - time.monotonic())
-        return self._identity.reach(lambda client: client.tool(tool, **arguments).result, seconds_left)
+        return self._identity.reach(lambda client: client.tool(tool, **arguments).result, seconds_left, through_urllib)
 
     @contextmanager
     def _conversation(self) -> Iterator[Conversation]:

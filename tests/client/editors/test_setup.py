@@ -1,5 +1,4 @@
 import json
-import shlex
 import stat
 from pathlib import Path
 
@@ -173,12 +172,11 @@ def test_each_system_has_its_own_folders(tmp_path, platform, desktop, code, zed)
 def test_windows_hook_commands_survive_their_shell_and_are_found_again(tmp_path):
     machine = Machine(tmp_path, "win32", {})
     program, identity = [r"C:\Users\Zoë O'Neil\memhold.exe"], Path("key.json")
-    claude = entries.with_entries(editors(machine)["claude-code"], machine, program, identity)[1].document
-    (gemini,) = (
-        file.document for file in entries.with_entries(editors(machine)["gemini-cli"], machine, program, identity)
-    )
-    command = claude.value["hooks"]["Stop"][0]["hooks"][0]["command"]
-    assert shlex.split(command)[:3] == ["C:/Users/Zoë O'Neil/memhold.exe", "hook", "stop"]
+    claude = entries.with_entries(editors(machine)["claude-code"], program, identity)[1].document
+    (gemini,) = (file.document for file in entries.with_entries(editors(machine)["gemini-cli"], program, identity))
+    # Claude Code uses Git Bash, or PowerShell where that is absent, so its hooks go through neither.
+    hook = claude.value["hooks"]["Stop"][0]["hooks"][0]
+    assert (hook["command"], hook["args"]) == (program[0], ["hook", "stop", "--identity", "key.json"])
     assert gemini.value["hooks"]["AfterAgent"][0]["hooks"][0] == {
         "type": "command",
         "command": "& 'C:/Users/Zoë O''Neil/memhold.exe' hook stop --identity key.json",

@@ -149,4 +149,4 @@ def test_a_hook_imports_nothing_heavy(laptop):
     )
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}
     assert "memhold.client.hooks.extraction" in imported
-    assert not imported & {"mcp", "fastembed", "numpy", "pydantic", "click", "dataclasses", "platformdirs"}
+    assert not imported & {"mcp", "fastembed", "numpy", "pydantic", "click", "dataclasses", "platformdirs", "httpx2"}
