@@ -119,6 +119,11 @@ def serve(settings: Settings, *, as_json: bool = False) -> None:
     tuning.before_imports()
     logs.configure(settings.log_level)
     os.umask(0o077)
+    # Where no variable names a proxy, urllib asks macOS, which can crash a forked process. Its manual gives this cure.
+    if sys.platform == "darwin" and not any(
+        name.lower().endswith("_proxy") and os.environ[name] for name in os.environ
+    ):
+        os.environ["no_proxy"] = "*"
     # A node on PostgreSQL needs a folder only for the keys of a first start.
     keeps_files = not (settings.database_url and settings.operator_key)
     with folder_lock(settings.data) if keeps_files else nullcontext():

@@ -2,6 +2,7 @@
 
 import base64
 import hmac
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from html.parser import HTMLParser
 from http.cookies import SimpleCookie
@@ -67,11 +68,13 @@ class _CookieClient(Client):
         super().__init__(url, timeout=TIMEOUT)
         self._cookies = cookies
 
-    def _start(self, *arguments):
-        raw = super()._start(*arguments)
-        for header in raw.headers.get_all("set-cookie", ()):
-            self._cookies.load(header)
-        return raw
+    @contextmanager
+    def _open(self, *arguments):
+        with super()._open(*arguments) as incoming:
+            for name, value in incoming.headers:
+                if name == "set-cookie":
+                    self._cookies.load(value)
+            yield incoming
 
 
 class Visitor:

@@ -73,7 +73,8 @@ def _connect(name: str, flags: int = apsw.SQLITE_OPEN_READWRITE, vfs: str | None
     try:
         connection.set_busy_timeout(BUSY_SECONDS * 1000)
         connection.execute(
-            "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; "
+            # On macOS a plain fsync leaves the data in the drive's cache. Other systems ignore `fullfsync`.
+            "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; "
             "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -512; PRAGMA journal_size_limit = 8388608"
         ).fetchall()
     except apsw.Error:
