@@ -8,13 +8,13 @@ from urllib.parse import urlencode
 
 import pytest
 
-from memhold.auth.manage import grants
+from memhold.auth.context import AccountLimits
 from memhold.client.http import Refused
 from memhold.errors import Unauthenticated
 from memhold.memory.transfer import exporting
 from memhold.server.oauth.discovery import issuer_of
 from tests.support.oauth import DEVICE_GRANT, Connector, granted
-from tests.support.servers import TIMEOUT, Agent
+from tests.support.servers import TIMEOUT, Agent, ThreadServer
 from tests.support.sign_in import PASSWORD, Visitor, join
 
 
@@ -248,16 +248,17 @@ def test_a_bot_cannot_take_over_the_name_of_an_agent_with_a_private_notice(root,
         root.api("POST", "/agents", {"name": "ben-code"})
 
 
-def test_a_members_shares_leave_the_admins_room(root, ben_cli, monkeypatch):
-    monkeypatch.setattr(grants, "MOST_GRANTS", 3)
-    monkeypatch.setattr(grants, "MOST_SHARES", 2)
-    for n in range(2):
-        share(ben_cli, "user:ben", f"users/ben/{n}")
-    with pytest.raises(Refused, match="at most 2"):
-        share(ben_cli, "user:ben", "users/ben/more")
-    share(root, "user:ben", "ops")
-    with pytest.raises(Refused, match="at most 3"):
-        share(root, "user:ben", "more")
+def test_a_members_shares_do_not_count_against_the_admins_grants(tmp_path):
+    with ThreadServer(tmp_path, account_limits=AccountLimits(grants=3, shares=2)) as server:
+        team = server.team()
+        root, ben_cli = team.admin(), team.agent("ben-cli", "ben", manage=True)
+        for n in range(2):
+            share(ben_cli, "user:ben", f"users/ben/{n}")
+        with pytest.raises(Refused, match="at most 2"):
+            share(ben_cli, "user:ben", "users/ben/more")
+        share(root, "user:ben", "ops")
+        with pytest.raises(Refused, match="at most 3"):
+            share(root, "user:ben", "more")
 
 
 def test_a_suspended_teams_browser_can_sign_out(server, team):

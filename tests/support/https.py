@@ -11,7 +11,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from memhold.auth.oauth.fetching import Fetcher
+from memhold.outbound import GuardedClient
 from tests.support.servers import TIMEOUT
 
 NAME = "client.test"
@@ -41,7 +41,7 @@ class HttpsHost(ThreadingHTTPServer):
 
     def fetcher(self, **changes):
         usual = {"resolve": self.resolve, "permits": "127.0.0.1".__eq__, "tls": self._trusting, "seconds": TIMEOUT}
-        return Fetcher(**usual | changes)
+        return GuardedClient(**usual | changes)
 
     def resolve(self, name):
         self.resolved.append(name)
@@ -70,3 +70,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Location", f"{self.server.url}/moved")
         self.end_headers()
         return self.wfile.write(json.dumps(page).encode())
+
+    def do_POST(self):
+        self.body = self.rfile.read(int(self.headers["Content-Length"]))
+        self.do_GET()

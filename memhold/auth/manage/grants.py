@@ -24,10 +24,6 @@ from memhold.schemas.names import example_of
 from memhold.storage.accounts import agents, grants, passwords
 from memhold.storage.records import Grant, User
 
-# Every request weighs all of its tenant's grants.
-MOST_GRANTS = 2000
-MOST_SHARES = 100
-
 
 def _controls(admin: AdminTransaction, namespace: str) -> bool:
     if not isinstance(admin.actor, Principal):
@@ -72,14 +68,12 @@ def grant(context: Context, actor: Actor, request: NewGrant) -> GrantSet:
 
 def _check_limits(admin: AdminTransaction, new: Grant, bots: frozenset[str]) -> None:
     """Private grants are counted for their owner, since an admin can neither see nor remove them."""
-    held = grants.of_tenant(admin.tx, admin.tenant.id)
+    held, most, actor = grants.of_tenant(admin.tx, admin.tenant.id), admin.context.account_limits, admin.actor
     if not private_root(new.namespace, bots):
-        if sum(not private_root(grant.namespace, bots) for grant in held) > MOST_GRANTS:
-            raise QuotaExceeded(f"A tenant holds at most {MOST_GRANTS} grants. Use groups and patterns.")
-    elif (
-        isinstance(actor := admin.actor, Principal) and sum(actor.access.owns(g.namespace) for g in held) > MOST_SHARES
-    ):
-        raise QuotaExceeded(f"A person holds at most {MOST_SHARES} grants on their private namespaces. Revoke some.")
+        if sum(not private_root(grant.namespace, bots) for grant in held) > most.grants:
+            raise QuotaExceeded(f"A tenant holds at most {most.grants} grants. Use groups and patterns.")
+    elif isinstance(actor, Principal) and sum(actor.access.owns(grant.namespace) for grant in held) > most.shares:
+        raise QuotaExceeded(f"A person holds at most {most.shares} grants on their private namespaces. Revoke some.")
 
 
 def _exposure_warnings(admin: AdminTransaction, new: Grant, bots: frozenset[str]) -> list[str]:

@@ -11,9 +11,9 @@ from memhold.auth.context import Context
 from memhold.auth.oauth import client_metadata, clients
 from memhold.auth.oauth.client_metadata import BadMetadata
 from memhold.auth.oauth.clients import Client
-from memhold.auth.oauth.fetching import Fetcher, FetchFailed
 from memhold.auth.oauth.issuer import Issuer
 from memhold.auth.tokens import hash_secret
+from memhold.outbound import FetchFailed, GuardedClient
 from memhold.storage.accounts import oauth_clients
 from memhold.storage.interface import Tx
 
@@ -25,7 +25,7 @@ KEYS_FRESH_SECONDS, REFETCH_SECONDS = 3600, 60
 LONGEST_LIFE_SECONDS, SKEW_SECONDS = 3600, 60
 
 
-def fetch_keys(context: Context, fetcher: Fetcher, form: Mapping[str, str]) -> None:
+def fetch_keys(context: Context, fetcher: GuardedClient, form: Mapping[str, str]) -> None:
     """Gets the keys that the form's assertion will need. Call it outside any transaction."""
     now = context.clock()
     with context.store.accounts.read() as tx:

@@ -43,7 +43,8 @@ def understood(document: dict[str, Any], *, may_have_secret: bool) -> dict[str, 
     uris = list(dict.fromkeys(filter(redirects.acceptable, _strings(document, "redirect_uris"))))
     if "authorization_code" in grants and not 0 < len(uris) <= MOST_REDIRECTS:
         raise BadRedirect(
-            f"redirect_uris needs 1 to {MOST_REDIRECTS} addresses, each https or http on localhost, with no fragment."
+            f"redirect_uris needs 1 to {MOST_REDIRECTS} addresses with no fragment: "
+            "https, http on localhost, or a scheme of the app's own."
         )
     metadata = {
         "client_name": _name(document.get("client_name")),

@@ -17,7 +17,6 @@ from memhold.storage.interface import Tx
 
 COMMAND_LINE = "memhold-cli"
 UNUSED_SECONDS = 7 * DAY
-MOST_UNUSED = 5000
 
 
 @dataclass(frozen=True)
@@ -98,12 +97,12 @@ def find(tx: Tx, client_id: str, now: float) -> Client | None:
     return Client(stored.id, stored.metadata, stored.secret_hash) if stored else None
 
 
-def store(tx: Tx, client: Client, now: float) -> None:
+def store(tx: Tx, client: Client, now: float, most_unused: int) -> None:
     """Anyone can cause this. When there are too many, the oldest unused goes, so a flood shuts no newcomer out."""
     stored = StoredClient(client.id, client.metadata, client.secret_hash, now)
-    oauth_clients.put(tx, stored, now + UNUSED_SECONDS, MOST_UNUSED)
+    oauth_clients.put(tx, stored, now + UNUSED_SECONDS, most_unused)
 
 
 def safe_to_redirect(uri: str) -> bool:
     """RFC 9700 §4.11.2: anyone can register a callback, so an error goes by itself only where it can deceive nobody."""
-    return redirects.is_local(uri) or any(client.check_redirect_uri(uri) for client in BUILT_IN.values())
+    return redirects.is_loopback(uri) or any(client.check_redirect_uri(uri) for client in BUILT_IN.values())

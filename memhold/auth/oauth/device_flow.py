@@ -109,7 +109,7 @@ def look_up(context: Context, person: Principal, user_code: str) -> tuple[Client
     """RFC 8628 §5.1: a user code is short, so guessing is throttled."""
     limits, now = [throttle.Limit(("user code", user_of(person).id), FREE_GUESSES)], context.clock()
     with context.store.accounts.write(lazy=True) as tx:
-        throttle.charge(tx, limits, now)
+        throttle.charge(context, tx, limits)
         if found := _waiting(tx, _hashed(user_code), now):
             throttle.refund(tx, limits)
             return found

@@ -9,7 +9,7 @@ from memhold.auth.context import Context
 from memhold.auth.oauth import client_metadata, clients, redirects
 from memhold.auth.oauth.client_metadata import BadMetadata
 from memhold.auth.oauth.clients import Client
-from memhold.auth.oauth.fetching import Fetcher, FetchFailed
+from memhold.outbound import FetchFailed, GuardedClient
 from memhold.storage.accounts import oauth_clients
 
 log = logging.getLogger(__name__)
@@ -19,7 +19,7 @@ DOCUMENT_BYTES = 5 * 1024
 _WITHDRAWN = (404, 410)
 
 
-def bring_up_to_date(context: Context, fetcher: Fetcher, client_id: str) -> None:
+def bring_up_to_date(context: Context, fetcher: GuardedClient, client_id: str) -> None:
     """Fetches the client's document if it has one and our copy is stale. Call it outside any transaction."""
     if not client_id.startswith("https://") or client_id in clients.BUILT_IN:
         return
@@ -39,7 +39,7 @@ def bring_up_to_date(context: Context, fetcher: Fetcher, client_id: str) -> None
             raise InvalidClientError(f"The client's metadata document cannot be used: {reason}.") from None
         return
     with context.store.accounts.write(lazy=True) as tx:
-        clients.store(tx, client, context.clock())
+        clients.store(tx, client, context.clock(), context.account_limits.unused_clients)
 
 
 def _require_shape(client_id: str) -> None:

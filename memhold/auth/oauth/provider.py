@@ -1,7 +1,7 @@
 """The endpoints of the authorization server, without HTTP. Each call blocks, and some fetch a client's documents."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from authlib.oauth2.base import OAuth2Error
@@ -13,13 +13,13 @@ from memhold.auth.oauth.clients import Client
 from memhold.auth.oauth.code_flow import CODE_SECONDS, CodeGrant, S256Only
 from memhold.auth.oauth.device_flow import DeviceEndpoint, DeviceGrant
 from memhold.auth.oauth.exchange import Exchange, Parameters, Reply, Request, refusal
-from memhold.auth.oauth.fetching import Fetcher
 from memhold.auth.oauth.issuer import Issuer
 from memhold.auth.oauth.refresh_flow import RefreshGrant
 from memhold.auth.oauth.revocation import Revocation
 from memhold.auth.people.sessions import user_of
 from memhold.auth.principals import Principal
 from memhold.errors import Invalid
+from memhold.outbound import GuardedClient
 from memhold.schemas.sign_in import ConsentChoice
 from memhold.storage.interface import Tx
 
@@ -51,7 +51,11 @@ class NotAsking(Invalid):
 class Provider:
     context: Context
     issuer: Issuer
-    fetcher: Fetcher
+
+    @property
+    def fetcher(self) -> GuardedClient:
+        """Anyone can name a client's documents, so the operator's trusted hosts are no exception here."""
+        return replace(self.context.outbound, trusted_hosts=())
 
     def register(self, body: bytes) -> Reply:
         try:

@@ -18,7 +18,7 @@ def register(context: Context, body: bytes) -> dict[str, Any]:
     client = Client(f"c_{secrets.token_hex(16)}", metadata, hash_secret(secret) if secret else None)
     # A stranger's request causes no upload. The consent that follows carries this row along.
     with context.store.accounts.write(lazy=True) as tx:
-        clients.store(tx, client, now)
+        clients.store(tx, client, now, context.account_limits.unused_clients)
     return {
         "client_id": client.id,
         "client_id_issued_at": int(now),

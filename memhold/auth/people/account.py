@@ -40,7 +40,7 @@ def confirm(context: Context, person: Principal, request: CurrentPassword) -> Us
     user = user_of(person)
     limits = [throttle.Limit(("confirm", user.id), 5)]
     with context.store.accounts.write(lazy=True) as tx:
-        throttle.charge(tx, limits, context.clock())
+        throttle.charge(context, tx, limits)
         stored = password_rows.get(tx, user.id)
     if not passwords.matches(stored.hash if stored else None, request.password):
         raise Invalid("That is not your current password. Nothing was changed.")

@@ -15,7 +15,7 @@ from memhold.storage.interface import Tx
 FREE_TRIES = 5
 FREE_TRIES_PER_ADDRESS = 100
 # From this many failures on one name, each address gets one free try at it.
-BESIEGED_AT = 25
+UNDER_ATTACK_AT = 25
 
 
 def sole_team(context: Context) -> bool:
@@ -30,8 +30,8 @@ def with_password(context: Context, browser: Browser, request: SignIn) -> Sessio
         user = users.named(tx, tenant.id, request.username) if tenant else None
         stored = password_rows.get(tx, user.id) if user else None
         known = browsers.is_known(tx, user.id if user else "", hash_secret(browser.id))
-        limits = _limits(tx, (request.team, request.username), browser, known, context.clock())
-        throttle.charge(tx, limits, context.clock())
+        limits = _limits(context, tx, (request.team, request.username), browser, known)
+        throttle.charge(context, tx, limits)
     if passwords.matches(stored.hash if stored else None, request.password) and user:
         with accounts.write() as tx:
             # The password may have been changed while it was being checked.
@@ -50,7 +50,7 @@ def with_code(context: Context, browser: Browser, token: str, request: OneTimeCo
             raise Unauthenticated("That took too long. Sign in again.")
         # Whoever gets this far has the password, and so is no stranger.
         limits = [Limit(("code", user_id), FREE_TRIES)]
-        throttle.charge(tx, limits, now)
+        throttle.charge(context, tx, limits)
         if totp.spend(tx, user_id, request.code, now):
             throttle.succeed(tx, limits)
             browsers.end_session(tx, hash_secret(token))
@@ -58,13 +58,15 @@ def with_code(context: Context, browser: Browser, token: str, request: OneTimeCo
     raise Invalid("That code is wrong, or was used already. Wait for the next one, or use a recovery code.")
 
 
-def _limits(tx: Tx, name: tuple[str, str], browser: Browser, known: bool, now: float) -> list[Limit]:
+def _limits(context: Context, tx: Tx, name: tuple[str, str], browser: Browser, known: bool) -> list[Limit]:
     """No limit is on a name alone, since that would let a stranger lock its owner out."""
     if known:
         return [Limit(("browser", *name, browser.id), FREE_TRIES)]
     address, everywhere = throttle.network(browser.address), Limit(("name", *name), None)
-    free = FREE_TRIES if throttle.failures(tx, everywhere, now) < BESIEGED_AT else 1
-    from_address = Limit(("address", address), FREE_TRIES_PER_ADDRESS, longest=throttle.FIRST_WAIT_SECONDS)
+    free = FREE_TRIES if throttle.failures(tx, everywhere, context.clock()) < UNDER_ATTACK_AT else 1
+    from_address = Limit(
+        ("address", address), FREE_TRIES_PER_ADDRESS, longest=context.account_limits.first_wait_seconds
+    )
     return [Limit(("name at", *name, address), free), from_address, everywhere]
 
 

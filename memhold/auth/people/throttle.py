@@ -5,12 +5,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from memhold.auth.context import Context
 from memhold.auth.tokens import hash_secret
 from memhold.errors import RateLimited
 from memhold.storage.accounts import attempts
 from memhold.storage.interface import Tx
 
-FIRST_WAIT_SECONDS = 5
 LONGEST_WAIT_SECONDS = 900
 FORGOTTEN_AFTER_SECONDS = 3600
 
@@ -43,9 +43,10 @@ def failures(tx: Tx, limit: Limit, now: float) -> int:
     return count if now - last_at <= FORGOTTEN_AFTER_SECONDS else 0
 
 
-def charge(tx: Tx, limits: Sequence[Limit], now: float) -> None:
+def charge(context: Context, tx: Tx, limits: Sequence[Limit]) -> None:
     """Counts one attempt, or raises `RateLimited` and counts nothing."""
-    if (wait := math.ceil(max(_wait(tx, limit, now) for limit in limits))) > 0:
+    now, first_wait = context.clock(), context.account_limits.first_wait_seconds
+    if (wait := math.ceil(max(_wait(tx, limit, now, first_wait) for limit in limits))) > 0:
         spelled = f"{wait} seconds" if wait < 120 else f"{math.ceil(wait / 60)} minutes"
         raise RateLimited(f"Too many attempts. Try again in {spelled}.", retry_after=wait)
     attempts.clear_before(tx, now - FORGOTTEN_AFTER_SECONDS)
@@ -64,9 +65,9 @@ def refund(tx: Tx, limits: Sequence[Limit]) -> None:
         attempts.take_back(tx, limit.bucket)
 
 
-def _wait(tx: Tx, limit: Limit, now: float) -> float:
+def _wait(tx: Tx, limit: Limit, now: float, first_wait: int) -> float:
     count, last_at = attempts.get(tx, limit.bucket)
     # Otherwise a clock that is set back would lock people out for as long as it had been ahead.
     if limit.free is None or count < limit.free or last_at > now + LONGEST_WAIT_SECONDS:
         return 0
-    return last_at + min(FIRST_WAIT_SECONDS << min(count - limit.free, 16), limit.longest) - now
+    return last_at + min(first_wait << min(count - limit.free, 16), limit.longest) - now

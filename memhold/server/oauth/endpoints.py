@@ -6,7 +6,6 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 
 from memhold.auth.oauth.exchange import Reply
-from memhold.auth.oauth.fetching import Fetcher
 from memhold.auth.oauth.issuer import GRANT_TYPES
 from memhold.auth.oauth.provider import Provider
 from memhold.errors import Invalid, MemholdError, TooLarge
@@ -22,7 +21,7 @@ _NO_STORE = {"Cache-Control": "no-store", "Pragma": "no-cache"}
 
 class Endpoints:
     def __init__(self, runtime: Runtime) -> None:
-        self._provider = provider = Provider(runtime.services, issuer_of(runtime.settings), Fetcher())
+        self._provider = provider = Provider(runtime.services, issuer_of(runtime.settings))
         self._forms = {
             "token": provider.token,
             "revoke": provider.revoke,

@@ -11,16 +11,15 @@ from memhold.errors import Unavailable
 P = ParamSpec("P")
 T = TypeVar("T")
 
-MOST_WAITING = 200
-
 
 class BoundedExecutor:
-    def __init__(self, name: str, threads: int) -> None:
+    def __init__(self, name: str, threads: int, most_waiting: int = 200) -> None:
         self._pool = ThreadPoolExecutor(threads, name)
+        self._most_waiting = most_waiting
         self._waiting = 0
 
     async def run(self, work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        if self._waiting >= MOST_WAITING:
+        if self._waiting >= self._most_waiting:
             raise Unavailable("Too many people are signing in at once. Try again in a few seconds.", retry_after=5)
         self._waiting += 1
         try:

@@ -1,8 +1,7 @@
 import pytest
 
-from memhold.server.oauth import endpoints
 from tests.support.https import HttpsHost
-from tests.support.oauth import Connector, register
+from tests.support.oauth import Connector
 from tests.support.servers import ThreadServer
 from tests.support.sign_in import join
 
@@ -16,10 +15,7 @@ def host(tmp_path_factory):
 @pytest.fixture(scope="package")
 def server(tmp_path_factory, _own_home, host):
     """Not the shared one: these tests move its clock forward and rotate its keys, and it fetches only from `host`."""
-    with ThreadServer(tmp_path_factory.mktemp("oauth")) as running:
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(endpoints, "Fetcher", host.fetcher)
-            register(running)  # The endpoints are made on first use.
+    with ThreadServer(tmp_path_factory.mktemp("oauth"), outbound=host.fetcher()) as running:
         yield running
 
 

@@ -81,7 +81,9 @@ def test_a_client_that_asks_for_no_refresh_token_in_any_way_gets_one(server, vis
 
 def test_cursor_registers_three_kinds_of_callback_at_once(server, visitor):
     made = register(server, client_name="Cursor", redirect_uris=CURSOR, application_type="web").json()
-    for callback, shown in zip(CURSOR, ("the Cursor app", "www.cursor.com", "localhost:8787"), strict=True):
+    for callback, shown in zip(
+        CURSOR, ("the app that opens cursor://anysphere.cursor-mcp", "www.cursor.com", "localhost:8787"), strict=True
+    ):
         cursor = Connector(server, made["client_id"], callback)
         assert f"Access goes to {shown}" in visitor.get(cursor.authorize_path()).text
         assert visitor.submit(decision="approve").location.startswith(f"{callback}?code=")

@@ -1,8 +1,10 @@
 import pytest
 
-from memhold.auth.oauth import clients
+from memhold.auth.context import AccountLimits
 from memhold.clock import DAY
-from tests.support.oauth import CALLBACK, Connector, granted, refused, register
+from tests.support.oauth import CALLBACK, Connector, granted, query_of, refused, register
+from tests.support.servers import ThreadServer
+from tests.support.sign_in import join
 
 
 @pytest.mark.parametrize(
@@ -18,7 +20,14 @@ from tests.support.oauth import CALLBACK, Connector, granted, refused, register
         "https://a:b@notebook.example/",
         "https://nоtebook.example/",
         "https://notebook.example/\n",
-        "cursor://other/oauth/callback",
+        "file:///etc/passwd",
+        "JavaScript://x/y",
+        "intent://x/y",
+        "x-safari-https://notebook.example/",
+        "web+notes://x/y",
+        "microsoft-edge:https://notebook.example/",
+        "vscode://a@b/callback",
+        "vscode://example.agent/callback#x",
         "/callback",
         pytest.param("https://notebook.example/" + "x" * 512, id="long"),
     ],
@@ -57,8 +66,31 @@ def test_an_unused_client_expires_and_one_in_use_stays(server, connector, tokens
     granted(connector.refresh(tokens))
 
 
-def test_a_flood_of_registrations_is_bounded_and_displaces_no_client_in_use(server, connector, tokens, monkeypatch):
-    monkeypatch.setattr(clients, "MOST_UNUSED", 3)
-    flood = [Connector(server) for _ in range(8)]
-    assert [client.exchange("x").status for client in flood] == [401] * 5 + [400] * 3
-    granted(connector.refresh(tokens))
+def test_a_flood_of_registrations_is_bounded_and_displaces_no_client_in_use(tmp_path):
+    with ThreadServer(tmp_path, account_limits=AccountLimits(unused_clients=3)) as server:
+        connector = Connector(server)
+        tokens = connector.connect(join(server.team(), "ada"))
+        flood = [Connector(server) for _ in range(8)]
+        assert [client.exchange("x").status for client in flood] == [401] * 5 + [400] * 3
+        granted(connector.refresh(tokens))
+
+
+@pytest.mark.parametrize(
+    ("callback", "shown"),
+    [
+        ("vscode://example.agent/oauth/callback", "vscode://example.agent"),
+        ("vscode-insiders://example.agent/mcp-auth/callback/1f?windowId=2", "vscode-insiders://example.agent"),
+        ("com.example.app:/oauth2redirect", "com.example.app:"),
+    ],
+)
+def test_a_native_app_uses_its_own_scheme_and_consent_shows_it(server, visitor, callback, shown):
+    """RFC 8252 §7.1."""
+    app = Connector(server, callback=callback)
+    text = visitor.get(app.authorize_path()).text
+    assert f"the app that opens {shown}" in text and "any program can use this name" in text
+    location = visitor.submit(decision="approve").location
+    assert location.startswith(callback)
+    assert app.works(granted(app.exchange(query_of(location)["code"])))
+    assert visitor.get(app.authorize_path(redirect_uri=callback + "x")).status == 400
+    # A faulty request opens no app unless the person follows a link.
+    assert visitor.get(app.authorize_path(code_challenge=None)).location is None

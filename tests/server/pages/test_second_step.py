@@ -2,7 +2,7 @@
 
 import pytest
 
-from memhold.auth.people import account, sessions, throttle, totp
+from memhold.auth.people import account, sessions, totp
 from memhold.errors import Forbidden, Invalid, RateLimited
 from memhold.schemas.sign_in import CurrentPassword, OneTimeCode, PasswordChange
 from memhold.server.oauth.discovery import issuer_of
@@ -68,8 +68,7 @@ def test_each_code_works_once(her):
     assert not her.gets_in(recovery[1]) and her.gets_in(renewed[1])
 
 
-def test_guessing_codes_is_throttled_across_sign_ins(server, her, monkeypatch):
-    monkeypatch.setattr(throttle, "FIRST_WAIT_SECONDS", 300)
+def test_guessing_codes_is_throttled_across_sign_ins(server, her):
     her.enrol()
     assert not any(her.gets_in("12345") for _ in range(5))
     assert not her.gets_in(her.code())
@@ -94,8 +93,7 @@ def test_a_reset_link_skips_no_code_unless_the_operator_clears_it(server, team, 
         assert visitor.signed_in == clear
 
 
-def test_changes_to_the_account_need_the_password_and_a_browser(server, team, her, monkeypatch):
-    monkeypatch.setattr(throttle, "FIRST_WAIT_SECONDS", 300)
+def test_changes_to_the_account_need_the_password_and_a_browser(server, team, her):
     her.enrol()
     key = team.agent("ada-cli", "ada", manage=True).token
     agent = server.runtime.authenticator.authenticate(key, issuer_of(server.runtime.settings))

@@ -6,7 +6,6 @@ from itertools import count
 import pytest
 
 from memhold.auth import passwords
-from memhold.auth.people import throttle
 from memhold.clock import DAY
 from memhold.errors import Unavailable
 from memhold.server.pages import bounded_executor
@@ -24,12 +23,6 @@ class Remote(Visitor):
 
     def send(self, method, path, fields=None, headers=None, follow=True):
         return super().send(method, path, fields, {"X-Forwarded-For": self.address}, follow)
-
-
-@pytest.fixture
-def long_waits(monkeypatch):
-    """So that no wait runs out on a busy machine."""
-    monkeypatch.setattr(throttle, "FIRST_WAIT_SECONDS", 300)
 
 
 def test_signing_in_and_out(server, team):
@@ -61,7 +54,7 @@ def test_the_team_is_asked_for_only_when_there_are_several(own_server):
     assert Visitor(own_server.url).get("/sign-in").form().values["team"] == [""]
 
 
-def test_a_failure_reveals_no_name_by_words_work_or_throttling(server, team, long_waits, monkeypatch):
+def test_a_failure_reveals_no_name_by_words_work_or_throttling(server, team, monkeypatch):
     join(team, "ada")
     team.user("keyless")
     checked, matches = [], passwords.matches
@@ -75,7 +68,7 @@ def test_a_failure_reveals_no_name_by_words_work_or_throttling(server, team, lon
     assert len(checked) == 20
 
 
-def test_guessing_is_slowed_and_the_owner_still_gets_in(server, team, long_waits):
+def test_guessing_is_slowed_and_the_owner_still_gets_in(server, team):
     join(team, "ada")
     usual = Remote(server)
     usual.sign_in(team.name, "ada")
@@ -94,7 +87,7 @@ def test_guessing_is_slowed_and_the_owner_still_gets_in(server, team, long_waits
     assert neighbour.signed_in
 
 
-def test_guesses_from_many_addresses_get_one_try_each_and_lock_nobody_out(server, team, long_waits):
+def test_guesses_from_many_addresses_get_one_try_each_and_lock_nobody_out(server, team):
     join(team, "ada")
     for _ in range(25):
         Remote(server).sign_in(team.name, "ada", "wrong")
@@ -104,7 +97,7 @@ def test_guesses_from_many_addresses_get_one_try_each_and_lock_nobody_out(server
     assert owner.signed_in
 
 
-def test_guesses_sent_at_once_are_all_counted(server, team, long_waits):
+def test_guesses_sent_at_once_are_all_counted(server, team):
     address = next(_addresses)
     with ThreadPoolExecutor(12) as pool:
         statuses = list(pool.map(lambda _: Remote(server, address).sign_in(team.name, "ada", "x").status, range(12)))
@@ -139,16 +132,15 @@ def test_static_files_and_missing_pages(server):
         assert (visitor.get(path).status, "Not found" in visitor.page.text) == (404, True)
 
 
-def test_a_crowd_beyond_the_waiting_room_is_turned_away(monkeypatch):
-    monkeypatch.setattr(bounded_executor, "MOST_WAITING", 3)
-    room, door = bounded_executor.BoundedExecutor("test", threads=1), threading.Event()
+def test_a_crowd_beyond_the_queue_is_turned_away():
+    executor, door = bounded_executor.BoundedExecutor("test", threads=1, most_waiting=3), threading.Event()
 
     async def crowd():
-        seated = [asyncio.create_task(room.run(door.wait)) for _ in range(3)]
+        seated = [asyncio.create_task(executor.run(door.wait)) for _ in range(3)]
         await asyncio.sleep(0)
         with pytest.raises(Unavailable):
-            await room.run(door.wait)
+            await executor.run(door.wait)
         door.set()
-        return await asyncio.gather(*seated), await room.run(door.wait)
+        return await asyncio.gather(*seated), await executor.run(door.wait)
 
     assert asyncio.run(crowd()) == ([True] * 3, True)

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from memhold.auth.oauth.fetching import FetchFailed, is_public
+from memhold.outbound import AddressRefused, FetchFailed, is_public
 from tests.support.https import HttpsHost
 
 
@@ -67,3 +67,51 @@ def test_a_host_cannot_stretch_the_time_limit(host):
     host.pages["/slow"] = without_end
     with pytest.raises(FetchFailed, match="took too long"):
         host.fetcher(seconds=0.3).get(f"{host.url}/slow", 10**6)
+
+
+def redirect_to(location):
+    def page(handler):
+        handler.send_response(302)
+        handler.send_header("Location", location)
+        handler.end_headers()
+
+    return page
+
+
+def test_a_trusted_host_may_be_private_on_its_listed_port_only(host):
+    url = f"{host.url}/client?v=1"
+    for listed in ("client.test", f"client.test:{host.server_port}"):
+        assert host.fetcher(permits=is_public, trusted_hosts=(listed,)).get(url, 100)
+    for listed in ("client.test:1", "test", "127.0.0.1"):
+        with pytest.raises(AddressRefused):
+            host.fetcher(permits=is_public, trusted_hosts=(listed,)).check_host(url)
+    assert host.connections == 2
+
+
+def test_each_redirect_is_checked_like_the_first_address(host):
+    client = host.fetcher(permits=is_public, trusted_hosts=("client.test",))
+    host.pages |= {"/near": redirect_to("/client?v=1"), "/loop": redirect_to("/loop")}
+    assert client.get(f"{host.url}/near", 100, redirects=1) == b'{"ok": true}'
+    with pytest.raises(FetchFailed, match="HTTP 302"):
+        client.get(f"{host.url}/loop", 100, redirects=3)
+    for elsewhere in (f"https://other.test:{host.server_port}/", f"http://other.test:{host.server_port}/", "//[x"):
+        host.pages["/far"], before = redirect_to(elsewhere), host.connections
+        with pytest.raises(AddressRefused):
+            client.get(f"{host.url}/far", 100, redirects=1)
+        assert host.connections == before + 1
+
+
+@pytest.mark.parametrize("rest", ["@client.test/", "\\@client.test/", "/a b", "/a\r\nb", "/#x", ":99999/", "é/"])
+def test_an_ambiguous_url_is_refused_before_it_is_resolved(host, rest):
+    with pytest.raises(AddressRefused, match="not a plain"):
+        host.fetcher().get(f"https://client.test{rest}", 100)
+    assert host.resolved == []
+
+
+def test_a_post_returns_any_status_and_is_never_redirected(host):
+    seen = []
+    host.pages["/hook"] = lambda handler: (
+        seen.append((handler.body, handler.headers["X-A"])) or redirect_to("/")(handler)
+    )
+    response = host.fetcher().request("POST", f"{host.url}/hook", {"X-A": "b"}, b"hello", most_bytes=0)
+    assert (response.status, seen, host.asked) == (302, [(b"hello", "b")], ["/hook"])
