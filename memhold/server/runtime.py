@@ -5,16 +5,20 @@ import contextvars
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from typing import ParamSpec, TypeVar
 
 from memhold.auth.authentication import Authenticator
+from memhold.auth.context import AccountLimits, Context
 from memhold.auth.principals import Actor, Principal
+from memhold.auth.sealing import Sealer
 from memhold.clock import Clock, system_clock
 from memhold.engine.search_engine import SearchEngine
 from memhold.errors import RateLimited
 from memhold.memory.core.services import Services
 from memhold.memory.upkeep.schedule import Schedule
+from memhold.outbound import GuardedClient
 from memhold.server import first_start
 from memhold.server.limits.capacity import Capacity
 from memhold.server.limits.rates import Rates
@@ -45,6 +49,8 @@ class Runtime:
         *,
         capacity: Capacity | None = None,
         timer: Callable[[], float] = time.monotonic,
+        account_limits: AccountLimits | None = None,
+        outbound: GuardedClient | None = None,
     ) -> None:
         self.settings = settings
         capacity = capacity or Capacity()
@@ -59,8 +65,18 @@ class Runtime:
             cache_bytes=settings.search_cache_mb << 20,
             stand_aside=self.scheduler.stand_aside,
         )
-        self.services = Services(store, clock, search, settings.url)
-        self.authenticator = Authenticator(self.services, first_start.operator_key(self.services, settings))
+        operator_key = first_start.operator_key(Context(store, clock), settings)
+        sealing_keys = [settings.secrets_key.get_secret_value()] if settings.secrets_key else []
+        self.services = Services(
+            store,
+            clock,
+            search,
+            public_url=settings.url,
+            outbound=replace(outbound or GuardedClient(), trusted_hosts=settings.trusted_hosts),
+            sealer=Sealer([*sealing_keys, operator_key]),
+            account_limits=account_limits or AccountLimits(),
+        )
+        self.authenticator = Authenticator(self.services, operator_key)
         self.upkeep = Schedule(self.services)
         self.metrics = Metrics()
         per_tenant = settings.tenant_rate_limit

@@ -35,6 +35,11 @@ def _host(name: str) -> str:
     return urlsplit(f"//{name}").hostname or name
 
 
+def _host_and_port(name: str) -> str:
+    _host(name)
+    return name.lower()
+
+
 def _proxy(network: str) -> str:
     try:
         return network if network == "fly" else str(ip_network(network, strict=False))
@@ -80,6 +85,8 @@ class Settings(BaseSettings):
     operator_key: Annotated[SecretStr, AfterValidator(_long_enough)] | None = None
     allowed_hosts: Annotated[tuple[Annotated[str, AfterValidator(_host)], ...], NoDecode, _LISTED] = ()
     allowed_origins: Annotated[tuple[Origin, ...], NoDecode, _LISTED] = ()
+    trusted_hosts: Annotated[tuple[Annotated[str, AfterValidator(_host_and_port)], ...], NoDecode, _LISTED] = ()
+    secrets_key: Annotated[SecretStr, AfterValidator(_long_enough)] | None = None
     log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(lower_case)] = "info"
 
     model: str = "Xenova/all-MiniLM-L6-v2"

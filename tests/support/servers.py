@@ -19,6 +19,7 @@ from platformdirs import user_cache_path
 
 from memhold.client.http import Client, Unreachable
 from memhold.clock import system_clock
+from memhold.outbound import GuardedClient
 from memhold.server.app import create_app
 from memhold.server.limits.connection import BoundedConnection
 from memhold.server.runtime import Runtime
@@ -176,11 +177,20 @@ class _Server:
         self.stop()
 
 
+def resolve_loopback_only(host):
+    """In place of DNS, so that no address in a test, chosen or random, leads beyond this machine."""
+    if host not in ("127.0.0.1", "localhost"):
+        raise socket.gaierror(host)
+    return ["127.0.0.1"]
+
+
 class ThreadServer(_Server):
     """`settings` are fields of Settings. `runtime` and `clock` are open to the test."""
 
-    def __init__(self, folder, capacity=None, timer=time.monotonic, **settings):
+    def __init__(self, folder, capacity=None, timer=time.monotonic, account_limits=None, outbound=None, **settings):
         super().__init__(folder)
+        outbound = outbound or GuardedClient(resolve=resolve_loopback_only, seconds=TIMEOUT)
+        self._parts = {"account_limits": account_limits, "outbound": outbound}
         self.capacity, self._timer = capacity, timer
         self.clock = MovableClock()
         self.settings = {"operator_key": OPERATOR_KEY, "model_dir": MODEL_DIR, "rate_limit": 0, **settings}
@@ -189,7 +199,7 @@ class ThreadServer(_Server):
 
     def start(self):
         settings = load_settings(data=self.data, port=self.port, **self.settings)
-        self.runtime = Runtime(settings, self.clock, capacity=self.capacity, timer=self._timer)
+        self.runtime = Runtime(settings, self.clock, capacity=self.capacity, timer=self._timer, **self._parts)
         self.app = create_app(self.runtime)
         protocol = partial(BoundedConnection, capacity=self.capacity)
         config = uvicorn.Config(

@@ -12,7 +12,6 @@ class Services(Context):
     """What the use cases on memories work with."""
 
     search: SearchEngine
-    public_url: str = ""
     searches: SearchTally = field(default_factory=SearchTally, kw_only=True)
 
     def vault(self, principal: Principal) -> Database:

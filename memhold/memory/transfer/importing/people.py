@@ -9,9 +9,9 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from memhold.auth.access import STARTING_GRANTS
+from memhold.auth.context import AccountLimits
 from memhold.auth.manage import agents as agent_cases
 from memhold.auth.manage import users as user_cases
-from memhold.auth.manage.grants import MOST_GRANTS
 from memhold.auth.manage.transaction import AdminTransaction, changing
 from memhold.auth.principals import Operator, Principal
 from memhold.errors import Conflict
@@ -33,7 +33,7 @@ class People(Arguments):
     users: dict[Name, Role]
     agents: Annotated[dict[Name, Name | None], Field(description="Each one's user; null for a bot")]
     groups: dict[Name, tuple[Subject, ...]]
-    grants: Annotated[tuple[_Grant, ...], Field(max_length=MOST_GRANTS)]
+    grants: Annotated[tuple[_Grant, ...], Field(max_length=AccountLimits.grants)]
 
 
 def listing(services: Services, operator: Principal) -> Result:
