@@ -12,11 +12,11 @@ import time
 from pathlib import Path
 
 from benchmarks import in_process
-from benchmarks.tool_outputs import SAMPLES, Sample
 from memhold.memory.editing.save import SaveRequest, save
 from memhold.memory.search.find import search
 from memhold.schemas.search import SearchRequest
 from memhold.text.condense import condense
+from tests.support.tool_outputs import SAMPLES, Sample
 
 NOTES = Path(__file__).parents[1] / "tests/memory/search/engineering-notes.tsv"
 

@@ -12,14 +12,10 @@ import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.invented_secrets import HEX, MAKERS, PLACES, SURROUNDINGS, build
 from memhold.text.secrets import redact
+from tests.support.invented_secrets import AWKWARD, HEX, MAKERS, PLACES, SURROUNDINGS, build
 
 SIZE = 256 * 1024
-AWKWARD = (
-    *("a", "sk-", "eyJ-", "eyJaaaaaaaaaa.", "token=", "token:a(", 'password="', "pwd=a.b", "://a:b@", "://a:", "curl "),
-    *("<private>", "<private ", "-----BEGIN " + "PRIVATE KEY-----", "bearer ", "1:AA", "Q~-", "SG.-", "--token "),
-)
 
 
 def measure_misses(rng: random.Random, each: int) -> None:

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from benchmarks.tool_outputs import SAMPLES
 from tests.support.servers import Agent
+from tests.support.tool_outputs import SAMPLES
 
 
 def test_the_board(cli, ada, ben):

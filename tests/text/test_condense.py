@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.tool_outputs import SAMPLES
 from memhold.text.condense import condense
+from tests.support.tool_outputs import SAMPLES
 
 
 def routine(count, start=0):

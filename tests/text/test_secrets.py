@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.invented_secrets import MAKERS, PLACES, SURROUNDINGS, build, private_key
-from benchmarks.redaction import AWKWARD, SIZE
 from memhold.errors import Invalid
 from memhold.text.secrets import check_pattern, redact
+from tests.support.invented_secrets import AWKWARD, MAKERS, PLACES, SURROUNDINGS, build, private_key
 
+SIZE = 256 * 1024
 GITHUB = MAKERS["GitHub classic"](random.Random(0))
 BEGIN = "-----BEGIN " + "PRIVATE KEY-----"
 

@@ -12,6 +12,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -22,6 +23,7 @@ from memhold.server.limits.traffic import Overloaded, Traffic
 T = TypeVar("T")
 
 _LOAD_SECONDS = 2.0  # the period over which CPU use is averaged
+_CHARGE_SECONDS = 0.05  # how often a running call reports its CPU use, so that one long call makes its tenant busy
 _BUSY_CORES = 0.1  # a tenant that uses more is busy
 _ACTIVE_SECONDS = 3.0  # how long a lighter tenant counts as active after a call
 _STALLED_SECONDS = 0.5  # a call that runs for longer no longer keeps its tenant's other calls waiting
@@ -72,12 +74,10 @@ class Scheduler:
     async def run(self, tenant: str, work: Callable[[], T]) -> T:
         lane = self._lane_for(tenant)
         await self._acquire_thread(lane)
-        spent = [0.0]
-        call = asyncio.get_running_loop().run_in_executor(
-            self._pool, contextvars.copy_context().run, self._call, lane, work, spent
-        )
+        loop = asyncio.get_running_loop()
+        call = loop.run_in_executor(self._pool, contextvars.copy_context().run, self._call, loop, lane, work)
         # The slot is freed when the work ends, even if its caller has left by then.
-        call.add_done_callback(lambda _: self._finish(lane, spent[0]))
+        call.add_done_callback(lambda _: self._finish(lane))
         return await asyncio.shield(call)
 
     def stand_aside(self, tenant: str, worked: float) -> None:
@@ -121,7 +121,7 @@ class Scheduler:
                 self._dispatch()
         except BaseException:
             if slot.done():
-                self._finish(lane, 0)
+                self._finish(lane)
             else:
                 self._unqueue(lane, slot)
             raise
@@ -141,21 +141,33 @@ class Scheduler:
         if not lane.waiting:
             self._queued.remove(lane)
 
-    def _finish(self, lane: _Lane, cpu_seconds: float) -> None:
+    def _charge(self, lane: _Lane, cpu_seconds: float) -> None:
         now = time.monotonic()
         lane.load, lane.load_at = lane.cores(now) + cpu_seconds / _LOAD_SECONDS, now
         if lane.load > _BUSY_CORES:
             self._busy.add(lane)
+
+    def _finish(self, lane: _Lane) -> None:
         lane.running -= 1
         self.running -= 1
         self._dispatch()
 
-    def _call(self, lane: _Lane, work: Callable[[], T], spent: list[float]) -> T:
+    def _call(self, loop: asyncio.AbstractEventLoop, lane: _Lane, work: Callable[[], T]) -> T:
         """On a thread of the pool."""
-        began, paused = time.thread_time(), 0.0
+        began = charged_up_to = time.thread_time()
+        paused, charged_at = 0.0, time.monotonic()
+
+        def charge() -> None:
+            nonlocal charged_up_to, charged_at
+            cpu_time = time.thread_time()
+            with suppress(RuntimeError):  # the loop has closed
+                loop.call_soon_threadsafe(self._charge, lane, cpu_time - charged_up_to)
+            charged_up_to, charged_at = cpu_time, time.monotonic()
 
         def give_way() -> None:
             nonlocal paused
+            if time.monotonic() - charged_at > _CHARGE_SECONDS:
+                charge()
             while lane.contested(now := time.monotonic()) and self._should_pause(lane, now):
                 if paused > self._capacity.priority_seconds + _PAUSE_PER_CPU_SECOND * (time.thread_time() - began):
                     return
@@ -167,7 +179,7 @@ class Scheduler:
             give_way()
             return work()
         finally:
-            spent[0] = time.thread_time() - began
+            charge()
 
     def _should_pause(self, lane: _Lane, now: float) -> bool:
         return any(self._lighter(tenant, lane, now) for tenant in self._tenants_with_new_requests(now))

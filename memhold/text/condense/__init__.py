@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from memhold.text import scanning
 from memhold.text.condense import diffs, documents, logs, tables
 
 __all__ = ["Condensed", "condense"]
@@ -24,7 +25,7 @@ def condense(text: str) -> Condensed:
     if size <= _SHORT:
         return Condensed(text, "text")
     budget = min(max(size * 95 // 1000, 900), 6000)
-    plain = re.sub(_ESCAPES, "", text)
+    plain = scanning.sub(re.compile(_ESCAPES), lambda _: "", text)
     if (document := documents.condense(plain, budget)) is not None:
         result = Condensed(document, "json")
     else:
@@ -40,4 +41,5 @@ def condense(text: str) -> Condensed:
 
 def _as_displayed(text: str) -> list[str]:
     """A carriage return ends a line too: a progress bar's states then fold like any other repeated lines."""
-    return [line.rstrip() for line in re.split(r"\r\n?|\n", text.strip("\r\n"))]
+    lines = text.strip("\r\n").replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    return [line.rstrip() for line in scanning.paced(lines)]

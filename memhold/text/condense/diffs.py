@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 
 from memhold.text.condense.excerpt import Excerpt, shorten
+from memhold.text.scanning import paced
 
 _HUNK = re.compile(r"@@ -\d{1,9}(?:,(\d{1,9}))? \+\d{1,9}(?:,(\d{1,9}))? @@")
 _GENERATED = re.compile(r"(?:\.lock|-lock\.(?:json|yaml)|go\.sum|\.min\.\w+|\.map|\.snap|\.svg)$")
@@ -24,29 +25,31 @@ class _File:
 def recognises(lines: list[str]) -> bool:
     opening = [line for line in lines[:3] if not line.startswith("$ ")][:1]
     starts_as_one = any(line.startswith(("diff ", "commit ", "--- ", "From ", "Index: ")) for line in opening)
-    return starts_as_one and any(_HUNK.match(line) or line.startswith("diff --git ") for line in lines)
+    return starts_as_one and any(_HUNK.match(line) or line.startswith("diff --git ") for line in paced(lines))
 
 
 def condense(lines: list[str], budget: int) -> str:
     files, commits = _parse(lines)
     excerpt = Excerpt(lines, budget)
     added = removed = 0
-    for file in files:
-        plus = sum(lines[index][0] == "+" for index in file.changes)
+    for file in paced(files):
+        plus = sum(lines[index][0] == "+" for index in paced(file.changes))
         minus = len(file.changes) - plus
         added, removed = added + plus, removed + minus
         excerpt.require(file.index, shorten(f"{file.path} (+{plus} -{minus}{file.state})", 1000))
-    for index in commits:
+    for index in paced(commits):
         excerpt.require(index, shorten(lines[index].strip(), 240))
-    written = [file for file in files if not _GENERATED.search(file.path)]
-    definitions = [[index for index in file.changes if _DEFINITION.match(lines[index][:200])] for file in written]
-    changes = [[index for index in file.changes if lines[index][1:].strip()] for file in written]
+    written = [file for file in paced(files) if not _GENERATED.search(file.path[-40:])]
+    definitions = [
+        [index for index in paced(file.changes) if _DEFINITION.match(lines[index][:200])] for file in written
+    ]
+    changes = [[index for index in paced(file.changes) if lines[index][1:].strip()] for file in written]
     small = [indexes for indexes in changes if len(indexes) <= 6]
     offered = set()
     for choice in (small, definitions, [file.hunks[:3] for file in written], changes):
         # A few lines from each file in turn, so that one large change does not crowd out the rest.
         for row in zip_longest(*(indexes[:40] for indexes in choice)):
-            for index in filter(None, row):
+            for index in paced(filter(None, row)):
                 if choice is small or lines[index] not in offered:
                     offered.add(lines[index])
                     excerpt.offer(index)
@@ -58,7 +61,7 @@ def _parse(lines: list[str]) -> tuple[list[_File], list[int]]:
     commits = []
     old = new = 0
     wants_subject = False
-    for index, line in enumerate(lines):
+    for index, line in paced(enumerate(lines)):
         # A hunk's own counts say where it ends: a removed line may well begin with "-- ".
         if (old > 0 or new > 0) and line[:1] in ("", " ", "+", "-", "\\"):
             old -= line[:1] in ("", " ", "-")

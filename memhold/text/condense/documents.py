@@ -4,8 +4,10 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
+from memhold.pacing import give_way
 from memhold.text.condense import signals
 from memhold.text.condense.excerpt import CEILING, GAP, cost, shorten
+from memhold.text.scanning import paced
 
 _DEEPEST = 100
 
@@ -36,7 +38,7 @@ def condense(text: str, budget: int) -> str | None:
         return None
     troubled: set[int] = set()
     try:
-        document = json.loads(text, parse_int=_Number, parse_float=_Number, parse_constant=_Number)
+        document = json.loads(text, parse_int=_number, parse_float=_number, parse_constant=_number, object_hook=_object)
         _find_trouble(document, troubled, 0)
     except (ValueError, RecursionError):
         return None
@@ -49,6 +51,17 @@ def condense(text: str, budget: int) -> str | None:
     return written
 
 
+def _number(text: str) -> _Number:
+    give_way()
+    return _Number(text)
+
+
+def _object(members: dict[str, Any]) -> dict[str, Any]:
+    """The parser keeps the interpreter's lock except while it calls a hook."""
+    give_way()
+    return members
+
+
 def _find_trouble(value: Any, troubled: set[int], depth: int) -> bool:
     """Note the identity of every string that reports an error, and of all that encloses it."""
     if depth > _DEEPEST:
@@ -57,12 +70,14 @@ def _find_trouble(value: Any, troubled: set[int], depth: int) -> bool:
         # A long text that mentions errors somewhere, such as a README, is not a report of one.
         found = signals.trouble_at(value[:200]) is not None
     elif isinstance(value, list):
-        found = sum(_find_trouble(item, troubled, depth + 1) for item in value) > 0
+        found = sum(_find_trouble(item, troubled, depth + 1) for item in paced(value)) > 0
     elif isinstance(value, dict):
-        for key, item in value.items():
+        for key, item in paced(value.items()):
             if key.lower() in ("error", "errors", "err", "exception", "failures") and item and item != _Number("0"):
                 _mark_all(item, troubled)
-        found = sum(_find_trouble(item, troubled, depth + 1) or id(item) in troubled for item in value.values()) > 0
+        found = (
+            sum(_find_trouble(item, troubled, depth + 1) or id(item) in troubled for item in paced(value.values())) > 0
+        )
     else:
         return False
     if found:
@@ -73,6 +88,7 @@ def _find_trouble(value: Any, troubled: set[int], depth: int) -> bool:
 def _mark_all(value: Any, troubled: set[int]) -> None:
     if id(value) not in troubled and isinstance(value, str | list | dict | _Number) and value:
         troubled.add(id(value))
+        give_way()
         for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
             _mark_all(item, troubled)
 
@@ -90,7 +106,7 @@ def _write(value: Any, limits: _Limits, troubled: set[int], depth: int) -> str:
         return f'"{GAP} {len(value)} {"items" if is_list else "keys"}"'
     pieces = []
     ordinary, troubles = limits.items if is_list else limits.keys, limits.troubles
-    for key, item in enumerate(value) if isinstance(value, list) else value.items():
+    for key, item in paced(enumerate(value) if isinstance(value, list) else value.items()):
         if id(item) in troubled and troubles:
             troubles -= 1
         elif ordinary:

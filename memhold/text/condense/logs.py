@@ -6,14 +6,18 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate, groupby, zip_longest
 
+from memhold.text import scanning
 from memhold.text.condense import signals
 from memhold.text.condense.excerpt import CEILING, Excerpt, cost, shorten
 from memhold.text.condense.signals import Role
+from memhold.text.scanning import paced
 
 _LONGEST_ERROR = 2000
 _FLOOD = 20
 _NAMES = {"tests": "test output", "build": "build output", "trace": "stack trace", "log": "log"}
 _PYTEST_HEADING = re.compile(r"_{1,80} (\S.{0,400}?) _{1,80}$")
+_TEST_TOTAL = re.compile(r"\d (?:passed|passing)|^Ran \d")
+_PYTHON_FRAME = re.compile(r'File "|\.py:\d+:')
 _DETAIL = re.compile(
     r"(?i)^[\s>]{0,40}(?:--> |E {3}|(?:expected|actual|received|left|right|got|want|symbol|location|reason|required"
     r"|found|detail|hint|code)\b ?:|\S{1,200}_test\.go:\d+: )|^> "
@@ -27,7 +31,7 @@ _BUILD = re.compile(
 def condense(lines: list[str], budget: int) -> tuple[str, str]:
     roles = _roles(lines)
     by_role: dict[Role, list[int]] = defaultdict(list)
-    for index, role in enumerate(roles):
+    for index, role in paced(enumerate(roles)):
         if lines[index]:
             by_role[role].append(index)
     kind = _kind(lines, by_role)
@@ -38,14 +42,14 @@ def condense(lines: list[str], budget: int) -> tuple[str, str]:
     errors = _groups(lines, _without_restatements(lines, by_role[Role.ERROR]), signals.timeless)
     for index in by_role[Role.TOTAL][-3:]:
         excerpt.require(index, _undecorated(shorten(lines[index], 240)))
-    for index, text in _error_lines(lines, errors, budget):
+    for index, text in paced(_error_lines(lines, errors, budget)):
         excerpt.require(index, text)
     if excerpt.spent > budget * 1.1:
         # The errors alone are over the budget. They are still of little use without their places.
         excerpt.budget = min(excerpt.spent + budget // 3, CEILING)
 
     offered = set()
-    for group in _by_worth(lines, roles, by_role, [group[0] for group in errors]):
+    for group in paced(_by_worth(lines, roles, by_role, [group[0] for group in errors])):
         text = _undecorated(shorten(lines[group[0]].strip(), 240))
         if text not in offered and any(map(str.isalnum, text)):
             offered.add(text)
@@ -55,10 +59,10 @@ def condense(lines: list[str], budget: int) -> tuple[str, str]:
 
 def _roles(lines: list[str]) -> list[Role]:
     """Each line's own role, corrected where Python's tools quote source code or name an exception freely."""
-    known = {line: signals.role(line) for line in set(lines)}
+    known = {line: signals.role(line) for line in paced(set(lines))}
     roles = [known[line] for line in lines]
     in_listing = in_traceback = False
-    for index, line in enumerate(lines):
+    for index, line in paced(enumerate(lines)):
         if not line:
             continue
         if _PYTEST_HEADING.match(line) and line.strip("_ "):
@@ -85,7 +89,7 @@ def _roles(lines: list[str]) -> list[Role]:
 def _kind(lines: list[str], by_role: dict[Role, list[int]]) -> str:
     filled = sum(map(len, by_role.values()))
     totals = (lines[index] for index in by_role[Role.TOTAL] + by_role[Role.ERROR][-20:])
-    if len(by_role[Role.PASS]) * 10 > filled or any(re.search(r"\d (?:passed|passing)|^Ran \d", t) for t in totals):
+    if len(by_role[Role.PASS]) * 10 > filled or any(scanning.search(_TEST_TOTAL, t) for t in paced(totals)):
         return "tests"
     if len(by_role[Role.FRAME]) * 4 > filled:
         return "trace"
@@ -108,7 +112,7 @@ def _is_prose(sample: list[str]) -> bool:
 def _groups(lines: list[str], indexes: Iterable[int], key: Callable[[str], str]) -> list[list[int]]:
     keys: dict[str, str] = {}
     groups: dict[str, list[int]] = defaultdict(list)
-    for index in indexes:
+    for index in paced(indexes):
         if (line := lines[index]) not in keys:
             keys[line] = key(line)
         groups[keys[line]].append(index)
@@ -118,10 +122,10 @@ def _groups(lines: list[str], indexes: Iterable[int], key: Callable[[str], str])
 def _without_restatements(lines: list[str], errors: list[int]) -> Iterator[int]:
     """pytest and unittest name a failing test up to three times. Their summary line says the most."""
     names: set[str] = set()
-    for index in errors:
+    for index in paced(errors):
         if summary := re.match(r"(?:FAILED|ERROR|FAIL):? (\S.{0,400}?)(?: - |$)", lines[index]):
             names |= {summary[1], summary[1].partition("::")[2].replace("::", ".")}
-    for index in errors:
+    for index in paced(errors):
         line = lines[index]
         named = _PYTEST_HEADING.match(line) or re.match(
             r"(.{1,400}?) (?:\.\.\. )?(?:FAILED|FAIL|ERROR)(?:$| +\[)", line
@@ -132,7 +136,7 @@ def _without_restatements(lines: list[str], errors: list[int]) -> Iterator[int]:
 
 def _error_lines(lines: list[str], errors: list[list[int]], budget: int) -> Iterator[tuple[int, str]]:
     """Each distinct error in full. Only a flood of one message is folded, into its first line and what varies."""
-    texts = {group[0]: _with_count(lines, group) for group in errors}
+    texts = {group[0]: _with_count(lines, group) for group in paced(errors)}
     crowded = sum(map(cost, texts.values())) > budget
     alike = _groups(lines, texts, signals.template)
     # The rarest first: if not all fit, what is lost is more of the same.
@@ -141,7 +145,7 @@ def _error_lines(lines: list[str], errors: list[list[int]], budget: int) -> Iter
             yield from ((index, texts[index]) for index in group)
             continue
         first = set(_words(lines[group[0]]))
-        values = [" ".join(word for word in _words(lines[index]) if word not in first) for index in group[1:]]
+        values = [" ".join(word for word in _words(lines[index]) if word not in first) for index in paced(group[1:])]
         fitting = bisect_right(list(accumulate(cost(value) + 1 for value in values)), CEILING // 2)
         lost = f"; {len(values) - fitting} more that matter did not fit" if fitting < len(values) else ""
         yield group[0], f"{texts[group[0]]}\n[{len(values)} more like it, with: {'; '.join(values[:fitting])}{lost}]"
@@ -170,8 +174,8 @@ def _by_worth(
 ) -> Iterator[list[int]]:
     """The other lines, the most telling first, each with the lines that it stands for."""
     stacks = _stacks(lines, roles, by_role[Role.FRAME])
-    details = [_details(lines, roles, index) for index in errors]
-    filled = [index for index, line in enumerate(lines) if line]
+    details = [_details(lines, roles, index) for index in paced(errors)]
+    filled = [index for index, line in paced(enumerate(lines)) if line]
     suspects = _groups(lines, by_role[Role.SUSPECT], signals.template)
     warnings = _groups(lines, by_role[Role.WARNING], signals.template)
 
@@ -198,15 +202,15 @@ def _in_turn(lists: list[list[int]]) -> Iterator[int]:
 def _stacks(lines: list[str], roles: list[Role], frames: list[int]) -> list[list[int]]:
     """Each stack's distinct frames: the innermost of the program's own, the innermost of all, the rest of its own."""
     runs: list[list[int]] = []
-    for index in frames:
+    for index in paced(frames):
         if not runs or Role.ERROR in roles[runs[-1][-1] : index]:
             runs.append([])
         runs[-1].append(index)
     stacks = []
-    for run in runs:
-        innermost_last = re.search(r'File "|\.py:\d+:', lines[run[0]])
+    for run in paced(runs):
+        innermost_last = scanning.search(_PYTHON_FRAME, lines[run[0]])
         ordered = [group[0] for group in _groups(lines, reversed(run) if innermost_last else run, str.strip)]
-        own = [index for index in ordered if not signals.is_library(lines[index])]
+        own = [index for index in paced(ordered) if not signals.is_library(lines[index])]
         stacks.append([index for index, _ in groupby([*own[:1], ordered[0], *own[1:]])])
     return stacks
 

@@ -3,6 +3,8 @@
 import re
 from enum import Enum, auto
 
+from memhold.text import scanning
+
 
 class Role(Enum):
     ERROR = auto()
@@ -59,7 +61,7 @@ _SOURCE = re.compile(
 )
 _TIME = re.compile(r"(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[+-]\d\d:?\d\d)?")
 _VARIABLE = re.compile(r"(?<![^\s\"])[^\s\"\d/]*+[\d/][^\s\"]*+")
-_EXAMINED = 4000
+_EXAMINED = 4000  # characters of a line
 
 
 def role(line: str) -> Role:
@@ -88,24 +90,24 @@ def role(line: str) -> Role:
 
 def trouble_at(text: str) -> int | None:
     """Where the text first speaks of something going wrong. `0 errors` and `"error": null` do not."""
-    if not _TROUBLE.search(text):
+    if not scanning.search(_TROUBLE, text):
         return None
-    found = _TROUBLE.search(_ALL_CLEAR.sub(lambda clear: " " * len(clear[0]), text))
+    found = scanning.search(_TROUBLE, scanning.sub(_ALL_CLEAR, lambda clear: " " * len(clear[0]), text))
     return found.start() if found else None
 
 
 def is_library(frame: str) -> bool:
-    return _LIBRARY.search(frame) is not None
+    return scanning.search(_LIBRARY, frame) is not None
 
 
 def timeless(line: str) -> str:
-    return _TIME.sub("", line).strip()
+    return scanning.sub(_TIME, lambda _: "", line).strip()
 
 
 def time_of(line: str) -> str:
-    return found[0] if (found := _TIME.search(line)) else ""
+    return found[0] if (found := scanning.search(_TIME, line)) else ""
 
 
 def template(line: str) -> str:
     """The line without its numbers, ids and paths: lines that one statement printed share it."""
-    return " ".join(_VARIABLE.sub("#", line).split())
+    return " ".join(_VARIABLE.sub("#", line[:_EXAMINED]).split())

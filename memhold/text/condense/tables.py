@@ -5,25 +5,28 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from memhold.text import scanning
 from memhold.text.condense import signals
 from memhold.text.condense.excerpt import Excerpt, shorten
+from memhold.text.scanning import paced
 
-_FEWEST_ROWS = 8
-_MOST_COLUMNS = 60
+_MIN_ROWS = 8
+_MAX_COLUMNS = 60
 _RULE = re.compile(r"[\s|+:=─-╿-]*")
+_PADDING = re.compile(r" {3,}")
 _NUMBER = re.compile(r"[-+$]?\d{1,30}(?:\.\d{1,30})?%?")
 
 
 def condense(lines: list[str], budget: int) -> str | None:
     """None if the lines are not a table."""
-    filled = [index for index, line in enumerate(lines) if not _RULE.fullmatch(line)]
-    if len(filled) <= _FEWEST_ROWS or not (separator := _separator([lines[index] for index in filled[:200]])):
+    filled = [index for index, line in paced(enumerate(lines)) if not _RULE.fullmatch(line)]
+    if len(filled) <= _MIN_ROWS or not (separator := _separator([lines[index] for index in filled[:200]])):
         return None
     heading, *body = filled
-    rows = {index: _cells(lines[index], separator) for index in body}
+    rows = {index: _cells(lines[index], separator) for index in paced(body)}
     excerpt = Excerpt(lines, budget)
     excerpt.require(heading, _tight(lines[heading]))
-    for index, cells in rows.items():
+    for index, cells in paced(rows.items()):
         if signals.trouble_at("  ".join(cells)) is not None:
             excerpt.require(index, _tight(lines[index]))
     for index in (body[0], body[-1], *_unusual(rows), *body[1:5]):
@@ -37,7 +40,7 @@ def _separator(sample: list[str]) -> str | None:
         heading = _cells(sample[0], separator)
         named = all(len(cell) <= 40 and not re.match(r"[\d\[{]|.*[:=]", cell) for cell in heading)
         padded = separator != " " or len(_cells(sample[0], "  ")) > 2
-        if not named or not padded or not 2 <= len(heading) <= _MOST_COLUMNS:
+        if not named or not padded or not 2 <= len(heading) <= _MAX_COLUMNS:
             continue
         if sum(len(_cells(line, separator)) == len(heading) for line in sample) >= 0.9 * len(sample):
             return separator
@@ -54,7 +57,7 @@ def _cells(line: str, separator: str) -> list[str]:
 
 
 def _tight(line: str) -> str:
-    return shorten(re.sub(r" {3,}", "  ", line), 1000, signals.trouble_at(line) or 0)
+    return shorten(scanning.sub(_PADDING, lambda _: "  ", line), 1000, signals.trouble_at(line) or 0)
 
 
 def _unusual(rows: dict[int, list[str]]) -> Iterator[int]:
@@ -62,12 +65,14 @@ def _unusual(rows: dict[int, list[str]]) -> Iterator[int]:
     width = Counter(map(len, rows.values())).most_common(1)[0][0]
     extremes = []
     for column in range(width):
-        values = {index: cells[column] for index, cells in rows.items() if len(cells) == width}
+        values = {index: cells[column] for index, cells in paced(rows.items()) if len(cells) == width}
         counts = Counter(values.values())
         if len(counts) <= 8:
             first_with = {value: index for index, value in reversed(values.items())}
             yield from (first_with[value] for value, _ in reversed(counts.most_common()))
-        numbers = [(float(value.strip("$%")), index) for index, value in values.items() if _NUMBER.fullmatch(value)]
+        numbers = [
+            (float(value.strip("$%")), index) for index, value in paced(values.items()) if _NUMBER.fullmatch(value)
+        ]
         if len(numbers) * 2 > len(values):
             extremes += [max(numbers)[1], min(numbers)[1]]
     yield from extremes

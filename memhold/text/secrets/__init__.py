@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
+from memhold.text import scanning
 from memhold.text.secrets import assignments, blocks, custom, providers
 from memhold.text.secrets.custom import check_pattern
 from memhold.text.secrets.spans import Span, compiled
@@ -16,7 +17,7 @@ from memhold.text.secrets.spans import Span, compiled
 __all__ = ["Redaction", "check_pattern", "redact"]
 
 # A replacement can lay bare a secret that was glued to the one replaced, so the result is scanned again.
-_MOST_PASSES = 4
+_MAX_PASSES = 4
 _COLOUR = r"\x1b\[[0-9;:]{0,40}[mK]"
 
 
@@ -34,7 +35,7 @@ def redact(text: str, extra: Sequence[str] = ()) -> Redaction:
     """
     kinds: dict[str, None] = {}
     patterns = custom.Patterns(extra)
-    for _ in range(_MOST_PASSES):
+    for _ in range(_MAX_PASSES):
         spans = _find(text, patterns)
         if "\x1b" in text:
             spans += _behind_colours(text, patterns)
@@ -51,7 +52,11 @@ def _find(text: str, patterns: custom.Patterns) -> list[Span]:
 
 def _behind_colours(text: str, patterns: custom.Patterns) -> list[Span]:
     """A terminal's colour codes can split a secret or part it from its name, so the text is read without them too."""
-    pieces = compiled(f"({_COLOUR})").split(text)
+    pieces, done = [], 0  # text and colour codes in turn
+    for code in scanning.finditer(compiled(_COLOUR), text):
+        pieces += [text[done : code.start()], code[0]]
+        done = code.end()
+    pieces.append(text[done:])
     ends = list(accumulate(map(len, pieces[::2])))
     skipped = [0, *accumulate(map(len, pieces[1::2]))]
     return [
@@ -64,7 +69,7 @@ def _replace(text: str, spans: list[Span], kinds: dict[str, None]) -> str:
     """Overlapping spans become one, named for the first; of two that start together, for the more specific detector."""
     pieces = []
     done = 0
-    for span in sorted(spans, key=lambda span: span.start):
+    for span in scanning.paced(sorted(spans, key=lambda span: span.start)):
         if span.start >= done:
             pieces += [text[done : span.start], f"[redacted: {span.kind}]"]
             kinds[span.kind] = None

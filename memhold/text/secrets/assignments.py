@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from memhold.pacing import give_way
+from memhold.text import scanning
 from memhold.text.secrets.spans import Span, compiled, is_placeholder, is_words
 
 KINDS = frozenset({"password", "secret", "url-password", "authorization"})
@@ -48,7 +49,7 @@ def find(text: str, lowered: str) -> Iterator[Span]:
     if "curl " in text:
         yield from _passwords(_CURL_USER, text, "password")
     if "bearer " in lowered or "authorization" in lowered:
-        for match in compiled(_HEADER).finditer(text):
+        for match in scanning.finditer(compiled(_HEADER), text):
             value = match[2].rstrip(".")
             basic = (match[1] or "").lower() == "basic" and not is_words(value)
             if not _stands_in(value) and (basic or _looks_random(value)):
@@ -58,12 +59,14 @@ def find(text: str, lowered: str) -> Iterator[Span]:
 
 
 def _passwords(shape: str, text: str, kind: str) -> Iterator[Span]:
-    return (Span(*match.span(1), kind) for match in compiled(shape).finditer(text) if not _stands_in(match[1]))
+    return (
+        Span(*match.span(1), kind) for match in scanning.finditer(compiled(shape), text) if not _stands_in(match[1])
+    )
 
 
 def _assigned(text: str) -> Iterator[Span]:
     done = 0
-    for match in compiled(_ASSIGNMENT).finditer(text):
+    for match in scanning.finditer(compiled(_ASSIGNMENT), text):
         give_way()
         if match.start() < done:
             continue

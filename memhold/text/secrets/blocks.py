@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from memhold.text import scanning
 from memhold.text.secrets.spans import Span, compiled
 
 KINDS = frozenset({"private", "private-key"})
@@ -30,12 +31,12 @@ def find(text: str, lowered: str) -> Iterator[Span]:
         yield from _armoured_keys(text)
     for cue, shape in _OTHER_KEYS:
         if cue in lowered:
-            yield from (Span(*match.span(1), "private-key") for match in compiled(shape).finditer(text))
+            yield from (Span(*match.span(1), "private-key") for match in scanning.paced(compiled(shape).finditer(text)))
 
 
 def _private_spans(text: str) -> Iterator[Span]:
     depth = start = 0
-    for tag in compiled(_TAG).finditer(text):
+    for tag in scanning.finditer(compiled(_TAG), text):
         if not tag[1]:
             only_named = text[tag.start() - 1 : tag.start()] == "`" == text[tag.end() : tag.end() + 1]
             if only_named:
@@ -54,11 +55,11 @@ def _private_spans(text: str) -> Iterator[Span]:
 def _armoured_keys(text: str) -> Iterator[Span]:
     """A header with no key material after it is someone writing about keys, and stays."""
     done = 0
-    for header in compiled(_BEGIN).finditer(text):
+    for header in scanning.finditer(compiled(_BEGIN), text):
         if header.start() < done:
             continue
         rest = compiled(_REST_OF_KEY).match(text, header.end())
-        if not (rest and compiled(f"{_BASE64}{{16}}").search(rest[1])):
+        if not (rest and scanning.search(compiled(f"{_BASE64}{{16}}"), rest[1])):
             rest = compiled(_BODY).match(text, header.end())
         if rest:
             done = rest.end()

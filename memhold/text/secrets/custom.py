@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from memhold.errors import Invalid
+from memhold.pacing import give_way
 from memhold.text.secrets import assignments, blocks, providers
 from memhold.text.secrets.spans import Span, compiled
 
@@ -73,6 +74,7 @@ class Patterns:
                 self._seconds_left = deadline - time.thread_time()
                 return found
             found.append(match.span())
+            give_way()
         raise Invalid(
             f"The secret pattern {pattern!r} takes too long on this text, so the text could not be checked. "
             "Send less text, or ask an admin to make the pattern more specific."

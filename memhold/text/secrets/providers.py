@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from memhold.pacing import give_way
+from memhold.text import scanning
 from memhold.text.secrets.spans import Span, compiled, is_placeholder, is_words
 
 # A key starts a word, or follows an escape (`\n`, `%3D`, a terminal colour) that only looks like part of one.
@@ -82,10 +83,11 @@ KINDS = frozenset(kind for kind, _, _ in _SHAPES)
 def find(text: str) -> Iterator[Span]:
     if len(text) < _SHORTEST:
         return
-    for kind, shape in {(kind, shape): None for cue, kind, shape in _CUES if cue in text}:
+    cues = scanning.paced(_CUES) if len(text) > scanning.WINDOW else _CUES
+    for kind, shape in {(kind, shape): None for cue, kind, shape in cues if cue in text}:
         pattern = compiled(f"{_START}(?:{shape})")
         give_way()
-        for match in pattern.finditer(text):
+        for match in scanning.finditer(pattern, text):
             if pattern.groups and match.lastindex is None:
                 continue
             group = match.lastindex or 0

@@ -4,6 +4,10 @@ import functools
 import re
 from typing import NamedTuple
 
+from memhold.text import scanning
+
+_SEPARATORS = str.maketrans("-_./:~", " " * 6)
+
 
 class Span(NamedTuple):
     start: int
@@ -20,10 +24,10 @@ def compiled(pattern: str) -> re.Pattern[str]:
 def is_placeholder(value: str) -> bool:
     """Whether this is what documentation writes in place of a key: `xxxxxxxx`, `your-key-here`."""
     filler = r"(?i)x{8}|0{20}|(?:^|[-_ .])(?:x{3,}+|your|placeholder|redacted|changeme|insert|replace)(?:$|[-_ .])"
-    return compiled(filler).search(value) is not None
+    return scanning.search(compiled(filler), value) is not None
 
 
 def is_words(value: str) -> bool:
     """Whether this reads as a name made of words and small numbers: `app-tls-2024`, `run/keys/db`, `base64-encoded`."""
     word = compiled(r"(?:[A-Z]?[a-z]{1,14}|[A-Z]{1,14})\d{0,3}|\d{0,4}|k8s")
-    return all(word.fullmatch(piece) for piece in compiled(r"[-_./:~ ]").split(value))
+    return all(map(word.fullmatch, scanning.paced(value.translate(_SEPARATORS).split(" "))))

@@ -13,6 +13,12 @@ HEX = "0123456789abcdef"
 UPPER = string.ascii_uppercase + "234567"
 DIGITS = string.digits
 
+# Repeated, each of these is a worst case for one of the detectors.
+AWKWARD = (
+    *("a", "sk-", "eyJ-", "eyJaaaaaaaaaa.", "token=", "token:a(", 'password="', "pwd=a.b", "://a:b@", "://a:", "curl "),
+    *("<private>", "<private ", "-----BEGIN " + "PRIVATE KEY-----", "bearer ", "1:AA", "Q~-", "SG.-", "--token "),
+)
+
 # A string is literal; a pair is an alphabet and a length.
 Part = str | tuple[str, int]
 KEYS: dict[str, list[Part]] = {
