@@ -24,6 +24,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/deptry memhold
 
 # Needs uv. Existing pins are kept where they still fit.
 pins:

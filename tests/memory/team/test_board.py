@@ -6,8 +6,8 @@ from itertools import combinations
 
 import pytest
 
-from benchmarks.invented_secrets import MAKERS
 from memhold.client.http import Refused
+from tests.support.invented_secrets import MAKERS
 
 
 def claim(agent, *paths, **arguments):
