@@ -124,6 +124,7 @@ class SavedFile(Reply):
     tenants: int
     encrypted: bool = False
     failed: list[DatabaseOutcome] = Field(default_factory=list)
+    warnings: list[str] = Field(default_factory=list)
 
 
 class VerifiedVault(DatabaseOutcome):

@@ -18,9 +18,11 @@ def open_store(settings: Settings, clock: Clock) -> Store:
         from memhold.storage.postgres.store import PostgresStore
 
         return PostgresStore(settings.database_url.get_secret_value(), settings.database_connections)
+    key = backup_key_bytes(settings.backup_key) if settings.backup_key else None
     if bucket := open_bucket(settings):
-        return ReplicatedStore(settings.data, bucket, retention=settings.backup_retention_days * DAY, clock=clock)
-    return SqliteStore(settings.data, clock=clock)
+        retention = settings.backup_retention_days * DAY
+        return ReplicatedStore(settings.data, bucket, retention=retention, clock=clock, backup_key=key)
+    return SqliteStore(settings.data, clock=clock, backup_key=key)
 
 
 def require_driver() -> None:

@@ -15,6 +15,7 @@ from memhold.engine.index import indexing
 from memhold.schemas.accounts import TenantName
 from memhold.storage.records import Author, Memory
 from memhold.storage.replica.bucket import Bucket
+from memhold.storage.replica.history import PART_BYTES
 from memhold.storage.replica.shipper import Pace
 from memhold.storage.replica.store import ReplicatedStore
 from memhold.storage.sqlite import tables
@@ -38,8 +39,10 @@ class Site:
         self.folder, self.objects, self.clock = Path(folder), objects, clock or MovableClock()
         self._running = []
 
-    def start(self, machine="a", *, key=MASTER_KEY, previous=(), link=None, pace=QUICK, **options):
-        bucket = Bucket(link or Link(self.objects), key, previous)
+    def start(
+        self, machine="a", *, key=MASTER_KEY, previous=(), link=None, pace=QUICK, part_bytes=PART_BYTES, **options
+    ):
+        bucket = Bucket(link or Link(self.objects), key, previous, part_bytes)
         store = ReplicatedStore(self.folder / machine, bucket, clock=self.clock, pace=pace, **options)
         self._running.append(store)
         return store

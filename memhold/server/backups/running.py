@@ -32,13 +32,13 @@ from memhold.schemas.backups import (
 )
 from memhold.server.backups.progress import Job, Report, streamed
 from memhold.storage.accounts import tenants
+from memhold.storage.backup_file import archive
 from memhold.storage.replica import copies
 from memhold.storage.replica import rewind as rewinding
 from memhold.storage.replica import verify as verifying
 from memhold.storage.replica.errors import BucketDown, Fenced
 from memhold.storage.replica.objects import in_parallel
 from memhold.storage.replica.store import ReplicatedStore
-from memhold.storage.sqlite import archive
 from memhold.storage.sqlite.folder import ACCOUNTS
 from memhold.storage.sqlite.store import SqliteStore
 
@@ -147,7 +147,7 @@ def rewind(context: Context, actor: Actor, request: RewindRequest) -> Iterator[B
         done = rewinding.rewind(store, tenant.id, moment)
         undo_at = iso_or_none(done.undo_at)
         _record(context, actor, {tenant.id: tenant.name}, "backup.rewind", at=iso(moment), undo_at=undo_at)
-        warnings = [*renaming_notes(done.renamed), *filter(None, [store.await_copy(tenant.id)])]
+        warnings = [*done.warnings, *renaming_notes(done.renamed), *filter(None, [store.await_copy(tenant.id)])]
         if undo_at is None:
             warnings.append("The vault's later state could not be read, so this cannot be undone.")
         return Rewound(tenant=tenant.name, at=iso(moment), memories=done.memories, undo_at=undo_at, warnings=warnings)
@@ -157,6 +157,8 @@ def rewind(context: Context, actor: Actor, request: RewindRequest) -> Iterator[B
 
 def save(context: Context, actor: Actor, request: SaveFileRequest) -> Iterator[BackupEvent[SavedFile]]:
     store = _on_files(context, actor)
+    if request.encrypt and store.backup_key is None:
+        raise Conflict("The server has no key to encrypt with. Set its MEMHOLD_BACKUP_KEY, and restart it.")
     try:
         _record(context, actor, _databases(context, actor, None), "backup.save")
     except Unavailable as error:
@@ -165,11 +167,12 @@ def save(context: Context, actor: Actor, request: SaveFileRequest) -> Iterator[B
     job: Job[SavedFile] = Job()
 
     def work() -> SavedFile:
-        total = 0
-        for done, total, data in archive.write(store):
-            job.report(done, total)
-            job.send(data)
-        return SavedFile(tenants=total - 1)
+        written = archive.write(store, job.send, job.report, store.backup_key if request.encrypt else None)
+        failed = [DatabaseOutcome(name=name, problems=[why]) for name, why in written.left_out.items()]
+        warnings = [f"{name} is NOT in this backup: {why}" for name, why in written.left_out.items()]
+        return SavedFile(
+            ok=not failed, tenants=written.tenants, encrypted=request.encrypt, failed=failed, warnings=warnings
+        )
 
     return job.start(work)
 

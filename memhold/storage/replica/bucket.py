@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from memhold.storage.replica import sealing
 from memhold.storage.replica.entries import Entry
 from memhold.storage.replica.errors import BadObject, BucketDown, Fenced, Misconfigured
-from memhold.storage.replica.history import History
+from memhold.storage.replica.history import PART_BYTES, History
 from memhold.storage.replica.keyring import Keyring
 from memhold.storage.replica.objects import Objects
 from memhold.storage.sqlite.folder import ACCOUNTS
@@ -30,7 +30,10 @@ def _lease_key(epoch: int) -> str:
 
 
 class Bucket:
-    def __init__(self, objects: Objects, master: bytes, previous: Sequence[bytes] = ()) -> None:
+    def __init__(
+        self, objects: Objects, master: bytes, previous: Sequence[bytes] = (), part_bytes: int = PART_BYTES
+    ) -> None:
+        self._part_bytes = part_bytes
         self.objects = objects
         self.keys = Keyring(objects, master, previous)
         self.epoch = 0  # none until the lease is taken
@@ -46,7 +49,7 @@ class Bucket:
         self._saving = threading.Lock()
 
     def history(self, name: str) -> History:
-        return History(self.objects, self.keys, name)
+        return History(self.objects, self.keys, name, self._part_bytes)
 
     def survey(self, *, tolerant: bool = False) -> bool:
         """Whether the bucket holds a copy. It raises, and never says no, if the bucket or the key is at fault.

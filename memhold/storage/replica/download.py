@@ -16,7 +16,6 @@ from memhold.storage.replica.history import History
 from memhold.storage.sqlite import file, outbox, restored
 from memhold.storage.sqlite.file import SqliteFile
 from memhold.storage.sqlite.folder import ACCOUNTS, DataFolder, kind_of
-from memhold.storage.vault import memories
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ def download(bucket: Bucket, folder: DataFolder, clock: Clock, *, partial: bool 
         if end is None:
             raise BadObject(f"db/{ACCOUNTS}/", "holds no snapshot that can be read")
         with closing(SqliteFile(drafts[ACCOUNTS], "accounts", clock, lambda: None)) as database, database.read() as tx:
-            found = [(tenant, erasures.of_tenant(tx, tenant.id)) for tenant in tenants.every(tx)]
+            found = [(tenant, erasures.recorded(tx, tenant.id)) for tenant in tenants.every(tx)]
         yield Downloaded(ACCOUNTS, len(found) + 1, end.at, damage)
         whole = damage is None
         for tenant, erased in found:
@@ -49,13 +48,18 @@ def download(bucket: Bucket, folder: DataFolder, clock: Clock, *, partial: bool 
                 highest = bucket.history(tenant.id).highest_id() if damage else 0
                 with closing(SqliteFile(draft, "vault", clock, lambda: None)) as database, database.write() as tx:
                     restored.skip_lost_ids(tx, highest)
-                    memories.erase_again(tx, erased)
+                    restored.apply_erasures(tx, erased, end.at if damage else None)
             yield Downloaded(tenant.name, len(found) + 1, end.at if end else None, damage)
         for name, draft in reversed(drafts.items()):  # the accounts last, since they mark the folder as in use
             if not whole:
                 with closing(SqliteFile(draft, kind_of(name), clock)) as database, database.bookkeeping() as tx:
                     outbox.start_anew(tx)
             file.put_in_place(draft, folder.path(name))
+
+
+def fetch_accounts(bucket: Bucket, path: Path) -> bool:
+    """Writes the bucket's latest accounts to a new file. Returns False if the bucket holds no copy."""
+    return bucket.survey() and _fetch(bucket, ACCOUNTS, path, partial=False)[0] is not None
 
 
 def _fetch(bucket: Bucket, name: str, path: Path, partial: bool) -> tuple[Entry | None, str | None]:

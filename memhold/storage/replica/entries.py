@@ -8,7 +8,7 @@ Every server start has a higher EPOCH, so two servers never write one name, and 
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from memhold.storage.sqlite.outbox import Commit
@@ -57,6 +57,17 @@ class Entry:
 
 def in_order(entries: Iterable[Entry]) -> list[Entry]:
     return sorted(entries, key=lambda entry: (entry.place, entry.is_snapshot))
+
+
+def lineage(entries: Sequence[Entry]) -> list[Entry]:
+    """`entries`, which are in order, without the uploads that a retry or a fenced server abandoned."""
+    tokens = {entry.token for entry in entries}
+    kept: list[Entry] = []
+    for entry in reversed(entries):
+        parent = kept[-1].parent if kept else None
+        if parent not in tokens or entry.token == parent:
+            kept.append(entry)
+    return kept[::-1]
 
 
 def chain_to(end: Entry, entries: Iterable[Entry]) -> list[Entry]:

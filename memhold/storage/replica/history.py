@@ -2,17 +2,15 @@
 
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
-from memhold.clock import iso
-from memhold.errors import Invalid
 from memhold.storage.replica import sealing
 from memhold.storage.replica.entries import Entry, chain_to, in_order
-from memhold.storage.replica.errors import BadObject, CopyFault
+from memhold.storage.replica.errors import BadObject
 from memhold.storage.replica.keyring import Keyring
 from memhold.storage.replica.objects import Listed, Objects, in_parallel
 from memhold.storage.replica.sealing import Header
+from memhold.storage.sqlite.frozen import FrozenFile
 from memhold.storage.sqlite.outbox import Commit
 
 PART_BYTES = 2 << 20
@@ -22,8 +20,9 @@ _PARTS_AT_ONCE = 3
 class History:
     """Every header holds `previous` and `base` (the keys it builds on), `shape`, and `ids` (the highest id so far)."""
 
-    def __init__(self, objects: Objects, keys: Keyring, name: str) -> None:
+    def __init__(self, objects: Objects, keys: Keyring, name: str, part_bytes: int = PART_BYTES) -> None:
         self.name = name
+        self._part_bytes = part_bytes
         self._objects = objects
         self._keys = keys
         self._root = f"db/{name}/"
@@ -34,21 +33,17 @@ class History:
         self._objects.create(entry.key, self._seal(entry.key, header, body))
         return len(body)
 
-    def put_snapshot(self, entry: Entry, header: Mapping[str, Any], path: Path) -> None:
+    def put_snapshot(self, entry: Entry, header: Mapping[str, Any], source: FrozenFile) -> None:
         """The first part goes last, with the header, so a snapshot that is listed is whole."""
-        upload, count = secrets.token_hex(4), -(-path.stat().st_size // PART_BYTES)
+        upload, parts = secrets.token_hex(4), source.pieces(self._part_bytes)
+        first = next(parts)
 
-        def part(index: int) -> bytes:
-            with path.open("rb") as source:
-                source.seek(index * PART_BYTES)
-                return source.read(PART_BYTES)
+        def send(numbered: tuple[int, bytes]) -> None:
+            key = entry.part_key(upload, numbered[0])
+            self._objects.put(key, self._seal(key, {}, numbered[1]))
 
-        def send(index: int) -> None:
-            key = entry.part_key(upload, index)
-            self._objects.put(key, self._seal(key, {}, part(index)))
-
-        list(in_parallel(send, range(1, count), _PARTS_AT_ONCE))
-        self._objects.create(entry.key, self._seal(entry.key, {**header, "upload": upload, "parts": count}, part(0)))
+        count = 1 + len(list(in_parallel(send, enumerate(parts, 1), _PARTS_AT_ONCE)))
+        self._objects.create(entry.key, self._seal(entry.key, {**header, "upload": upload, "parts": count}, first))
 
     def read(self, key: str) -> tuple[Header, bytes]:
         sealed = self._objects.get(key)
@@ -90,21 +85,9 @@ class History:
             raise BadObject(str(self.read(chain[0].key)[0].get("previous")), "is missing")
         return chain
 
-    def chain_at(self, moment: float) -> list[Entry]:
-        """Its last segment may run past `moment`."""
-        entries = self.entries(self.floor())
-        earlier = [entry for entry in entries if entry.at <= moment]
-        if not earlier:
-            if not entries:
-                raise CopyFault(f"The bucket holds no copy of {self.name}.")
-            raise Invalid(f"The copies go back to {iso(entries[0].at)}. Choose that time or a later one.")
-        following = [entry for entry in entries if entry.parent == earlier[-1].token][-1:]
-        try:
-            for entry in following:
-                self.read(entry.key)
-        except BadObject:
-            following = []  # going back to before the damage is the cure for it
-        return self.chain(earlier[-1], entries) + following
+    def arrival(self, entry: Entry) -> float | None:
+        """When the bucket stored the entry, by the bucket's clock."""
+        return next((item.modified for item in self._objects.list(entry.key)), None)
 
     def highest_id(self) -> int:
         """According to the latest object that can be read."""

@@ -13,12 +13,12 @@ from memhold.storage.sqlite.folder import ACCOUNTS
 log = logging.getLogger(__name__)
 
 _FOLDER = "keys/"
-_LABEL = 8
+_FINGERPRINT_BYTES = 8
 
 
-def _label(master: bytes) -> bytes:
+def fingerprint(master: bytes) -> bytes:
     """Follows the sealed key in the clear, to tell a wrong master key from a damaged object."""
-    return hashlib.sha256(b"memhold backup key" + master).digest()[:_LABEL]
+    return hashlib.sha256(b"memhold backup key" + master).digest()[:_FINGERPRINT_BYTES]
 
 
 class Keyring:
@@ -86,7 +86,7 @@ class Keyring:
         return True
 
     def _wrap(self, name: str, secret: bytes) -> bytes:
-        return sealing.seal(self._master, _FOLDER + name, {}, secret) + _label(self._master)
+        return sealing.seal(self._master, _FOLDER + name, {}, secret) + fingerprint(self._master)
 
     def _read(self, name: str) -> tuple[bytes, bytes] | None:
         """The key, and the master key that it is under."""
@@ -96,8 +96,8 @@ class Keyring:
             return None
         sealing.check_format(key, data)
         for master in self._masters:
-            if data.endswith(_label(master)):
-                return sealing.unseal(master, key, data[:-_LABEL])[1], master
+            if data.endswith(fingerprint(master)):
+                return sealing.unseal(master, key, data[:-_FINGERPRINT_BYTES])[1], master
         raise WrongKey(
             f"MEMHOLD_BACKUP_KEY does not open the bucket's object {key}: it is the wrong key, or the object is "
             "damaged. After a rotation, set MEMHOLD_BACKUP_PREVIOUS_KEYS to the old key."

@@ -2,11 +2,11 @@
 
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from memhold.storage.replica import recovery
 from memhold.storage.replica.entries import Entry
 from memhold.storage.replica.errors import BucketDown
+from memhold.storage.replica.interface import Replicated
 from memhold.storage.replica.objects import within
 from memhold.storage.replica.upload import Upload
 from memhold.storage.sqlite import file
@@ -15,20 +15,17 @@ from memhold.storage.sqlite.file import SqliteFile
 from memhold.storage.sqlite.folder import ACCOUNTS, kind_of
 from memhold.storage.sqlite.outbox import State
 
-if TYPE_CHECKING:
-    from memhold.storage.replica.store import ReplicatedStore
-
 _BRIEF_SECONDS = 1.5
 _SKIP_CHECKS_SECONDS = 30
 
 
 class Opener:
-    def __init__(self, store: "ReplicatedStore") -> None:
+    def __init__(self, store: Replicated) -> None:
         self._store = store
-        self._looked_up: set[str] = set()  # opened before, in this run
+        self._opened_before: set[str] = set()  # opened before, in this run
         self._compared: set[str] = set()  # known to agree with the bucket
         self._overtaken: set[str] = set()  # known to lack commits that the bucket has
-        self._suspect: set[str] = set()  # to be checked whole at their next opening
+        self._maybe_damaged: set[str] = set()  # to be checked whole at their next opening
         self._skip_checks_until = 0.0
 
     def open(self, name: str) -> SqliteFile:
@@ -46,11 +43,14 @@ class Opener:
                     return opened
                 reason = "overtaken"
         store.hold_lease()
-        erased = [] if name == ACCOUNTS else store.erased_ids(name)
+        erased = store.recorded_erasures(name)
         erased_again = recovery.recover(store.bucket, store.folder, name, reason, erased, store.clock)
         self.note_replaced(name)
         # A damaged file cannot be scrubbed, only deleted, so it is spared unless it may have missed an erasure.
-        taken_over = store.local is not None and store.local.sole_since not in (0, store.bucket.sole_since)
+        taken_over = store.accounts_at_start is not None and store.accounts_at_start.sole_since not in (
+            0,
+            store.bucket.sole_since,
+        )
         if reason == "overtaken" or erased_again or taken_over:
             store.scrub_set_aside(name)
         return self._connect(name)
@@ -64,14 +64,14 @@ class Opener:
     def needs_comparing(self, name: str, state: State) -> bool:
         """Whether another server may have written this database since the file last agreed with the bucket."""
         store = self._store
-        sole_since = store.bucket.sole_since or (store.local.sole_since if store.local else 0)
+        sole_since = store.bucket.sole_since or (store.accounts_at_start.sole_since if store.accounts_at_start else 0)
         return name not in self._compared and state.head is not None and state.epoch < sole_since
 
     def note_created(self, name: str) -> None:
         self._compared.add(name)
 
     def note_damage(self, name: str) -> None:
-        self._suspect.add(name)
+        self._maybe_damaged.add(name)
         self._store.files.retire(name)
 
     def note_replaced(self, name: str) -> None:
@@ -80,7 +80,7 @@ class Opener:
         store.generations[name] += 1
         self._compared.add(name)
         self._overtaken.discard(name)
-        self._suspect.discard(name)
+        self._maybe_damaged.discard(name)
         store.states.pop(name, None)
         store.shipper.wake(name)
 
@@ -91,20 +91,20 @@ class Opener:
     def _open_unless_overtaken(self, name: str) -> SqliteFile | None:
         if name in self._overtaken:
             return None
-        if name in self._suspect:
+        if name in self._maybe_damaged:
             with file.disk_faults():
                 if not file.is_whole(self._store.path(name)):
                     raise Damaged("The file is damaged.")
-            self._suspect.discard(name)
+            self._maybe_damaged.discard(name)
         opened, usable = self._connect(name), False
         try:
-            usable = name in self._looked_up or self._first_look(name, opened)
+            usable = name in self._opened_before or self._check_at_first_opening(name, opened)
         finally:
             if not usable:
                 opened.close()
         return opened if usable else None
 
-    def _first_look(self, name: str, opened: SqliteFile) -> bool:
+    def _check_at_first_opening(self, name: str, opened: SqliteFile) -> bool:
         """Once a run. Even with no other server, the disk may have been put back from an older snapshot."""
         store = self._store
         upload = store.upload(name, opened)
@@ -124,7 +124,7 @@ class Opener:
             store.shipper.wake(name)  # it compares before it uploads
         with opened.read() as tx:
             store.note_state(name, tx)
-        self._looked_up.add(name)
+        self._opened_before.add(name)
         return True
 
     def _entries_from(self, name: str, state: State) -> list[Entry]:

@@ -1,7 +1,6 @@
 """Brings a database back from the bucket when its file is missing, damaged or out of date."""
 
 import logging
-from collections.abc import Collection
 from contextlib import closing, nullcontext
 from itertools import takewhile
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Literal
 import apsw
 
 from memhold.clock import Clock, iso
+from memhold.storage.accounts.erasures import Erasures
 from memhold.storage.replica import replay
 from memhold.storage.replica.bucket import Bucket
 from memhold.storage.replica.entries import Entry
@@ -19,7 +19,6 @@ from memhold.storage.sqlite import file, outbox, restored, tables
 from memhold.storage.sqlite.connection import Damaged, SqliteTx, connect
 from memhold.storage.sqlite.file import SqliteFile
 from memhold.storage.sqlite.folder import ACCOUNTS, DataFolder, kind_of
-from memhold.storage.vault import memories
 
 log = logging.getLogger(__name__)
 
@@ -36,9 +35,7 @@ def latest_chain(bucket: Bucket, name: str) -> list[Entry]:
     return history.chain(entries[-1], entries)
 
 
-def recover(
-    bucket: Bucket, folder: DataFolder, name: str, reason: Reason, erased: Collection[int], clock: Clock
-) -> int:
+def recover(bucket: Bucket, folder: DataFolder, name: str, reason: Reason, erased: Erasures, clock: Clock) -> int:
     """The file is closed, and stays as it is unless its replacement is ready. Returns how many it erased again."""
     path, chain = folder.path(name), latest_chain(bucket, name)
     if chain[-1].epoch > bucket.epoch:
@@ -54,9 +51,9 @@ def recover(
             if name != ACCOUNTS:
                 with database.write() as tx:
                     restored.skip_lost_ids(tx)
-                    erased_again = memories.erase_again(tx, erased)
+                    erased_again = restored.apply_erasures(tx, erased)
             # The gap in the ids is in the bucket before any id is given out, or a second loss could reuse them.
-            upload = Upload(bucket, folder, name, lambda: nullcontext(database))
+            upload = Upload(bucket, name, lambda: nullcontext(database))
             upload.compare(chain[-1:])
             upload.drain()
         if reason == "damaged" or (reason == "overtaken" and _holds_unsent(path)):

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from itertools import takewhile
 from pathlib import Path
 
 import apsw
@@ -14,7 +13,8 @@ from memhold.storage.replica.errors import BadObject
 from memhold.storage.replica.history import History
 from memhold.storage.replica.objects import in_parallel
 from memhold.storage.sqlite import outbox, tables
-from memhold.storage.sqlite.connection import SqliteTx, connect
+from memhold.storage.sqlite.connection import SqliteTx, Unwritable, connect
+from memhold.storage.sqlite.folder import has_room
 
 _SEGMENTS_AT_ONCE = 12
 # The file has just been written, so if SQLite finds it read-only, that is its header's doing.
@@ -24,15 +24,20 @@ _MISFITS: tuple[type[Exception], ...] = (
 )
 
 
-def rebuild(history: History, chain: Sequence[Entry], path: Path, until: float | None = None) -> None:
-    """Writes a new file at `path`. With `until`, the last segment's later commits are left out."""
+def rebuild(history: History, chain: Sequence[Entry], path: Path, through: int | None = None) -> None:
+    """Writes a new file at `path`. With `through`, commits after the one of that number are left out."""
     snapshot, segments = chain[0], chain[1:]
     path.touch(mode=0o600, exist_ok=False)
     with path.open("wb") as target:
-        target.writelines(history.snapshot_bytes(snapshot))
+        for part in history.snapshot_bytes(snapshot):
+            if not has_room(path.parent, len(part)):
+                raise Unwritable("The disk has no room for a restored copy of this database. Make the disk larger.")
+            target.write(part)
     key, size = snapshot.key, 0
     try:
         with replaying(path) as connection:
+            # A snapshot is the live file as it was, with the commits that then waited for upload.
+            connection.execute("DELETE FROM replica_outbox")
             shape = tables.shape(connection)
             fetched = in_parallel(history.read, (segment.key for segment in segments), _SEGMENTS_AT_ONCE)
             for segment, (header, body) in zip(segments, fetched, strict=True):
@@ -40,9 +45,7 @@ def rebuild(history: History, chain: Sequence[Entry], path: Path, until: float |
                 if header.get("shape") != shape:
                     raise BadObject(key, "was made for other tables than its snapshot has")
                 commits = sealing.unpack_commits(key, body)
-                if until is not None and segment is segments[-1] and segment.at > until:
-                    commits = list(takewhile(lambda commit: commit.at <= until, commits))
-                apply(connection, commits)
+                apply(connection, (commit for commit in commits if through is None or commit.number <= through))
             if segments and connection.execute("PRAGMA foreign_key_check").fetchall():
                 raise BadObject(key, "ends a history that leaves rows without their parents")
             outbox.set_state(

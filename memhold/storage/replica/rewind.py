@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass
 
 from memhold.errors import Invalid
-from memhold.storage.replica import replay
+from memhold.storage.replica import replay, restore_point
 from memhold.storage.replica.entries import Entry
 from memhold.storage.replica.errors import BadObject
 from memhold.storage.replica.store import ReplicatedStore
@@ -20,16 +20,18 @@ class Rewound:
     undo_at: float | None  # None if the state before could not be read
     memories: int
     renamed: dict[str, str]
+    warnings: list[str]
 
 
 def rewind(store: ReplicatedStore, tenant_id: str, moment: float) -> Rewound:
     """The vault stays in use while its past is fetched, and is closed only for the exchange."""
-    if moment > store.clock() + 5:
+    if moment > store.clock() + restore_point.CLOCK_SLACK_SECONDS:
         raise Invalid("That time is in the future. A time without an offset is read as UTC.")
     history, path = store.bucket.history(tenant_id), store.path(tenant_id)
     with store.history_lock(tenant_id), store.folder.scratch() as draft_path, ExitStack() as stack:
         readable = _ship_if_readable(store, tenant_id)
-        replay.rebuild(history, history.chain_at(moment), draft_path, until=moment)
+        point = restore_point.find(history, moment, store.clock())
+        replay.rebuild(history, point.chain, draft_path, point.through)
         stack.enter_context(store.upload_lock(tenant_id))
         stack.enter_context(store.files.closed(tenant_id))
         with closing(SqliteFile(draft_path, "vault", store.clock)) as draft, draft.bookkeeping() as tx:
@@ -43,7 +45,7 @@ def rewind(store: ReplicatedStore, tenant_id: str, moment: float) -> Rewound:
             store.folder.set_aside(tenant_id, "damaged", store.clock())
         file.put_in_place(draft_path, path)
         store.opener.note_replaced(tenant_id)
-    return Rewound(undo_at, count, renamed)
+    return Rewound(undo_at, count, renamed, point.warnings)
 
 
 def _ship_if_readable(store: ReplicatedStore, tenant_id: str) -> bool:
@@ -59,6 +61,9 @@ def _ship_if_readable(store: ReplicatedStore, tenant_id: str) -> bool:
 
 def _follow_present(store: ReplicatedStore, tenant_id: str, tx: SqliteTx) -> float:
     with closing(SqliteFile(store.path(tenant_id), "vault", store.clock, on_commit=lambda: None)) as present:
+        with present.bookkeeping() as marking:
+            # An undo returns to this commit, whatever the clock said for those before it.
+            outbox.append(marking, store.clock(), "cut")
         store.upload(tenant_id, present).drain()
         with present.read() as later:
             head = Entry.parse(outbox.state(later).head)

@@ -41,24 +41,26 @@ class ReplicatedStore(SqliteStore):
         clock: Clock = system_clock,
         pace: Pace | None = None,
         open_files: int = OPEN_FILES,
+        snapshot_every: int | None = None,
+        backup_key: bytes | None = None,
     ) -> None:
         self.bucket = bucket
         self.pace = pace or Pace()
         self.shipper = Shipper(self.ship, clock, self.pace)
-        self.upkeep = Upkeep(self, retention)
         self.opener = Opener(self)
-        self.local: State | None = None  # that of the accounts, as the start found it
+        self.upkeep = Upkeep(self, self.opener, retention, snapshot_every)
+        self.accounts_at_start: State | None = None  # None if the data folder had none
         self.states: dict[str, State] = {}  # as last seen, so that upkeep opens no idle file
         self._locks: dict[tuple[str, str], threading.RLock] = {}
         self._claiming = threading.Lock()
-        self._unborn: set[str] = set()  # vaults with no copy yet
-        super().__init__(folder, open_files, clock)
+        self._never_copied: set[str] = set()
+        super().__init__(folder, open_files, clock, backup_key)
 
     def create_vault(self, tenant_id: str) -> None:
         self.check_writable()
         super().create_vault(tenant_id)
         self.opener.note_created(tenant_id)
-        self._unborn.add(tenant_id)
+        self._never_copied.add(tenant_id)
         self.shipper.wake(tenant_id)
 
     def delete_vault(self, tenant_id: str) -> None:
@@ -131,7 +133,7 @@ class ReplicatedStore(SqliteStore):
         return self._locks.setdefault(("upload", name), threading.RLock())
 
     def upload(self, name: str, opened: SqliteFile | None = None) -> Upload:
-        return Upload(self.bucket, self.folder, name, lambda: nullcontext(opened) if opened else self.files.lease(name))
+        return Upload(self.bucket, name, lambda: nullcontext(opened) if opened else self.files.lease(name))
 
     def ship(self, name: str) -> None:
         """Uploads what is waiting, on the calling thread."""
@@ -143,12 +145,12 @@ class ReplicatedStore(SqliteStore):
         with self.upload_lock(name):
             try:
                 self.opener.compare_once(name, upload)
-                upload.drain(self._ship_unborn if name == ACCOUNTS else lambda: None)
+                upload.drain(self._ship_never_copied if name == ACCOUNTS else lambda: None)
                 self.states[name] = upload.state()
             except Damaged:
                 self.opener.note_damage(name)
                 raise
-            self._unborn.discard(name)
+            self._never_copied.discard(name)
         self.upkeep.consider(name)
 
     def hold_lease(self, *, take_over: bool = False) -> None:
@@ -157,11 +159,11 @@ class ReplicatedStore(SqliteStore):
         if not self.bucket.epoch:
             with self._claiming:
                 if not self.bucket.epoch:
-                    self.bucket.claim(self.local, take_over=take_over)
+                    self.bucket.claim(self.accounts_at_start, take_over=take_over)
                     self.upkeep.nudge()
 
     def remove_copies(self, tenant_id: str) -> None:
-        self._unborn.discard(tenant_id)
+        self._never_copied.discard(tenant_id)
         with self.history_lock(tenant_id), self.upload_lock(tenant_id):
             self.bucket.check_lease()
             self.bucket.history(tenant_id).remove()
@@ -177,7 +179,7 @@ class ReplicatedStore(SqliteStore):
             self.shipper.note_copied(name, head.at)
         unchecked = self.opener.needs_comparing(name, state)
         if name != ACCOUNTS and (state.base is None or (unchecked and self.bucket.began_empty)):
-            self._unborn.add(name)
+            self._never_copied.add(name)
         if since is not None or head is None or unchecked:
             self.shipper.wake(name, waited=0 if since is None else max(self.clock() - since, 0))
 
@@ -199,8 +201,8 @@ class ReplicatedStore(SqliteStore):
             self.create_accounts()
         if path.exists():
             with suppress(Damaged), file.peek(path) as tx:
-                self.local = outbox.state(tx)
-        if self.local is None or not self.local.epoch:
+                self.accounts_at_start = outbox.state(tx)
+        if self.accounts_at_start is None or not self.accounts_at_start.epoch:
             # Nothing to serve without the bucket, or never used with one: a mistake in the settings must show now.
             self.hold_lease(take_over=True)
             return
@@ -213,10 +215,10 @@ class ReplicatedStore(SqliteStore):
     def _open_file(self, name: str) -> SqliteFile:
         return self.opener.open(name)
 
-    def _ship_unborn(self) -> None:
+    def _ship_never_copied(self) -> None:
         """The accounts must never name a tenant of which the bucket has no vault."""
         self.upkeep.surveyed.wait()
-        for name in list(self._unborn):
+        for name in list(self._never_copied):
             # One vault's own fault must not hold back everyone's revocations. Its status shows it.
             with suppress(StorageFault, BadObject, WrongKey):
                 self.ship(name)

@@ -4,31 +4,34 @@ import logging
 import threading
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from memhold.clock import DAY
 from memhold.errors import MemholdError
 from memhold.storage.accounts import tenants
 from memhold.storage.replica.entries import Entry
+from memhold.storage.replica.interface import Replicated
+from memhold.storage.replica.opening import Opener
 from memhold.storage.sqlite import file, outbox
-
-if TYPE_CHECKING:
-    from memhold.storage.replica.store import ReplicatedStore
+from memhold.storage.sqlite.connection import Damaged
 
 log = logging.getLogger(__name__)
 
 # A snapshot follows this many segments, or more for a large file, so that each segment pays for about 20 kB of it.
-FEWEST_SEGMENTS = 1000
+_FEWEST_SEGMENTS = 1000
 _FILE_BYTES_PER_SEGMENT = 20_000
 _FEWEST_BYTES = 8 << 20
 _ROUND_SECONDS = 600
 _HEADS_SECONDS = 3600
+_CATCH_UP_SECONDS = 20
 
 
 class Upkeep:
     """Decides from what the store remembers, so a round with nothing due opens no file and makes no request."""
 
-    def __init__(self, store: "ReplicatedStore", retention: float) -> None:
+    def __init__(self, store: Replicated, opener: Opener, retention: float, snapshot_every: int | None = None) -> None:
+        """`snapshot_every` is a fixed number of segments, in place of one that grows with the file."""
+        self._opener = opener
+        self._snapshot_every = snapshot_every
         self.retention = retention
         self.surveyed = threading.Event()
         self._store = store
@@ -37,7 +40,7 @@ class Upkeep:
         self._round_seconds = max(min(_ROUND_SECONDS, self._snapshot_age), 1)
         self._wanted = threading.Event()
         self._stopped = False
-        self._rest_until: dict[str, float] = {}
+        self._next_try: dict[str, float] = {}
 
     def start(self) -> None:
         threading.Thread(target=self._run, name="upkeep", daemon=True).start()
@@ -50,7 +53,7 @@ class Upkeep:
         self._wanted.set()
 
     def consider(self, name: str) -> None:
-        if self._snapshot_due(name) and self._rest_until.get(name, 0) < time.monotonic():
+        if self._snapshot_due(name) and self._next_try.get(name, 0) < time.monotonic():
             self.nudge()
 
     def round(self) -> None:
@@ -59,10 +62,10 @@ class Upkeep:
         for name, state in list(store.states.items()):
             if self._stopped or store.bucket.fenced or not store.bucket.epoch:
                 return
-            if self._rest_until.get(name, 0) > time.monotonic():
+            if self._next_try.get(name, 0) > time.monotonic():
                 continue
             try:
-                if store.opener.needs_comparing(name, state):
+                if self._opener.needs_comparing(name, state):
                     store.shipper.wake(name)
                     continue
                 if self._snapshot_due(name):
@@ -70,9 +73,9 @@ class Upkeep:
                 if state.prunable_since is not None and store.clock() - state.prunable_since > self.retention:
                     bucket_time = bucket_time or store.bucket.time()
                     self.prune(name, bucket_time - self.retention)
-                    self._rest_until[name] = time.monotonic() + self._round_seconds / 2
+                    self._next_try[name] = time.monotonic() + self._round_seconds / 2
             except MemholdError as error:
-                self._rest_until[name] = time.monotonic() + self._round_seconds / 2
+                self._next_try[name] = time.monotonic() + self._round_seconds / 2
                 if not self._stopped:
                     log.warning("A snapshot or pruning of %s failed, and will be tried again: %s", name, error.message)
 
@@ -82,7 +85,12 @@ class Upkeep:
             store.ship(name)
             upload = store.upload(name)
             if upload.state().segments:
-                upload.snapshot_beside(lambda: store.ship(name))
+                try:
+                    upload.snapshot_beside(lambda: self._catch_up(name))
+                except Damaged:
+                    store.mend(name)
+                    raise
+                store.ship(name)
             store.states[name] = upload.state()
 
     def prune(self, name: str, before: float) -> None:
@@ -108,18 +116,24 @@ class Upkeep:
             outbox.set_state(tx, prunable_since=next_since)
             self._store.states[name] = outbox.state(tx)
 
+    def _catch_up(self, name: str) -> bool:
+        self._store.shipper.wake(name)
+        return self._store.shipper.wait(name, _CATCH_UP_SECONDS) is None
+
     def _snapshot_due(self, name: str) -> bool:
         state = self._store.states.get(name)
         if state is None or state.changed_at is None or not state.segments:
             return False
         if abs(self._store.clock() - state.changed_at) > self._snapshot_age:
             return True
-        if state.segments < FEWEST_SEGMENTS and state.segment_bytes < _FEWEST_BYTES:
+        if self._snapshot_every is not None:
+            return state.segments >= self._snapshot_every
+        if state.segments < _FEWEST_SEGMENTS and state.segment_bytes < _FEWEST_BYTES:
             return False
         size = 0
         with suppress(OSError):
             size = self._store.path(name).stat().st_size
-        many = state.segments >= max(FEWEST_SEGMENTS, size // _FILE_BYTES_PER_SEGMENT)
+        many = state.segments >= max(_FEWEST_SEGMENTS, size // _FILE_BYTES_PER_SEGMENT)
         return many or state.segment_bytes >= max(_FEWEST_BYTES, size // 3)
 
     def _run(self) -> None:

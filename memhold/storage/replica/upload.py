@@ -1,4 +1,4 @@
-"""Moves one database's outbox to the bucket. No file is held open while the network is waited for."""
+"""Moves one database's outbox to the bucket. Only a snapshot keeps the file open while it waits for the network."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, closing
@@ -6,24 +6,26 @@ from typing import Literal
 
 from memhold.storage.replica.bucket import Bucket
 from memhold.storage.replica.entries import Entry
-from memhold.storage.sqlite import file, outbox
+from memhold.storage.replica.restore_point import CLOCK_SLACK_SECONDS
+from memhold.storage.sqlite import outbox
 from memhold.storage.sqlite.connection import SqliteTx
 from memhold.storage.sqlite.file import SqliteFile
-from memhold.storage.sqlite.folder import ACCOUNTS, DataFolder
+from memhold.storage.sqlite.folder import ACCOUNTS
 from memhold.storage.sqlite.outbox import Commit, State
 from memhold.storage.vault import counters
 
 SEGMENT_BYTES = 1 << 20
+# An upload that finds another copy being made gives up its thread and its lock, and is retried.
+_FREEZE_WAIT_SECONDS = 2
 
-Opener = Callable[[], AbstractContextManager[SqliteFile]]
+OpenFile = Callable[[], AbstractContextManager[SqliteFile]]
 
 
 class Upload:
     """The caller holds the lease, and lets only one of `drain` and `compare` run at a time for a database."""
 
-    def __init__(self, bucket: Bucket, folder: DataFolder, name: str, opened: Opener) -> None:
+    def __init__(self, bucket: Bucket, name: str, opened: OpenFile) -> None:
         self._bucket = bucket
-        self._folder = folder
         self._name = name
         self._opened = opened
         self._history = bucket.history(name)
@@ -77,44 +79,51 @@ class Upload:
             self._accept(latest, 0)
         return "agrees"
 
-    def snapshot_beside(self, catch_up: Callable[[], None]) -> None:
-        """Adds a snapshot while segments go on flowing, so that a large one causes no lag."""
-        with self._folder.scratch() as path:
-            with self._opened() as database, database.pinned() as (view, cut):
-                before = outbox.state(view)
-                header = self._header(view)
-                file.copy(view.connection, path)
-            catch_up()
+    def snapshot_beside(self, catch_up: Callable[[], bool]) -> None:
+        """Adds a snapshot while segments go on being uploaded, so that a large one causes no lag.
+
+        `catch_up` waits for another thread to upload the commits made so far, and says whether it did.
+        """
+        with self._opened() as database, database.frozen(lambda tx: outbox.cut(tx, database.clock())) as frozen:
+            before, cut = outbox.state(frozen.view), outbox.last_commit(frozen.view)
             head = Entry.parse(before.head)
-            if last := cut or (head and Commit(head.number, head.token, head.at)):
-                entry = self._entry(last)
-                self._history.put_snapshot(entry, header, path)
-                self._bucket.check_lease()
-                with self._opened() as database, database.bookkeeping(sync=False) as tx:
-                    now = outbox.state(tx)
-                    if now.base == before.base:
-                        outbox.set_state(
-                            tx,
-                            base=entry.key,
-                            segments=max(now.segments - before.segments, 0),
-                            segment_bytes=max(now.segment_bytes - before.segment_bytes, 0),
-                            changed_at=entry.at if now.number > entry.number else None,
-                            prunable_since=entry.at if now.prunable_since is None else now.prunable_since,
-                        )
+            if head is None or outbox.has_break(frozen.view):
+                return  # the next upload is a snapshot anyway
+            # Waiting commits can hold text that was deleted since, so another snapshot must follow this one.
+            needs_successor = outbox.holds_changes(frozen.view)
+            frozen.check()
+            entry = self._entry(cut or Commit(head.number, head.token, head.at))
+            if not catch_up():
+                return
+            self._history.put_snapshot(entry, self._header(frozen.view), frozen)
+        self._bucket.check_lease()
+        with self._opened() as database, database.bookkeeping(sync=False) as tx:
+            now = outbox.state(tx)
+            if now.base == before.base:
+                outbox.set_state(
+                    tx,
+                    base=entry.key,
+                    segments=max(now.segments - before.segments, 0),
+                    segment_bytes=max(now.segment_bytes - before.segment_bytes, 0),
+                    changed_at=entry.at if needs_successor or now.number > entry.number else None,
+                    prunable_since=entry.at if now.prunable_since is None else now.prunable_since,
+                )
 
     def _snapshot_as_head(self, state: State, before_sending: Callable[[], None]) -> None:
-        # These requests come first so that, during an outage, no retry copies the file.
+        # These requests come first so that, during an outage, no retry reads the whole file.
         self._bucket.check_lease()
         if state.base is None:
             self._bucket.keys.ensure(self._name)
-        with self._folder.scratch() as path:
-            with self._opened() as database, database.pinned(always_cut=True) as (view, cut):
-                header = self._header(view)
-                file.copy(view.connection, path)
+        with (
+            self._opened() as database,
+            database.frozen(lambda tx: outbox.cut_for_snapshot(tx, database.clock()), _FREEZE_WAIT_SECONDS) as frozen,
+        ):
+            frozen.check()
+            cut = outbox.last_commit(frozen.view)
             assert cut is not None
             before_sending()
             entry = self._entry(cut)
-            self._history.put_snapshot(entry, header, path)
+            self._history.put_snapshot(entry, self._header(frozen.view), frozen)
         self._bucket.check_lease()
         self._accept(entry, 0)
 
@@ -149,9 +158,15 @@ class Upload:
 
 
 def _batch(tx: SqliteTx, through: int) -> list[Commit]:
-    batch, size = [], 0
+    """The commits of one segment. It ends where the clock was set back, so that a listing shows both times."""
+    batch: list[Commit] = []
+    size = 0
     with closing(outbox.commits(tx, through)) as commits:
         for commit in commits:
+            if batch and commit.at < batch[-1].at - CLOCK_SLACK_SECONDS:
+                due = [index for index, earlier in enumerate(batch) if earlier.mark != "lazy"]
+                if due:
+                    return batch[: due[-1] + 1]
             batch.append(commit)
             size += len(commit.changes)
             if commit.mark == "cut" or (size >= SEGMENT_BYTES and commit.mark != "lazy"):

@@ -1,5 +1,6 @@
 """One open SQLite file: a writer, and readers that never wait for it."""
 
+import logging
 import os
 import threading
 import time
@@ -13,6 +14,7 @@ from memhold.clock import Clock, system_clock
 from memhold.storage.schema import Kind
 from memhold.storage.sqlite import outbox, tables
 from memhold.storage.sqlite.connection import (
+    BUSY_SECONDS,
     FAULTS,
     Damaged,
     SqliteTx,
@@ -21,12 +23,22 @@ from memhold.storage.sqlite.connection import (
     connect_unchanging,
     explain,
 )
+from memhold.storage.sqlite.frozen import FrozenFile
 from memhold.storage.sqlite.migrations import migrate
+
+log = logging.getLogger(__name__)
 
 WRITE_WAIT_SECONDS = 30
 LAZY_WAIT_SECONDS = 0.5
+FREEZE_WAIT_SECONDS = 600
+SCRUB_WAIT_SECONDS = 2
 IDLE_READERS = 2
 SUFFIXES = ("", "-wal", "-shm")
+_CHECKPOINT_WAIT_MS = 500
+
+
+class ScrubPostponed(StorageFault):
+    """The file will scrub itself when the copy that is reading it ends."""
 
 
 def sync_folder(folder: Path) -> None:
@@ -78,16 +90,6 @@ def delete(path: Path) -> None:
         path.with_name(path.name + suffix).unlink(missing_ok=True)
 
 
-def copy(source: apsw.Connection, path: Path) -> None:
-    """Writes what `source` sees to a new file, without the outbox, which may hold text since deleted."""
-    path.touch(mode=0o600, exist_ok=False)
-    with closing(connect(path)) as target:
-        target.pragma("synchronous", "off")
-        with target.backup("main", source, "main") as backup:
-            backup.step()
-        target.execute("DELETE FROM replica_outbox")
-
-
 @contextmanager
 def peek(path: Path) -> Iterator[SqliteTx]:
     """One view of a file, which is not migrated."""
@@ -111,7 +113,7 @@ def is_whole(path: Path) -> bool:
 
 
 class SqliteFile:
-    """With `on_commit`, every write is also kept in the outbox, and each one that is not lazy is announced."""
+    """With `on_commit`, every write is also kept in the outbox, and `on_commit` is called unless the write is lazy."""
 
     def __init__(
         self, path: Path, kind: Kind, clock: Clock = system_clock, on_commit: Callable[[], None] | None = None
@@ -120,6 +122,9 @@ class SqliteFile:
         self.clock = clock
         self._on_commit = on_commit
         self._write_lock = threading.Lock()
+        self._freeze_lock = threading.Lock()
+        self._scrub_wanted = False
+        self.closing = threading.Event()  # ends a copy early, so that closing need not wait for it
         self._readers: list[apsw.Connection] = []
         self._read_only = not is_writable(path)
         self._connect = connect_unchanging if self._read_only and not os.path.exists(f"{path}-wal") else connect
@@ -154,7 +159,7 @@ class SqliteFile:
     @contextmanager
     def write(self, *, lazy: bool = False) -> Iterator[SqliteTx]:
         changes = b""
-        with self._turn(LAZY_WAIT_SECONDS if lazy else WRITE_WAIT_SECONDS), self._transaction(sync=not lazy) as tx:
+        with self._locked(LAZY_WAIT_SECONDS if lazy else WRITE_WAIT_SECONDS), self._transaction(sync=not lazy) as tx:
             if self._on_commit is None:
                 yield tx
             else:
@@ -171,28 +176,63 @@ class SqliteFile:
     @contextmanager
     def bookkeeping(self, *, sync: bool = True) -> Iterator[SqliteTx]:
         """A write that is not recorded, for the outbox and its state alone."""
-        with self._turn(WRITE_WAIT_SECONDS), self._transaction(sync=sync) as tx:
+        with self._locked(WRITE_WAIT_SECONDS), self._transaction(sync=sync) as tx:
             yield tx
 
     @contextmanager
-    def pinned(self, *, always_cut: bool = False) -> Iterator[tuple[SqliteTx, outbox.Commit | None]]:
+    def pinned(self) -> Iterator[tuple[SqliteTx, outbox.Commit | None]]:
         """A view, and the commit that it ends with. That is None if the view is exactly what was last uploaded."""
         with ExitStack() as stack:
-            with self._turn(WRITE_WAIT_SECONDS):
+            with self._locked(WRITE_WAIT_SECONDS):
                 with self._transaction(sync=True) as tx:
-                    cut = outbox.append(tx, self.clock(), "cut") if always_cut or not outbox.is_empty(tx) else None
+                    cut = outbox.cut(tx, self.clock())
                 view = stack.enter_context(self.read())
                 outbox.state(view)  # a view is fixed by its first read
             yield view, cut
 
+    @contextmanager
+    def frozen(
+        self, prepare: Callable[[SqliteTx], object] | None = None, timeout: float = FREEZE_WAIT_SECONDS
+    ) -> Iterator[FrozenFile]:
+        """The file's bytes as they are now, for one caller at a time. `prepare` makes the last write that they hold."""
+        if not self._freeze_lock.acquire(timeout=timeout):
+            raise StorageFault("Another copy of this database is still being made. Try again.")
+        try:
+            # A new connection has cached no page, so a check of the file reads what is on the disk.
+            with disk_faults(), closing(self._connect(self.path)) as connection:
+                view = SqliteTx(connection)
+                for _ in self._tries_to_checkpoint("A long read keeps the database from being copied. Try again."):
+                    with self._locked(WRITE_WAIT_SECONDS):
+                        if prepare:
+                            with self._transaction(sync=True) as tx:
+                                prepare(tx)
+                        if self._checkpoint("FULL"):
+                            connection.execute("BEGIN")
+                            view.value("PRAGMA user_version")  # a view is fixed by its first read
+                            break
+                with closing(FrozenFile(self.path, view, self.closing)) as frozen:
+                    yield frozen
+        finally:
+            self._freeze_lock.release()
+            if self._scrub_wanted:
+                try:
+                    self.scrub()
+                except StorageFault as error:
+                    log.warning("Deleted text may remain in %s: %s", self.path.name, error.message)
+
     def scrub(self) -> None:
-        """Deleted rows are zeroed in place, but older copies of their pages stay in the WAL until it is cut."""
-        deadline = time.monotonic() + WRITE_WAIT_SECONDS
-        with self._turn(WRITE_WAIT_SECONDS) as connection:
-            while connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]:
-                if time.monotonic() > deadline:
-                    raise StorageFault("It is deleted, but a long read kept its traces in the log. They go shortly.")
-                time.sleep(0.05)
+        """Deleted rows are zeroed in place, but older copies of their pages stay until a checkpoint empties the log."""
+        self._scrub_wanted = True
+        if not self._freeze_lock.acquire(timeout=SCRUB_WAIT_SECONDS):
+            raise ScrubPostponed("A backup is reading the file. The traces are cleared as soon as it ends.")
+        try:
+            self._scrub_wanted = False
+            for _ in self._tries_to_checkpoint("It is deleted, but a long read kept its traces in the log."):
+                with self._locked(WRITE_WAIT_SECONDS):
+                    if self._checkpoint("TRUNCATE"):
+                        break
+        finally:
+            self._freeze_lock.release()
 
     def close(self) -> None:
         while self._readers:
@@ -200,8 +240,26 @@ class SqliteFile:
         with self._write_lock:
             self._writer.close()
 
+    def _tries_to_checkpoint(self, failure: str) -> Iterator[None]:
+        """Readers of older pages block a checkpoint. The pause between tries lets other writers in."""
+        deadline = time.monotonic() + WRITE_WAIT_SECONDS
+        while time.monotonic() < deadline:
+            yield
+            time.sleep(0.2)
+        raise StorageFault(failure)
+
+    def _checkpoint(self, mode: str) -> bool:
+        """Whether the whole log is now in the main file. The caller holds the write lock."""
+        if self._connect is connect_unchanging:
+            return True
+        self._writer.set_busy_timeout(_CHECKPOINT_WAIT_MS)
+        try:
+            return not self._writer.execute(f"PRAGMA wal_checkpoint({mode})").fetchall()[0][0]
+        finally:
+            self._writer.set_busy_timeout(BUSY_SECONDS * 1000)
+
     @contextmanager
-    def _turn(self, timeout: float) -> Iterator[apsw.Connection]:
+    def _locked(self, timeout: float) -> Iterator[apsw.Connection]:
         if not self._write_lock.acquire(timeout=timeout):
             raise StorageFault("Nothing was changed: the database is busy. Try again.")
         try:
@@ -227,7 +285,7 @@ class SqliteFile:
                 connection.execute("PRAGMA synchronous = FULL")
 
     def _note_unrecorded_changes(self) -> None:
-        """A migration is in no outbox, and nor is anything written while no bucket is set."""
+        """Asks for a snapshot after changes that no outbox records: a migration, or writes while no bucket is set."""
         view = SqliteTx(self._writer)
         state, shape = outbox.state(view), tables.shape(self._writer)
         in_step = state.head is not None and not outbox.has_break(view)

@@ -13,6 +13,15 @@ from memhold.storage.schema import Kind
 from memhold.storage.sqlite import file
 
 ACCOUNTS = "accounts"
+# Kept free, up to a twentieth of the disk, so that people can still sign in, revoke and erase.
+RESERVE_BYTES = 20 << 20
+
+
+def has_room(folder: Path, size: int = 0) -> bool:
+    """Whether `size` more bytes would leave the reserve free."""
+    with file.disk_faults():
+        disk = shutil.disk_usage(folder)
+    return disk.free - size >= min(RESERVE_BYTES, disk.total // 20)
 
 
 def kind_of(name: str) -> Kind:

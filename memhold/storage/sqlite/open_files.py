@@ -115,6 +115,9 @@ class OpenFiles:
         """The caller has added `name` to the held ones."""
         try:
             with self._changed:
+                if (slot := self._slots.get(name)) and slot.file:
+                    slot.retired = True  # so it is opened afresh even if the wait runs out
+                    slot.file.closing.set()
                 self._wait(lambda: name not in self._slots or not self._slots[name].users)
                 slot = self._slots.pop(name, None)
             if slot and slot.file:

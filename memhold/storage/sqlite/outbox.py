@@ -15,8 +15,10 @@ from memhold.storage.interface import Tx
 from memhold.storage.sqlite import tables
 from memhold.storage.sqlite.connection import Damaged, SqliteTx
 
-# change: an ordinary commit. lazy: waits for another to carry it. cut: an upload ends here, so that a snapshot or a
-# comparison can name this moment. break: the changes up to here are not all known, so only a snapshot will do.
+# change: an ordinary commit.
+# lazy:   a commit that is not worth an upload of its own, such as a use count. It goes with the next one.
+# cut:    an empty commit at which an upload must end, so that a snapshot or a comparison can refer to this state.
+# break:  the changes up to here were not all recorded, so the next upload must be a snapshot.
 Mark = Literal["change", "lazy", "cut", "break"]
 
 LARGEST_COMMIT = 16 << 20
@@ -92,6 +94,27 @@ def append(tx: Tx, at: float, mark: Mark, changes: bytes = b"") -> Commit:
     if mark == "lazy" and commit.number % _FOLD_EVERY == 0:
         _fold_lazy(tx, commit.number)
     return commit
+
+
+def cut(tx: Tx, at: float) -> Commit | None:
+    """Makes an upload end at the present state. Returns None if the last upload already does."""
+    return None if is_empty(tx) else append(tx, at, "cut")
+
+
+def cut_for_snapshot(tx: Tx, at: float) -> None:
+    """A snapshot will replace the waiting commits. They are emptied first, since they may hold text since deleted."""
+    tx.execute("UPDATE replica_outbox SET changes = x'', mark = 'break' WHERE changes != x''")
+    append(tx, at, "cut")
+
+
+def last_commit(tx: Tx) -> Commit | None:
+    """Without its changes."""
+    row = tx.row("SELECT number, token, at, mark FROM replica_outbox ORDER BY number DESC LIMIT 1")
+    return Commit(*row) if row else None
+
+
+def holds_changes(tx: Tx) -> bool:
+    return tx.row("SELECT 1 FROM replica_outbox WHERE mark = 'change' LIMIT 1") is not None
 
 
 def _fold_lazy(tx: Tx, last: int) -> None:

@@ -1,13 +1,16 @@
 """What an earlier state of a vault needs before it may take the place of a later one."""
 
 import secrets
+from collections.abc import Sequence
+from dataclasses import replace
 
 from memhold.storage import audit
 from memhold.storage.accounts import agents, erasures, users
+from memhold.storage.accounts.erasures import Erasures
 from memhold.storage.interface import Tx, placeholders
 from memhold.storage.sqlite import tables
 from memhold.storage.sqlite.connection import SqliteTx
-from memhold.storage.vault import counters, memories, namespaces
+from memhold.storage.vault import counters, memories, namespaces, search
 
 # A lost server may have handed out ids that no copy records. It would take this many unsent saves to reach the next.
 ID_GAP = 1_000_000
@@ -23,7 +26,7 @@ def carry_forward(tx: Tx, later: Tx) -> None:
     """What no restore may take back: ids, erasures and the audit log."""
     for name, value in later.rows("SELECT name, value FROM counters"):
         counters.raise_to(tx, name, value)
-    memories.erase_again(tx, later.column("SELECT memory_id FROM erasures"))
+    apply_erasures(tx, Erasures(later.column("SELECT memory_id FROM erasures")))
     last, last_hash = audit.head(tx)
     shared = last if later.value("SELECT hash FROM audit WHERE number = ?", last) == last_hash else 0
     tx.execute("DELETE FROM audit WHERE number > ?", shared)
@@ -36,27 +39,52 @@ def carry_forward(tx: Tx, later: Tx) -> None:
 
 def fit_to_accounts(tx: SqliteTx, accounts: Tx, tenant_id: str, moment: float) -> dict[str, str]:
     """Applies what the accounts have recorded since `moment`. Returns the old and new names of renamed namespaces."""
-    erase_as_recorded(tx, accounts, tenant_id, moment)
+    apply_erasures(tx, erasures.recorded(accounts, tenant_id), moment)
     return _separate_former_holders(tx, accounts, tenant_id, moment)
 
 
-def erase_as_recorded(tx: Tx, accounts: Tx, tenant_id: str, moment: float) -> None:
-    """For a vault that was last changed at `moment`."""
-    memories.erase_again(tx, erasures.of_tenant(accounts, tenant_id))
-    for entry in audit.newest(accounts, tenant_id, since=moment, action="user.erase"):
-        roots = entry.detail.get("namespaces")
-        for root in roots if isinstance(roots, list) else [f"users/{entry.target}"]:
-            _erase_leaver(tx, root)
+def apply_erasures(tx: Tx, recorded: Erasures, moment: float | None = None) -> int:
+    """Every way of opening or restoring a vault calls this. Returns how many things it still found to erase.
+
+    `moment` is when a vault from the past was last changed. It matters only for a leaver's name that was given out
+    again: a vault from before then holds the leaver's memories under that name, and a later one the new holder's.
+    """
+    count = memories.erase_again(tx, recorded.ids)
+    roots = [e.root for e in recorded.leavers if e.until is None or (moment is not None and moment < e.until)]
+    return count + sum(_erase_leaver(tx, root, roots) for root in roots)
 
 
-def _erase_leaver(tx: Tx, root: str) -> None:
-    """A memory that was later moved out is not among the erased ids, but what it said while private was erased."""
+def _erase_leaver(tx: Tx, root: str, erased_roots: Sequence[str]) -> int:
+    """The ids alone do not cover this: a memory that was moved out survived, but not what it said while private."""
+    if not namespaces.holds_anything(tx, root, 0):
+        return 0
     below, bounds = namespaces.below("namespace", root)
-    ids = tx.column(f"SELECT id FROM memories WHERE {below}", *bounds)
-    memories.erase_again(tx, ids)
-    # They live on elsewhere in the later state, which undoing this restore must be able to bring back.
-    tx.execute_many("DELETE FROM erasures WHERE memory_id = ?", [(memory_id,) for memory_id in ids])
+    held = tx.column(f"SELECT id FROM memories WHERE {below}", *bounds)
+    doomed = [memory_id for memory_id in held if not _put_back(tx, memory_id, erased_roots)]
+    memories.erase_again(tx, doomed)
+    # They may live on elsewhere in a later state, which undoing this restore must be able to bring back.
+    tx.execute_many("DELETE FROM erasures WHERE memory_id = ?", [(memory_id,) for memory_id in doomed])
     memories.erase_revisions_in(tx, root)
+    for table in ("proposals", "board"):
+        tx.execute(f"DELETE FROM {table} WHERE {below}", *bounds)
+    return len(held) or 1
+
+
+def _put_back(tx: Tx, memory_id: int, erased_roots: Sequence[str]) -> bool:
+    """A memory that the leaver took from elsewhere returns as it last was there."""
+    outside = [
+        revision
+        for revision, namespace in tx.rows("SELECT revision, namespace FROM revisions WHERE id = ?", memory_id)
+        if not any(f"{namespace}/".startswith(f"{root}/") for root in erased_roots)
+    ]
+    current = memories.get(tx, memory_id)
+    earlier = memories.earlier_revision(tx, memory_id, max(outside)) if outside else None
+    if current is None or earlier is None:
+        return False
+    memories.revise(tx, current, replace(earlier, superseded_by=current.superseded_by, valid_until=current.valid_until))
+    if (earlier.title, earlier.content, earlier.tags) != (current.title, current.content, current.tags):
+        search.replace(tx, memory_id, [])  # the index holds the private words; `memhold rebuild` adds the others
+    return True
 
 
 def _separate_former_holders(tx: SqliteTx, accounts: Tx, tenant_id: str, moment: float) -> dict[str, str]:

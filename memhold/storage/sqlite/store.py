@@ -1,45 +1,48 @@
 """The store over a data folder. storage/replica/store.py extends it with a copy in a bucket."""
 
 import logging
-import shutil
 import threading
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
 
 import apsw
 
 from memhold.clock import Clock, system_clock
 from memhold.errors import CannotStart
+from memhold.storage import audit
 from memhold.storage.accounts import erasures
+from memhold.storage.accounts.erasures import Erasures
 from memhold.storage.interface import CopyState, Database, Tx
 from memhold.storage.sqlite import file, outbox, restored
 from memhold.storage.sqlite.connection import Damaged, SqliteTx, StorageFault, check_version
 from memhold.storage.sqlite.file import SqliteFile
-from memhold.storage.sqlite.folder import ACCOUNTS, DataFolder, kind_of
+from memhold.storage.sqlite.folder import ACCOUNTS, DataFolder, has_room, kind_of
 from memhold.storage.sqlite.open_files import OpenFiles
-from memhold.storage.vault import memories
 
 log = logging.getLogger(__name__)
 
 # Each open file costs about 1.2 MB and up to 7 descriptors.
 OPEN_FILES = 32
-# Kept free, up to a twentieth of the disk, so that people can still sign in, revoke and erase.
-RESERVE_BYTES = 20 << 20
 
 
 class SqliteStore:
     """The caller holds the folder's lock (see `folder_lock`), and opens the store after any fork."""
 
-    def __init__(self, folder: Path, open_files: int = OPEN_FILES, clock: Clock = system_clock) -> None:
+    def __init__(
+        self, folder: Path, open_files: int = OPEN_FILES, clock: Clock = system_clock, backup_key: bytes | None = None
+    ) -> None:
         check_version()
+        self.backup_key = backup_key  # for encrypted backup files
         self.folder = DataFolder(folder)
         self.clock = clock
         self.files = OpenFiles(self._open, open_files, keep=ACCOUNTS)
         self.generations: Counter[str] = Counter()
         self.accounts: Database = _Handle(self, ACCOUNTS)
         self._aside_lock = threading.Lock()
+        self._audit_head_at_start: int | None = None
         self.folder.prepare()
         self._start()
 
@@ -78,16 +81,16 @@ class SqliteStore:
         return None if self.has_room() else "the disk is full, but for a reserve"
 
     def has_room(self) -> bool:
-        with file.disk_faults():
-            disk = shutil.disk_usage(self.folder.root)
-        return disk.free >= min(RESERVE_BYTES, disk.total // 20)
+        return has_room(self.folder.root)
 
     def close(self) -> None:
         self.files.close()
 
-    def erased_ids(self, tenant_id: str) -> list[int]:
+    def recorded_erasures(self, name: str) -> Erasures:
+        if name == ACCOUNTS:
+            return Erasures()
         with self.accounts.read() as tx:
-            return erasures.of_tenant(tx, tenant_id)
+            return erasures.recorded(tx, name)
 
     def check_writable(self) -> None:
         """Raises if this server may take no writes."""
@@ -108,18 +111,18 @@ class SqliteStore:
 
     @contextmanager
     def reading(self, name: str) -> Iterator[SqliteTx]:
-        with self._lease(name) as opened, opened.read() as tx:
+        with self.lease(name) as opened, opened.read() as tx:
             yield tx
 
     @contextmanager
     def writing(self, name: str, *, lazy: bool) -> Iterator[SqliteTx]:
         if not lazy:
             self.check_writable()
-        with self._lease(name) as opened, opened.write(lazy=lazy) as tx:
+        with self.lease(name) as opened, opened.write(lazy=lazy) as tx:
             yield tx
 
     @contextmanager
-    def _lease(self, name: str) -> Iterator[SqliteFile]:
+    def lease(self, name: str) -> Iterator[SqliteFile]:
         try:
             with self.files.lease(name) as opened:
                 yield opened
@@ -150,22 +153,32 @@ class SqliteStore:
         """A vault may be older than an erasure: restored, copied back by hand, or cut off by a crash."""
         opened = self._open_file(name)
         try:
-            if name != ACCOUNTS and (erased := self.erased_ids(name)):
-                with opened.write() as tx:
-                    found = memories.erase_again(tx, erased)
-                if found:
-                    self._scrub(name, opened)
+            if name != ACCOUNTS:
+                self._erase_what_is_left(name, opened)
+            elif self._audit_head_at_start is None:
+                with opened.read() as tx:
+                    self._audit_head_at_start = audit.head(tx)[0]
         except BaseException:
             opened.close()
             raise
         return opened
 
+    def _erase_what_is_left(self, name: str, opened: SqliteFile) -> None:
+        recorded = self.recorded_erasures(name)
+        # A leaver's erasure that this server recorded may still be under way, and finishes by itself.
+        earlier = [erasure for erasure in recorded.leavers if erasure.number <= (self._audit_head_at_start or 0)]
+        if recorded.ids or earlier:
+            with opened.write() as tx:
+                found = restored.apply_erasures(tx, replace(recorded, leavers=earlier))
+            if found:
+                self._scrub(name, opened)
+
     def _scrub(self, name: str, opened: SqliteFile, through: int | None = None) -> None:
         """Commits after `through` are known to hold nothing that was deleted."""
         with opened.bookkeeping() as tx:
             outbox.forget_changes(tx, self.clock(), through)
-        opened.scrub()
         self.scrub_set_aside(name)
+        opened.scrub()
 
     def scrub_set_aside(self, name: str) -> None:
         """An erasure outranks a file kept for the operator: one that is too damaged to edit is deleted."""
@@ -178,8 +191,7 @@ class SqliteStore:
                     if not file.is_whole(path):
                         raise Damaged("damaged")
                     with closing(SqliteFile(path, "vault", self.clock)) as aside, aside.bookkeeping() as tx:
-                        with self.accounts.read() as accounts:
-                            restored.erase_as_recorded(tx, accounts, name, changed_at)
+                        restored.apply_erasures(tx, self.recorded_erasures(name), changed_at)
                         outbox.forget_changes(tx, self.clock())
                 except FileNotFoundError:
                     continue  # the operator is clearing the folder

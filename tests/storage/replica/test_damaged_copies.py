@@ -18,7 +18,7 @@ from memhold.storage.replica.verify import verify
 from memhold.storage.sqlite.folder import DataFolder
 from memhold.storage.sqlite.outbox import Commit
 from memhold.storage.sqlite.store import SqliteStore
-from tests.support.replicas import both_buckets, save, save_copied, settle, texts
+from tests.support.replicas import both_buckets, new_tenant, save, save_copied, settle, texts
 from tests.support.s3 import MASTER_KEY
 
 SECRET = bytes(32)
@@ -34,8 +34,9 @@ def spoil(site, key, how, other=None):
 
 
 @both_buckets
-def test_verify_names_any_object_however_it_is_spoiled(site, store, tenant, monkeypatch):
-    monkeypatch.setattr("memhold.storage.replica.history.PART_BYTES", 200_000)
+def test_verify_names_any_object_however_it_is_spoiled(site):
+    store = site.start(part_bytes=200_000)
+    tenant = new_tenant(store)
     save_copied(store, tenant, "one")
     store.upkeep.snapshot(tenant)
     save_copied(store, tenant, "two", "three")

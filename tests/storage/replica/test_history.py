@@ -8,7 +8,7 @@ import pytest
 from memhold.clock import DAY
 from memhold.errors import Invalid
 from memhold.storage.accounts import erasures, tenants
-from memhold.storage.replica import copies, upkeep
+from memhold.storage.replica import copies
 from memhold.storage.replica.rewind import rewind
 from memhold.storage.replica.verify import verify
 from memhold.storage.vault import memories
@@ -33,9 +33,9 @@ def erase(store, tenant, memory_id):
     store.vault(tenant).scrub()
 
 
-def test_snapshots_bound_the_segments_that_a_restore_reads(site, store, tenant, monkeypatch):
-    monkeypatch.setattr(upkeep, "FEWEST_SEGMENTS", 5)
-    monkeypatch.setattr(upkeep, "_FILE_BYTES_PER_SEGMENT", 10**9)
+def test_snapshots_bound_the_segments_that_a_restore_reads(site):
+    store = site.start(snapshot_every=5)
+    tenant = new_tenant(store)
     save_copied(store, tenant, *map(str, range(18)))
     wait_until(lambda: store.upload(tenant).state().segments < 5)
     assert len(store.bucket.history(tenant).recent()) <= 6
@@ -67,7 +67,7 @@ def test_pruning_keeps_every_moment_of_the_retention_and_drops_erased_text_after
     for day in range(10):
         save_copied(store, tenant, f"day {day}")
         moments.append(site.tick(0.55 * DAY))
-        store.upkeep._rest_until.clear()
+        store.upkeep._next_try.clear()
         store.upkeep.round()
         assert day > 2 or b"quokka" in open_bucket_text(store, tenant)
 

@@ -187,10 +187,11 @@ def test_an_upload_whose_reply_was_lost_is_applied_once(site, store, tenant, res
     assert texts(site.start(), tenant) == ["one", "two", "three", "four"]
 
 
-def test_a_commit_too_large_for_a_segment_goes_in_a_snapshot_of_several_parts(site, store, tenant, monkeypatch):
-    monkeypatch.setattr(outbox, "LARGEST_COMMIT", 1000)
-    monkeypatch.setattr("memhold.storage.replica.history.PART_BYTES", 50_000)
-    save_copied(store, tenant, "long " * 1000)
+def test_a_commit_too_large_for_a_segment_goes_in_a_snapshot_of_several_parts(site, store, tenant):
+    settle(store, tenant)
+    with store.vault(tenant).write() as tx:
+        tx.execute("UPDATE memories SET source = ? WHERE id = ?", "x" * outbox.LARGEST_COMMIT, add(tx, "long"))
+    settle(store, tenant)
     assert site.names(f"db/{tenant}/parts/") and not site.names(f"db/{tenant}/log/")
     before = rows(store, tenant)
     site.lose(store)
