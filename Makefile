@@ -26,10 +26,14 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 	$(BIN)/deptry memhold
 
-# Needs uv. Existing pins are kept where they still fit.
+# Needs uv. Existing pins are kept where they still fit, and must have wheels for macOS and Windows.
 pins:
 	uv pip compile --quiet --all-extras --universal --python-version 3.11 --no-header --no-annotate \
 		pyproject.toml --output-file constraints.txt
+	for platform in x86_64-apple-darwin aarch64-apple-darwin x86_64-pc-windows-msvc; do \
+		MACOSX_DEPLOYMENT_TARGET=14.0 uv pip compile --quiet --python-version 3.11 --python-platform $$platform \
+			--only-binary :all: --constraint constraints.txt pyproject.toml >/dev/null || exit 1; \
+	done
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "memhold needs Python 3.11 or later: make PYTHON=python3.12 ...")'
