@@ -17,6 +17,7 @@ def _options(*options: Callable[[Function], Function]) -> Callable[[Function], F
     return add
 
 
+_WIDTH = 100
 _TYPES = "decision, preference, antipattern, observation, research, project, handoff or note"
 _TAGS = click.option(
     "--tags",
@@ -61,11 +62,24 @@ def byline(memory: Reply) -> str:
     return " · ".join([*marks, *(f"#{tag}" for tag in memory.get("tags", ()))])
 
 
-def listed(memories: Sequence[Reply], empty: str = "No memories.") -> str:
+def listed(memories: Sequence[Reply], empty: str = "No memories.", *, keep_lines: bool = False) -> str:
+    """`keep_lines` is for excerpts, whose tables, lists and code would be lost in running text."""
     entries = []
     for memory in memories:
         title = " ".join(memory["title"].split())
-        body = " ".join((memory.get("snippet") or memory.get("content") or "").split())
-        lines = [] if body == title else textwrap.wrap(body, 100)
-        entries.append("\n    ".join([f"#{memory['id']}  {title}", *lines, byline(memory)]))
+        body = memory.get("snippet") or memory.get("content") or ""
+        if " ".join(body.split()) == title:
+            lines = []
+        elif keep_lines:
+            lines = [part for line in body.splitlines() for part in _wrapped(line)]
+        else:
+            lines = textwrap.wrap(" ".join(body.split()), _WIDTH)
+        heading = f"#{memory['id']}  {title}" + (f" › {memory['section']}" if memory.get("section") else "")
+        entries.append("\n    ".join([heading, *lines, byline(memory)]))
     return "\n\n".join(entries) or empty
+
+
+def _wrapped(line: str) -> list[str]:
+    return (
+        [line] if line.startswith("|") else textwrap.wrap(line, _WIDTH, break_long_words=False, break_on_hyphens=False)
+    )

@@ -22,8 +22,12 @@ class SearchRequest(Filters):
 
 
 class SearchResult(MemorySummary):
-    """`repeats` were left out for saying the same. `signals` and `evidence` come with `explain`."""
+    """`section` is the heading above the snippet's best part. `repeats` were left out for saying the same.
 
+    `signals` and `evidence` come with `explain`.
+    """
+
+    section: Omitted[str] = None
     score: float
     match: Match
     session: Omitted[str] = None

@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 
 from memhold.engine import analyzer
 from memhold.engine.index import passages
-from memhold.engine.ranking import snippets
 
 
 @pytest.mark.parametrize(
@@ -62,11 +61,3 @@ def test_passages_cover_the_text_and_fit_the_model(parts):
 def test_passages_end_with_sentences():
     text = "The hedge needs trimming before the birds nest. " * 100
     assert all(text[start:stop].strip().endswith("nest.") for start, stop in passages.split(text))
-
-
-def test_a_snippet_goes_to_where_most_terms_are():
-    text = "The key is a word. " + "Nothing to see in this part. " * 20 + "The spare key is under the pot."
-    shown = snippets.snippet(text, (0, len(text)), analyzer.terms("spare key"))
-    assert shown.startswith("…Nothing")
-    assert shown.endswith("The spare key is under the pot.")
-    assert len(shown) <= snippets.WIDTH + 2

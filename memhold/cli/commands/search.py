@@ -9,7 +9,7 @@ from memhold.client.project import find_project
 
 
 def _hit(hit: Reply) -> str:
-    lines = [listed([hit])]
+    lines = [listed([hit], keep_lines=True)]
     if "repeats" in hit:
         lines.append(f"repeated by {', '.join(f'#{number}' for number in hit['repeats'])}")
     if "signals" in hit:

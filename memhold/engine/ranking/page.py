@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from memhold.engine import analyzer
+from memhold.engine.excerpts.excerpt import Passage
 from memhold.engine.index.vault_index import VaultIndex
 from memhold.engine.models.runner import unit
 from memhold.engine.ranking.query import Query
@@ -35,13 +36,17 @@ _NEGATIONS = frozenset(
 
 @dataclass(slots=True)
 class Hit:
-    """`span` is the passage that matched, and `repeats` are memories left out for saying the same."""
+    """`span` is the passage that matched best, and `repeats` are memories left out for saying the same.
+
+    `passages` are all of the memory's that are worth a look for an excerpt.
+    """
 
     memory: Memory
     span: tuple[int, int]
     points: dict[str, float]
     evidence: float
     repeats: list[int] = field(default_factory=list)
+    passages: Sequence[Passage] = ()
 
     @property
     def score(self) -> float:

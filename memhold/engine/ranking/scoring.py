@@ -7,6 +7,7 @@ import numpy as np
 
 from memhold.clock import DAY
 from memhold.engine import analyzer
+from memhold.engine.excerpts.excerpt import Passage
 from memhold.engine.index import indexing
 from memhold.engine.index.indexing import Trait
 from memhold.engine.index.readable import ReadableIndex, Term
@@ -132,6 +133,25 @@ class Ranking:
         coverage = keywords.coverage(self.terms, rows)
         return Ranked(rows, points, plain[pool], words, coverage, dated[pool] == 1, trust, self.readable.passages)
 
+    @property
+    def term_weights(self) -> dict[str, float]:
+        return {name: term.idf for name, term in zip(self.query.terms, self.terms, strict=True)}
+
+    def best_passages(self, memory_id: int, count: int) -> list[Passage]:
+        """Within one memory, where a word counts for less the more of its passages hold it."""
+        index = self.index
+        rows = np.flatnonzero((index.memory_id == memory_id) & self.allowed)
+        by_words = np.zeros(len(rows), np.float32)
+        for term in self.terms:
+            held = keywords.holds(term, rows)
+            by_words += held * (term.idf * np.log((len(rows) + 1) / (np.count_nonzero(held) + 0.5)))
+        by_meaning = np.zeros(len(rows), np.float32)
+        if self.embedding and self.readable.centre is not None:
+            by_meaning = meaning.cosines(index, rows, self.embedding.vector, self.readable.centre)[1] * self.trust
+        by_words, by_meaning = _from_median(by_words), _from_median(by_meaning)
+        places = keywords.best(by_words + by_meaning, count)
+        return [Passage(int(index.start[rows[k]]), int(index.stop[rows[k]]), float(by_meaning[k])) for k in places]
+
     def _sparse_signals(self) -> dict[str, Floats]:
         """The signals that come from postings alone, for every row. One that no row has is left out."""
         signals: dict[str, Floats] = {}
@@ -242,6 +262,12 @@ class Ranking:
         idf = np.array([term.idf for term in self.terms], np.float32)
         exact = np.array([keywords.holds(term, rows) for term in self.terms], np.float32).reshape(len(idf), len(rows))
         return _SAME_WORD * exact.T, idf / max(float(idf.sum()), 1e-9)
+
+
+def _from_median(scores: Floats) -> Floats:
+    """1 for the best, and 0 from the median down."""
+    above = (scores - np.sort(scores)[(len(scores) - 1) // 2]).clip(0)
+    return np.asarray(above / max(float(above.max()), 1e-6), np.float32)
 
 
 def _has(traits: np.ndarray, trait: Trait) -> Floats:

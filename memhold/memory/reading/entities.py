@@ -7,9 +7,10 @@ import numpy as np
 
 from memhold.auth.principals import Principal
 from memhold.engine import analyzer
+from memhold.engine.excerpts.excerpt import SHORT, Passage, excerpt
 from memhold.engine.index.entity import Entity
 from memhold.engine.index.readable import ReadableIndex
-from memhold.engine.ranking import aliases, keywords, mentions, snippets
+from memhold.engine.ranking import aliases, keywords, mentions
 from memhold.memory.core import views
 from memhold.memory.core.fields import screen
 from memhold.memory.core.services import Services
@@ -96,17 +97,11 @@ def page(services: Services, principal: Principal, request: EntityRequest) -> En
         found = [whole[memory.id] for memory in ranked]
         naming = naming[np.isin(index.memory_id[naming], newest)][::-1]
         spans = {int(index.memory_id[row]): (int(index.start[row]), int(index.stop[row])) for row in naming}
-    terms = analyzer.terms(" ".join(entity.names))
-    results = [
-        MemorySummary(
-            **dict(
-                views.summary(
-                    memory, now, snippets.snippet(memory.content, spans.get(memory.id, (0, snippets.WIDTH)), terms)
-                )
-            )
-        )
-        for memory in found
-    ]
+    terms = dict.fromkeys(analyzer.terms(" ".join(entity.names)), 1.0)
+    results = []
+    for memory in found:
+        shown = excerpt(memory.content, terms, SHORT, [Passage(*spans.get(memory.id, (0, SHORT)), 1.0)])
+        results.append(MemorySummary(**dict(views.summary(memory, now, shown.text))))
     own = set(map(aliases.spelling, entity.names))
     related = [other.name for other in _spotted_in(found, known) if aliases.spelling(other.name) not in own]
     return EntityPage(**dict(_heading(entity)), results=results, total=len(rows), related=related[:_RELATED])

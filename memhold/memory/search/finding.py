@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from memhold.auth.principals import Principal
+from memhold.engine.excerpts.excerpt import SHORT
 from memhold.engine.index.readable import ReadableIndex
 from memhold.engine.index.vault_index import Mask, among
 from memhold.engine.models.model import Model
@@ -36,6 +37,8 @@ LONGEST_QUERY = 2000
 _EMBEDDED_IN_SEARCH = 160
 _EMBEDDING_SECONDS = 3.0
 _EMBEDDING_STEP = 16
+# For this many of the best hits, so many passages are offered to the excerpt.
+_LOOKED_INTO, _PASSAGES = 5, 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +48,7 @@ class Found:
     hits: list[Hit]
     conflicts: Mapping[int, list[int]]
     query: Query
+    term_weights: Mapping[str, float]
     selection: Selection
     searched: int
     degraded: str | None
@@ -82,12 +86,17 @@ def find(services: Services, principal: Principal, request: SearchRequest, weigh
         if query.terms:
             trust = 1.0 if model and model.multilingual else query.latin_share
             stand_ins = aliases.stand_ins(tx, readable, known, query.wording)
-            ranked = Ranking(tx, readable, allowed, query, embedding, trust, stand_ins, weights).rank(limit)
+            ranking = Ranking(tx, readable, allowed, query, embedding, trust, stand_ins, weights)
+            ranked, term_weights = ranking.rank(limit), ranking.term_weights
             if request.favour:
                 favoured = index.namespace[ranked.rows] == index.names.get(request.favour, -1)
                 ranked.points["favoured"] = np.float32(weights["favoured"]) * favoured
             hits = page.candidates(tx, index, ranked, query, limit)
+            for hit in hits[:_LOOKED_INTO]:
+                if len(hit.memory.content) > SHORT:
+                    hit.passages = ranking.best_passages(hit.memory.id, _PASSAGES)
         else:
+            term_weights = {}
             hits = _without_words(tx, readable, allowed, selection, query, limit)
         hits = page.settle(hits, query, fading.standings(tx, [hit.memory for hit in hits], now))[:limit]
         conflicts = conflicting_ids(tx, principal, [hit.memory.id for hit in hits], now)
@@ -104,7 +113,7 @@ def find(services: Services, principal: Principal, request: SearchRequest, weigh
         degraded = f"Keywords only: {engine.fault or 'the embedding model was still loading'}."
     elif behind:
         degraded = f"{behind} of these memories await vectors from the current model: found by keyword only."
-    return Found(hits, conflicts, query, selection, searched, degraded)
+    return Found(hits, conflicts, query, term_weights, selection, searched, degraded)
 
 
 def _embed_now(services: Services, model: Model, tenant_id: str, passage_ids: Sequence[int]) -> None:

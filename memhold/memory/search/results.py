@@ -1,7 +1,9 @@
 """How hits appear in a search's result."""
 
 from memhold.clock import iso, iso_or_none
-from memhold.engine.ranking import page, snippets
+from memhold.engine.excerpts import room
+from memhold.engine.excerpts.excerpt import SHORT, Passage, excerpt
+from memhold.engine.ranking import page
 from memhold.engine.ranking.page import Hit
 from memhold.engine.ranking.weights import FULL_SCORE
 from memhold.memory.core import views
@@ -20,20 +22,19 @@ _FILTERS = ("content_type", "tags", "author", "session", "after", "before", "as_
 
 def reply(found: Found, request: SearchRequest, time_zone: str) -> SearchReply:
     query, period = found.query, found.query.period
-    results = [_result(hit, found, request.explain) for hit in found.hits]
-    kept = results if request.token_budget is None else _within(results, request.token_budget - _REPLY_TOKENS)
+    kept = _results(found, request)
     too_long = len(request.query.strip()) > LONGEST_QUERY
     return SearchReply(
         results=kept,
         match=page.overall(found.hits),
-        omitted=len(results) - len(kept) or None,
+        omitted=len(found.hits) - len(kept) or None,
         corrected=query.corrections or None,
         terms=query.terms if request.explain else None,
         searched=found.searched,
         period=TimeRange(after=iso(period.start), before=iso(period.end), time_zone=time_zone) if period else None,
         range=_range(found.selection, time_zone),
         degraded=found.degraded,
-        hint=None if results else _hint(request, found.selection, found.searched),
+        hint=None if kept else _hint(request, found.selection, found.searched),
         warnings=[f"Only the first {LONGEST_QUERY:,} characters of the query were used."] * too_long,
     )
 
@@ -42,7 +43,7 @@ def quoted(result: SearchResult) -> str:
     """One result, framed as data."""
     entry = result.as_json()
     signals = [f"{name} {points}" for name, points in (result.signals or {}).items()]
-    shown = {name: entry.get(name) for name in ("score", "match", "session", "repeats", "conflicts")}
+    shown = {name: entry.get(name) for name in ("section", "score", "match", "session", "repeats", "conflicts")}
     return quoting.quote(entry, result.snippet, **shown, signals=signals)
 
 
@@ -66,11 +67,43 @@ def _hint(request: SearchRequest, selection: Selection, searched: int) -> str:
     return f"{covered}. Try other words, include_superseded=true for retired facts, or memory_timeline to browse."
 
 
-def _result(hit: Hit, found: Found, explain: bool) -> SearchResult:
+def _results(found: Found, request: SearchRequest) -> list[SearchResult]:
+    hits, budget = found.hits, request.token_budget
+    characters = room.REPLY
+    if budget is not None:
+        budget -= _REPLY_TOKENS
+        characters = min(characters, budget * quoting.CHARACTERS_PER_TOKEN * 2 // 3)  # the frames take the rest
+    rooms = room.shared([hit.score for hit in hits], [len(hit.memory.content) for hit in hits], characters)
+    if budget is None:
+        return [_result(hit, found, length, request.explain) for hit, length in zip(hits, rooms, strict=True)]
+    kept: list[SearchResult] = []
+    for hit, length in zip(hits, rooms, strict=True):
+        result = _result(hit, found, length, request.explain)
+        # The best result is shortened rather than left out.
+        while (over := quoting.tokens(quoted(result)) + 1 - budget) > 0 and not kept and length > _SHORTEST_SNIPPET:
+            length = (
+                max(
+                    _SHORTEST_SNIPPET,
+                    len(result.snippet) // 2,
+                    len(result.snippet) - over * quoting.CHARACTERS_PER_TOKEN,
+                )
+                - 1
+            )
+            result = _result(hit, found, length, request.explain)
+        if over > 0 and kept:
+            break
+        budget = -over
+        kept.append(result)
+    return kept
+
+
+def _result(hit: Hit, found: Found, length: int, explain: bool) -> SearchResult:
     memory = hit.memory
-    snippet = snippets.snippet(memory.content, hit.span, found.query.terms)
+    passages = hit.passages if hit.passages and length > SHORT else [Passage(*hit.span, 1.0)]
+    snippet, section = excerpt(memory.content, found.term_weights, length, passages)
     return SearchResult(
         **dict(views.summary(memory, found.selection.now, snippet)),
+        section=section,
         score=round(hit.score, 4),
         match=hit.match,
         session=memory.session or None,
@@ -84,18 +117,3 @@ def _result(hit: Hit, found: Found, explain: bool) -> SearchResult:
 def _signals(hit: Hit) -> dict[str, float]:
     shares = {name: round(points / FULL_SCORE, 4) for name, points in hit.points.items()}
     return {name: shares[name] for name in sorted(shares, key=lambda name: -shares[name]) if shares[name]}
-
-
-def _within(results: list[SearchResult], budget: int) -> list[SearchResult]:
-    """The first results that fit. The best one is shortened rather than left out."""
-    kept = []
-    for result in results:
-        budget -= quoting.tokens(quoted(result)) + 1
-        if budget < 0:
-            break
-        kept.append(result)
-    if results and not kept:
-        best = results[0]
-        length = max(_SHORTEST_SNIPPET, len(best.snippet) + budget * quoting.CHARACTERS_PER_TOKEN)
-        return [best.model_copy(update={"snippet": quoting.shorten(best.snippet, length)})]
-    return kept

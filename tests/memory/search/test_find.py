@@ -169,7 +169,7 @@ def test_a_fact_anywhere_in_a_long_memory_is_found_and_shown(ada, place):
     hits = ada.ok("memory_search", query="where is the backup key hidden")["results"]
     (hit,) = (hit for hit in hits if hit["id"] == garden)
     assert "The spare key is under the blue pot." in hit["snippet"]
-    assert len(hit["snippet"]) < 450
+    assert len(hit["snippet"]) < 1500
     assert ada.search("where is the spare key")[0] == garden
 
 
