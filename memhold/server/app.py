@@ -52,6 +52,7 @@ def create_app(runtime: Runtime) -> Starlette:
         ],
         middleware=[
             Middleware(RequestLog, runtime.metrics),
+            *_tracing(runtime),
             Middleware(Forwarded, runtime.settings.trusted_proxies),
             Middleware(Admission, runtime.traffic),
             Middleware(OriginGuard, runtime.settings),
@@ -62,6 +63,14 @@ def create_app(runtime: Runtime) -> Starlette:
     )
     app.router.redirect_slashes = False
     return app
+
+
+def _tracing(runtime: Runtime) -> list[Middleware]:
+    if runtime.tracer_provider is None:
+        return []
+    from memhold.server.middleware.request_trace import RequestTrace  # needs the `otel` extra
+
+    return [Middleware(RequestTrace, runtime.tracer_provider)]
 
 
 async def _no_such_route(request: Request, error: Exception) -> Response:

@@ -11,6 +11,7 @@ from memhold.server import logs
 from memhold.server.oauth.discovery import issuer_of
 from memhold.server.replies import error_response
 from memhold.server.runtime import Runtime
+from memhold.tracing import stage
 
 
 class RequireBearer:
@@ -27,7 +28,8 @@ class RequireBearer:
             actor = await self._authenticate(request)
             await self._runtime.admit(actor)
             if request.method not in ("GET", "DELETE"):
-                receive = _replaying(await request.body(), receive)
+                with stage("read body"):
+                    receive = _replaying(await request.body(), receive)
                 # A caller can hold its body back until after its access has ended.
                 actor = await self._authenticate(request)
             response = await self._respond(request, actor)
@@ -43,7 +45,8 @@ class RequireBearer:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer" or not token.strip():
             raise Unauthenticated("No credential. Sign in, or send the header `Authorization: Bearer KEY`.")
-        actor = await self._runtime.run(self._runtime.authenticator.authenticate, token.strip(), self._issuer)
+        with stage("authenticate"):
+            actor = await self._runtime.run(self._runtime.authenticator.authenticate, token.strip(), self._issuer)
         logs.note(agent=actor.author.name)
         if isinstance(actor, Principal):
             logs.note(tenant=actor.tenant.name, credential=actor.credential and actor.credential.id)

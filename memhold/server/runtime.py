@@ -25,6 +25,7 @@ from memhold.server.limits.rates import Rates
 from memhold.server.limits.scheduler import Scheduler
 from memhold.server.limits.traffic import Overloaded, Traffic
 from memhold.server.monitoring.metrics import Metrics
+from memhold.server.monitoring.traces import tracer_provider
 from memhold.server.settings import Settings
 from memhold.server.stores import open_store
 
@@ -79,6 +80,7 @@ class Runtime:
         self.authenticator = Authenticator(self.services, operator_key)
         self.upkeep = Schedule(self.services)
         self.metrics = Metrics()
+        self.tracer_provider = tracer_provider(settings)
         per_tenant = settings.tenant_rate_limit
         if per_tenant is None:
             per_tenant = TENANT_RATE_FACTOR * settings.rate_limit
@@ -114,6 +116,8 @@ class Runtime:
         self.upkeep.stop()
         self.services.search.stop()
         self.services.store.close()
+        if self.tracer_provider:
+            self.tracer_provider.shutdown()
 
 
 def _tenant_id(actor: Actor) -> str:

@@ -219,7 +219,7 @@ class ThreadServer(_Server):
 
 def clean_environment(home, **variables):
     """No setting, login or cloud credential of the person who runs the tests. None removes a variable."""
-    dropped = ("MEMHOLD_", "AWS_", "XDG_", "PORT", "BUCKET_NAME", "PYTHONDONTWRITEBYTECODE")
+    dropped = ("MEMHOLD_", "AWS_", "OTEL_", "XDG_", "PORT", "BUCKET_NAME", "PYTHONDONTWRITEBYTECODE")
     environment = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
     environment |= {"HOME": home, "MEMHOLD_MODEL_DIR": MODEL_DIR, "AWS_EC2_METADATA_DISABLED": "true", **variables}
     return {name: str(value) for name, value in environment.items() if value is not None}

@@ -19,6 +19,7 @@ from typing import TypeVar
 from memhold import pacing
 from memhold.server.limits.capacity import Capacity
 from memhold.server.limits.traffic import Overloaded, Traffic
+from memhold.tracing import stage
 
 T = TypeVar("T")
 
@@ -73,7 +74,8 @@ class Scheduler:
 
     async def run(self, tenant: str, work: Callable[[], T]) -> T:
         lane = self._lane_for(tenant)
-        await self._acquire_thread(lane)
+        with stage("queue"):
+            await self._acquire_thread(lane)
         loop = asyncio.get_running_loop()
         call = loop.run_in_executor(self._pool, contextvars.copy_context().run, self._call, loop, lane, work)
         # The slot is freed when the work ends, even if its caller has left by then.
@@ -177,7 +179,8 @@ class Scheduler:
         pacing.pause.set(give_way)
         try:
             give_way()
-            return work()
+            with stage("call"):
+                return work()
         finally:
             charge()
 

@@ -31,7 +31,7 @@ class Forwarded:
     def _caller(self, peer: str, headers: Headers) -> str:
         if self._on_fly:
             return str(_address(headers.get("fly-client-ip", "")) or peer)
-        # Each proxy appends the address that it saw. Whatever stands before the last stranger is that stranger's word.
+        # Each proxy appends the address that it saw. Entries before the last untrusted one could be forged.
         caller = _address(peer)
         for hop in reversed(",".join(headers.getlist("x-forwarded-for")).split(",")):
             if caller is None or not any(caller in network for network in self._networks):

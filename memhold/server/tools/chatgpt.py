@@ -32,10 +32,9 @@ def _url(services: Services, memory_id: int) -> str:
 def _search(services: Services, principal: Principal, request: CitationSearchRequest) -> CitationSearchReply:
     found = counted_search(services, principal, SearchRequest.parse({"query": request.query}))
     results = [
-        Citation(id=str(hit["id"]), title=hit["title"], url=_url(services, hit["id"]), text=hit["snippet"])
-        for hit in found["results"]
+        Citation(id=str(hit.id), title=hit.title, url=_url(services, hit.id), text=hit.snippet) for hit in found.results
     ]
-    return CitationSearchReply(results=results, match=found["match"], degraded=found.get("degraded"))
+    return CitationSearchReply(results=results, match=found.match, degraded=found.degraded)
 
 
 def _fetch(services: Services, principal: Principal, request: FetchRequest) -> FetchReply:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from memhold.text import scanning
 from memhold.text.condense import diffs, documents, logs, tables
+from memhold.tracing import stage
 
 __all__ = ["Condensed", "condense"]
 
@@ -19,6 +20,7 @@ class Condensed(NamedTuple):
     kind: str
 
 
+@stage("condense")
 def condense(text: str) -> Condensed:
     """Aim at under a tenth of the size. Errors and failing tests are kept even where that takes more."""
     size = len(text.encode(errors="replace"))
