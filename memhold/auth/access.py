@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 
+from memhold.auth.grant_index import GrantIndex
 from memhold.schemas.names import example_of, matches
 from memhold.storage.records import Grant
 
@@ -92,6 +93,10 @@ class Access:
         return max(self.level(example_of(pattern)) for pattern in patterns)
 
     @cached_property
+    def _own_grants(self) -> GrantIndex:
+        return GrantIndex(grant for grant in self.grants if self._subject_rank(grant.subject, as_agent=True))
+
+    @cached_property
     def _own_roots(self) -> set[str]:
         return {f"users/{self.user}", *(f"agents/{name}" for name in self.user_agents)} if self.user else set()
 
@@ -115,8 +120,7 @@ class Access:
     def _granted(self, namespace: str, private: bool, *, as_agent: bool) -> Verdict:
         candidates = [
             (grant, f"grant `{grant.subject} {grant.namespace} {grant.level}`")
-            for grant in self.grants
-            if (grant.namespace == namespace if private else matches(grant.namespace, namespace))
+            for grant in (self._own_grants.naming(namespace) if private else self._own_grants.covering(namespace))
         ]
         if as_agent and namespace == f"agents/{self.agent}":
             candidates.append((Grant(f"agent:{self.agent}", namespace, "admin"), "the agent's own namespace"))

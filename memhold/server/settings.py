@@ -97,6 +97,9 @@ class Settings(BaseSettings):
     tenant_rate_limit: int | None = Field(default=None, ge=0)
     trusted_proxies: Annotated[tuple[Annotated[str, AfterValidator(_proxy)], ...], NoDecode, _LISTED] = ()
     metrics_key: Annotated[SecretStr, AfterValidator(_long_enough)] | None = None
+    otel_exporter: str | None = _named("OTEL_TRACES_EXPORTER")
+    otel_endpoint: str | None = _named("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", "OTEL_EXPORTER_OTLP_ENDPOINT")
+    otel_protocol: str | None = _named("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL", "OTEL_EXPORTER_OTLP_PROTOCOL")
 
     access_token_seconds: int = Field(default=3600, ge=1)
     refresh_token_days: int = Field(default=90, ge=1)

@@ -15,6 +15,7 @@ from memhold.schemas.conflicts import ConflictHint
 from memhold.storage.interface import Tx
 from memhold.storage.vault import pairs
 from memhold.storage.vault.pairs import Brief
+from memhold.tracing import stage
 
 HINTS_SHOWN = 5
 _MARKS_SHOWN = 10
@@ -30,6 +31,7 @@ def with_hints(services: Services, principal: Principal, result: Result, title: 
     return result | {"conflicts": [hint.as_json() for hint in hints]}
 
 
+@stage("find conflicts")
 def conflicts_of(
     services: Services,
     principal: Principal,

@@ -9,6 +9,7 @@ from memhold.schemas.fields import Tags as Tags
 from memhold.schemas.fields import Title as Title
 from memhold.storage.records import Policy
 from memhold.text.secrets import redact
+from memhold.tracing import stage
 
 CONTENT_BYTES = 256 * 1024
 CONDENSE_BYTES = 3 * 1024 * 1024
@@ -40,6 +41,7 @@ def read_times(fields: dict[str, Any], now: float) -> dict[str, Any]:
     return fields | times
 
 
+@stage("remove secrets")
 def screen(policy: Policy, fields: dict[str, Any], limit: int = CONTENT_BYTES) -> tuple[dict[str, Any], list[str]]:
     """Checks the content's size and takes secrets out of every text. Returns the fields to store, and warnings."""
     kinds: dict[str, None] = {}

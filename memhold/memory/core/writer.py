@@ -17,6 +17,7 @@ from memhold.storage.interface import Tx
 from memhold.storage.records import Author, Link, Memory
 from memhold.storage.vault import counters, links, memories, namespaces, search
 from memhold.storage.vault.search import Passage
+from memhold.tracing import stage
 
 # Every search weighs each of a vault's namespaces against the caller's grants.
 MOST_NAMESPACES = 5000
@@ -172,5 +173,5 @@ def _retirement(memory: Memory) -> tuple[bool, bool, bool]:
 @contextmanager
 def writing(services: Services, principal: Principal, batch: str | None = None) -> Iterator[Writer]:
     """One transaction. `batch` labels its revisions, so that they can be undone together."""
-    with services.vault(principal).write() as tx:
+    with stage("write"), services.vault(principal).write() as tx:
         yield Writer(services, principal, tx, services.clock(), batch)

@@ -7,8 +7,10 @@ from memhold.memory.core.filters import zone_name
 from memhold.memory.core.services import Services
 from memhold.memory.search import finding, results
 from memhold.schemas.search import SearchReply, SearchRequest
+from memhold.tracing import stage
 
 
+@stage("search")
 def search(services: Services, principal: Principal, request: SearchRequest, weights: Weights = WEIGHTS) -> SearchReply:
     if not request.query.strip():
         raise Invalid("`query` is empty. Give words to look for; to list memories, use memory_timeline.")
