@@ -1,9 +1,14 @@
 """How a memory appears in replies."""
 
-from memhold.schemas.base import Reply
+from pydantic import Field
+
+from memhold.schemas.base import Omitted, Reply
+from memhold.schemas.fields import MetadataValues
 
 
 class MemoryHeading(Reply):
+    """`path` and `url` name the file that a synced memory mirrors, and `stale` says why one may be out of date."""
+
     id: int
     title: str
     content_type: str
@@ -13,6 +18,11 @@ class MemoryHeading(Reply):
     tags: list[str]
     pinned: bool
     state: str
+    metadata: MetadataValues = Field(default_factory=dict, exclude_if=lambda metadata: not metadata)
+    files: list[str] = Field(default_factory=list, exclude_if=lambda files: not files)
+    path: Omitted[str] = None
+    url: Omitted[str] = None
+    stale: Omitted[str] = None
 
 
 class MemorySummary(MemoryHeading):
@@ -23,6 +33,8 @@ class MemorySummary(MemoryHeading):
 
 class WholeMemory(MemoryHeading):
     content: str
+    metadata: MetadataValues = Field(default_factory=dict)
+    files: list[str] = Field(default_factory=list)
     revision: int
     session: str | None
     key: str | None

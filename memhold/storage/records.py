@@ -122,6 +122,11 @@ class Memory:
     session: str | None = None
     key: str | None = None
     source: str | None = None
+    metadata: dict[str, Any] = field(default_factory=dict)
+    files: tuple[str, ...] = ()
+    path: str | None = None
+    url: str | None = None
+    stale: str | None = None
 
     def expired(self, now: float) -> bool:
         return self.expires_at is not None and self.expires_at <= now

@@ -2,8 +2,10 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 
-JSONL_VERSION = 1
+# Format 2 added `metadata`, `files`, `path`, `url` and `stale`. An export that has none of them is written as format 1.
+JSONL_VERSION = 2
 MARKDOWN_VERSION = 1
 
 _CHUNK_BYTES = 1 << 16
@@ -22,14 +24,34 @@ def json_line(record: Mapping[str, object]) -> bytes:
 
 
 def json_lines(records: Iterable[Mapping[str, object]]) -> Iterator[bytes]:
-    """Several lines to a piece, because each piece of a streamed reply costs a change of thread."""
+    """A value may be an iterator of records, which is written as a list without being held whole.
+
+    Several lines go in one chunk, because each chunk of a streamed reply costs a change of thread.
+    """
     chunk = bytearray()
     for record in records:
-        chunk += json_line(record)
-        if len(chunk) >= _CHUNK_BYTES:
-            yield bytes(chunk)
-            chunk.clear()
+        for piece in chain(_pieces(record), [b"\n"]):
+            chunk += piece
+            if len(chunk) >= _CHUNK_BYTES:
+                yield bytes(chunk)
+                chunk.clear()
     yield bytes(chunk)
+
+
+def streamed_fields(record: Mapping[str, object]) -> dict[str, Iterator[Mapping[str, object]]]:
+    return {name: value for name, value in record.items() if isinstance(value, Iterator)}
+
+
+def _pieces(record: Mapping[str, object]) -> Iterator[bytes]:
+    streamed = streamed_fields(record)
+    yield json_line({name: value for name, value in record.items() if name not in streamed}).removesuffix(b"}\n")
+    for name, items in streamed.items():
+        yield f', "{name}": ['.encode()
+        for index, item in enumerate(items):
+            yield b", " if index else b""
+            yield from _pieces(item)
+        yield b"]"
+    yield b"}"
 
 
 def end_record(memories: int) -> dict[str, object]:

@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from memhold.cli import upkeep
+from memhold.cli.detail_options import files_option, metadata_option
 from memhold.cli.memories import field_options
 from memhold.cli.session import Session, remote, text_argument
 
@@ -10,6 +11,8 @@ from memhold.cli.session import Session, remote, text_argument
 @click.command("save")
 @click.argument("text")
 @field_options
+@metadata_option
+@files_option
 @click.option("--condense", is_flag=True, help="Cut logs, test runs and other tool output to what matters.")
 @remote
 def command(session: Session, text: str, session_label: str | None, **fields: Any) -> None:

@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from memhold.cli import upkeep
+from memhold.cli.detail_options import files_option, metadata_option
 from memhold.cli.memories import field_options
 from memhold.cli.session import Session, remote, text_argument
 
@@ -11,6 +12,8 @@ from memhold.cli.session import Session, remote, text_argument
 @click.argument("id")
 @click.argument("text", required=False)
 @field_options
+@metadata_option
+@files_option
 @click.option("--expected-revision", type=int, help="Refuse if the memory has changed since this revision.")
 @click.option("--restore", is_flag=True, help="Bring back a forgotten, archived, expired or superseded memory.")
 @click.option("--restore-revision", type=int, help="Bring back this revision's text.")

@@ -1,12 +1,11 @@
 """The fields that a caller gives a memory: their limits, and the screening that every way in goes through."""
 
+from collections.abc import Callable
 from typing import Any
 
 from memhold.errors import Invalid, TooLarge
 from memhold.periods import expiry, period
-from memhold.schemas.fields import MOST_TAGS, distinct_tags
-from memhold.schemas.fields import Tags as Tags
-from memhold.schemas.fields import Title as Title
+from memhold.schemas.fields import MOST_TAGS, Are, distinct_tags, fields_that, tag_key
 from memhold.storage.records import Policy
 from memhold.text.secrets import redact
 from memhold.tracing import stage
@@ -14,11 +13,12 @@ from memhold.tracing import stage
 CONTENT_BYTES = 256 * 1024
 CONDENSE_BYTES = 3 * 1024 * 1024
 
-_TEXTS = ("title", "content", "session", "key", "source")
+_REDACTED = fields_that(Are.REDACTED)
 
 
-def merge_tags(*lists: tuple[str, ...]) -> tuple[str, ...]:
-    return distinct_tags(sum(lists, ()))[:MOST_TAGS]
+def merge_tags(existing: tuple[str, ...], new: tuple[str, ...]) -> tuple[str, ...]:
+    held = set(map(tag_key, existing))
+    return (*existing, *(tag for tag in new if tag_key(tag) not in held))[:MOST_TAGS]
 
 
 def check_size(content: str, limit: int = CONTENT_BYTES) -> None:
@@ -53,10 +53,10 @@ def screen(policy: Policy, fields: dict[str, Any], limit: int = CONTENT_BYTES) -
 
     if "content" in fields:
         check_size(fields["content"], limit)
-    cleaned = fields | {name: clean(fields[name]) for name in _TEXTS if fields.get(name)}
-    cleaned |= {name: None for name in ("session", "key", "source") if fields.get(name) == ""}
+    cleaned = fields | {name: _cleaned(fields[name], clean) for name in _REDACTED if fields.get(name)}
+    cleaned |= {name: None for name in _REDACTED if name != "title" and fields.get(name) == ""}
     if "tags" in fields:
-        cleaned["tags"] = distinct_tags(tuple(map(clean, fields["tags"])))
+        cleaned["tags"] = distinct_tags(cleaned["tags"])
     if not kinds:
         return cleaned, []
     found = ", ".join(kinds)
@@ -65,3 +65,19 @@ def screen(policy: Policy, fields: dict[str, Any], limit: int = CONTENT_BYTES) -
     if "content" in fields:
         check_size(cleaned["content"], limit)
     return cleaned, [f"Secrets were redacted before storing: {found}. If one is real, consider rotating it."]
+
+
+def _cleaned(value: Any, clean: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {clean(key): _cleaned_entry(clean(key), item, clean) for key, item in value.items()}
+    return clean(value) if isinstance(value, str) else tuple(map(clean, value))
+
+
+def _cleaned_entry(key: str, value: Any, clean: Callable[[str], str]) -> Any:
+    """A metadata value is also read beside its key, since a key such as `password` is what shows it to be a secret."""
+    if isinstance(value, list):
+        return [_cleaned_entry(key, item, clean) for item in value]
+    start, alone = f'{key}="', clean(str(value))
+    beside = clean(f'{start}{alone}"')
+    text = beside.removeprefix(start).removesuffix('"')
+    return value if text == str(value) else text

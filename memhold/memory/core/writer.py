@@ -13,6 +13,7 @@ from memhold.auth import principals
 from memhold.auth.principals import Principal
 from memhold.errors import QuotaExceeded, Unavailable
 from memhold.memory.core.services import Services
+from memhold.schemas.fields import Are, fields_that, same_value
 from memhold.storage.interface import Tx
 from memhold.storage.records import Author, Link, Memory
 from memhold.storage.vault import counters, links, memories, namespaces, search
@@ -67,7 +68,7 @@ class Writer:
 
         `history` has the memories' earlier revisions, and `passages` their `indexing.passages_of`, each with its id.
         """
-        self.check_quota(len(new), sum(map(memories.size_of, [*new, *history])))
+        self.check_quota(len(new), sum(map(memories.size_of, [*new, *memories.as_stored(new, history)])))
         ids: dict[str, list[int]] = defaultdict(list)
         for memory in new:
             ids[memory.namespace].append(memory.id)
@@ -79,7 +80,7 @@ class Writer:
 
     def change(self, old: Memory, action: str, **fields: Any) -> Memory:
         """Makes a revision, unless `fields` change nothing."""
-        changed = sorted(name for name, value in fields.items() if getattr(old, name) != value)
+        changed = sorted(name for name, value in fields.items() if not same_value(getattr(old, name), value))
         if not changed:
             return old
         made_by: dict[str, Any] = {
@@ -89,11 +90,10 @@ class Writer:
             "updated_at": self.now,
         }
         new = replace(old, **(made_by | fields))
-        rewritten = {"title", "content", "tags"}.intersection(changed)
-        # Every revision holds the whole text. But retiring is never refused, and nor is an undo, since what it takes
-        # back may be what filled the quota.
+        rewritten = set(fields_that(Are.INDEXED)).intersection(changed)
+        # Retiring is never refused. Nor is an undo, since what it takes back may be what filled the quota.
         if _retirement(new) <= _retirement(old) and action != "undo":
-            self.check_quota(0, memories.size_of(new))
+            self.check_quota(0, memories.growth(old, new))
         if "namespace" in changed:
             self._check_room_for(new.namespace)
         new = memories.revise(self.tx, old, new)
@@ -103,6 +103,9 @@ class Writer:
             for earlier in memories.superseded_by(self.tx, new.id):
                 if earlier.namespace == new.namespace:
                     memories.set_valid_until(self.tx, earlier.id, new.occurred_at)
+        if "namespace" in changed:
+            # Those who read where it was learn that it left, but not where it went or what else changed.
+            self.record("move", old, direction="out")
         self.record(action, new, revision=new.revision, changed=changed)
         return new
 
@@ -117,7 +120,7 @@ class Writer:
 
     def add_history(self, memory: Memory, earlier: Sequence[Memory]) -> None:
         """Revisions that were too large to be imported together with their memory."""
-        self.check_quota(0, sum(map(memories.size_of, earlier)))
+        self.check_quota(0, sum(map(memories.size_of, memories.as_stored([memory], earlier))))
         memories.insert_history(self.tx, [memory], earlier)
         self.record("import", memory, revisions=len(earlier))
 

@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 
 from memhold.auth.access import Level
-from memhold.auth.manage.transaction import AdminTransaction, InTenant, changing
+from memhold.auth.manage.transaction import AdminTransaction, changing
 from memhold.auth.principals import Actor, Principal
 from memhold.errors import Conflict, Invalid
 from memhold.memory.core.services import Services
 from memhold.memory.core.visibility import acting_in
 from memhold.memory.core.writer import Writer, writing
 from memhold.memory.editing.forget import erase, finish_erasure, require_erasable
-from memhold.schemas.base import Result
-from memhold.schemas.names import Name, Namespace
+from memhold.schemas.governance import BulkEraseReply, BulkEraseRequest
 from memhold.storage import audit
 from memhold.storage.accounts import agents, erasures, users
 from memhold.storage.vault import board, memories, namespaces, proposals
@@ -19,12 +18,7 @@ from memhold.storage.vault import board, memories, namespaces, proposals
 _PER_TRANSACTION = 200
 
 
-class BulkEraseRequest(InTenant):
-    namespace: Namespace | None = None
-    leaver: Name | None = None
-
-
-def erase_all(services: Services, actor: Actor, request: BulkEraseRequest) -> Result:
+def erase_all(services: Services, actor: Actor, request: BulkEraseRequest) -> BulkEraseReply:
     principal = acting_in(services, actor, request.tenant)
     if request.leaver and not request.namespace:
         with changing(services, actor, request.tenant) as scope:
@@ -37,7 +31,7 @@ def erase_all(services: Services, actor: Actor, request: BulkEraseRequest) -> Re
         cleared, count = [request.namespace], _clear(services, principal, request.namespace, checked=True)
     else:
         raise Invalid("Say what to erase: a `namespace`, or a `leaver`.")
-    return {"namespaces": cleared, "erased": count, "warnings": finish_erasure(services, principal)}
+    return BulkEraseReply(namespaces=cleared, erased=count, warnings=finish_erasure(services, principal))
 
 
 def _left_by(scope: AdminTransaction, name: str) -> list[str]:

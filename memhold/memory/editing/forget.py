@@ -3,9 +3,6 @@
 import logging
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Annotated
-
-from pydantic import Field
 
 from memhold.auth.access import Level
 from memhold.auth.principals import Principal
@@ -14,7 +11,7 @@ from memhold.memory.core.services import Services
 from memhold.memory.core.visibility import find
 from memhold.memory.core.writer import Writer, writing
 from memhold.memory.editing.proposing import propose
-from memhold.schemas.base import Arguments, Id, Result
+from memhold.schemas.editing import ForgetReply, ForgetRequest
 from memhold.storage.accounts import erasures
 from memhold.storage.interface import Tx
 from memhold.storage.records import Memory
@@ -23,32 +20,27 @@ from memhold.storage.vault import memories
 log = logging.getLogger(__name__)
 
 
-class ForgetRequest(Arguments):
-    id: Id
-    erase: Annotated[bool, Field(description="Remove it and its history for good")] = False
-
-
-def forget(services: Services, principal: Principal, request: ForgetRequest) -> Result:
+def forget(services: Services, principal: Principal, request: ForgetRequest) -> ForgetReply:
     if request.erase:
         return _erase_one(services, principal, request.id)
     with writing(services, principal) as writer:
         memory = find(writer.tx, principal, request.id, forgotten_too=True)
         level = principal.require(memory.namespace, Level.PROPOSE, "forget memories")
         if memory.state == "forgotten":
-            return {"id": memory.id, "status": "forgotten", "warnings": ["It was forgotten already."]}
+            return ForgetReply(id=memory.id, status="forgotten", warnings=["It was forgotten already."])
         if level < Level.WRITE:
             proposal_id = propose(writer, "forget", memory.namespace, {"state": "forgotten"}, memory)
-            return {"id": memory.id, "status": "proposed", "proposal": proposal_id, "warnings": []}
+            return ForgetReply(id=memory.id, status="proposed", proposal=proposal_id)
         writer.change(memory, "forget", state="forgotten")
-    return {"id": memory.id, "status": "forgotten", "warnings": []}
+    return ForgetReply(id=memory.id, status="forgotten")
 
 
-def _erase_one(services: Services, principal: Principal, memory_id: int) -> Result:
+def _erase_one(services: Services, principal: Principal, memory_id: int) -> ForgetReply:
     with writing(services, principal) as writer:
         memory = find(writer.tx, principal, memory_id, forgotten_too=True)
         require_erasable(writer.tx, principal, memory)
         erase(writer, [memory])
-    return {"id": memory_id, "status": "erased", "warnings": finish_erasure(services, principal)}
+    return ForgetReply(id=memory_id, status="erased", warnings=finish_erasure(services, principal))
 
 
 def require_erasable(tx: Tx, principal: Principal, memory: Memory) -> None:

@@ -5,8 +5,9 @@ from typing import Any
 
 from memhold.errors import QuotaExceeded
 from memhold.memory.core.writer import Writer
+from memhold.schemas.fields import same_value
 from memhold.storage.records import Memory, Proposal
-from memhold.storage.vault import counters, proposals
+from memhold.storage.vault import counters, memories, proposals
 
 # For each author, so that nobody's backlog blocks, or tells of, another's.
 MOST_WAITING = 100
@@ -20,12 +21,16 @@ def propose(writer: Writer, action: str, namespace: str, fields: dict[str, Any],
     waiting = proposals.by_author(writer.tx, author)
     for earlier in waiting:
         same_target = (earlier.target_id, earlier.target_revision) == (target_id, revision)
-        if same_target and (earlier.action, earlier.namespace, earlier.fields) == (action, namespace, fields):
+        if (
+            same_target
+            and (earlier.action, earlier.namespace) == (action, namespace)
+            and same_value(earlier.fields, fields)
+        ):
             return earlier.id
     if len(waiting) >= MOST_WAITING:
         raise QuotaExceeded(f"{author.name} has {MOST_WAITING} proposals waiting, the most allowed. Ask for a review.")
-    if "content" in fields:
-        writer.check_quota(int(target is None), len(fields["content"].encode()))
+    if size := memories.size_of(fields):
+        writer.check_quota(int(target is None), size)
     proposal_id = counters.advance(writer.tx, "id")
     proposals.insert(
         writer.tx, Proposal(proposal_id, namespace, action, target_id, revision, writer.now, author, fields)

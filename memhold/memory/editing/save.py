@@ -1,15 +1,13 @@
 """Saving a memory."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any
-
-from pydantic import Field
+from typing import Any, Literal
 
 from memhold.auth.access import Level
 from memhold.auth.principals import Principal
-from memhold.memory.conflicts.hints import with_hints
+from memhold.errors import Unavailable
+from memhold.memory.conflicts.hints import conflicts_of
 from memhold.memory.core import fields as field_rules
-from memhold.memory.core.fields import Tags, Title
 from memhold.memory.core.services import Services
 from memhold.memory.core.visibility import find
 from memhold.memory.core.writer import Writer, writing
@@ -21,39 +19,36 @@ from memhold.memory.editing.supersession import (
     place_in_history,
     require_current,
 )
-from memhold.schemas.base import Arguments, Ids, Label, Result
-from memhold.schemas.content_types import ContentType
-from memhold.schemas.names import Namespace
+from memhold.schemas.editing import SaveReply, SaveRequest, UpdateReply
+from memhold.schemas.fields import METADATA_BYTES, MOST_FILES, MOST_METADATA_KEYS, Are, fields_that, tag_key
 from memhold.storage.records import Memory
 from memhold.storage.vault import memories
 
 
-class SaveRequest(Arguments):
-    content: Annotated[str, Field(description="Up to 256 kB")]
-    title: Title = ""
-    content_type: ContentType | None = None
-    namespace: Annotated[
-        Namespace | None, Field(description="Default: your private one. To share: shared or projects/NAME")
-    ] = None
-    tags: Tags = ()
-    occurred_at: Annotated[Label | None, Field(description="ISO 8601. Default: now")] = None
-    session: Annotated[Label | None, Field(description="Label of the conversation or task")] = None
-    supersedes: Annotated[Ids, Field(description="Ids of memories that this corrects")] = ()
-    key: Annotated[Label | None, Field(description="Stable name; replaces the last memory with it")] = None
-    expires_at: Annotated[Label | None, Field(description="ISO 8601 or 30d")] = None
-    condense: Annotated[bool, Field(description="Cut logs or tool output to what matters")] = False
-
-
-def save(services: Services, principal: Principal, request: SaveRequest) -> Result:
+def save(services: Services, principal: Principal, request: SaveRequest) -> SaveReply:
     fields, warnings = _fields(services, principal, request)
     with writing(services, principal) as writer:
-        result = store(writer, fields, request.namespace, request.supersedes)
-    result["warnings"] = warnings + result["warnings"]
-    return with_hints(services, principal, result, fields.get("title", ""), fields["content"])
+        reply = store(writer, fields, request.namespace, request.supersedes)
+    reply.warnings[:0] = warnings
+    # A proposed memory is not stored, so its text has to be given.
+    proposed = {"proposed_in": reply.namespace, "title": fields["title"], "content": fields["content"]}
+    add_conflicts(services, principal, reply, **(proposed if reply.status == "proposed" else {}))
+    return reply
+
+
+def add_conflicts(services: Services, principal: Principal, reply: SaveReply | UpdateReply, **proposed: str) -> None:
+    """The change is on disk already, so a fault here is only a warning."""
+    try:
+        reply.conflicts = conflicts_of(services, principal, reply.id, **proposed)
+    except Unavailable as error:
+        reply.conflicts = []
+        reply.warnings.append(
+            f"It was not checked for conflicts: {error.message} Try memory_check_contradictions later."
+        )
 
 
 def _fields(services: Services, principal: Principal, request: SaveRequest) -> tuple[dict[str, Any], list[str]]:
-    given = request.model_dump(exclude_none=True, exclude={"namespace", "supersedes", "condense"})
+    given = request.model_dump(exclude_none=True, include=set(fields_that(Are.GIVEN)) - {"namespace"})
     limit = field_rules.CONDENSE_BYTES if request.condense else field_rules.CONTENT_BYTES
     fields = field_rules.read_times(given, services.clock())
     fields, warnings = field_rules.screen(principal.tenant.policy, fields, limit)
@@ -77,7 +72,7 @@ def store(
     namespace: str | None,
     supersedes: Sequence[int] = (),
     memory_id: int | None = None,
-) -> Result:
+) -> SaveReply:
     """Saves, merges or proposes screened `fields`, as the caller's level allows."""
     tx, principal = writer.tx, writer.principal
     targets = [find(tx, principal, memory_id) for memory_id in dict.fromkeys(supersedes)]
@@ -94,25 +89,25 @@ def store(
         confirms = dated and any(fields["occurred_at"] > holder.occurred_at for holder in holders)
         targets += holders
 
-    repeat = memories.live_repeat(tx, namespace, fields.get("title", ""), fields["content"], writer.now)
+    repeat = memories.live_repeat(tx, namespace, fields, writer.now)
     if repeat and not confirms and _is_repeat(repeat, key, targets, supersedes):
         return _merge(writer, repeat, fields, may_write)
     require_current(tx, principal, targets)
     if not may_write:
         proposal_id = propose(writer, "save", namespace, fields | {"supersedes": list(supersedes)})
-        return {"id": proposal_id, "revision": 0, "namespace": namespace, "status": "proposed", "warnings": []}
+        return SaveReply(id=proposal_id, revision=0, namespace=namespace, status="proposed")
     memory = writer.create(writer.draft(id=memory_id, namespace=namespace, **(inherited(targets) | fields)))
     writer.supersede([*targets, *overtaken(tx, targets, memory.occurred_at)], memory)
-    return _result(memory, "saved", []) | {"superseded": [target.id for target in targets]}
+    return _reply(memory, "saved", [], targets)
 
 
-def _store_late(writer: Writer, fields: dict[str, Any], holder: Memory, memory_id: int | None) -> Result:
+def _store_late(writer: Writer, fields: dict[str, Any], holder: Memory, memory_id: int | None) -> SaveReply:
     """A value that arrives after a newer one goes into the key's history, and leaves the newer one current."""
     before, following = place_in_history(writer.tx, holder, fields["occurred_at"])
     said = (fields["occurred_at"], fields.get("title", ""), fields["content"])
     for earlier in before:
         if earlier.state == "live" and (earlier.occurred_at, earlier.title, earlier.content) == said:
-            return _result(earlier, "duplicate", [f"It is history: #{holder.id} holds that key now."])
+            return _reply(earlier, "duplicate", [f"It is history: #{holder.id} holds that key now."])
     ended = {"superseded_by": following.id, "valid_until": following.occurred_at}
     fields = {"content_type": holder.content_type} | fields | ended
     memory = writer.create(writer.draft(id=memory_id, namespace=holder.namespace, **fields))
@@ -121,7 +116,7 @@ def _store_late(writer: Writer, fields: dict[str, Any], holder: Memory, memory_i
         f"It was filed as history, since #{holder.id} holds that key and occurred later. "
         f"If #{holder.id} is wrong, save again with supersedes=[{holder.id}]."
     )
-    return _result(memory, "saved", [warning]) | {"superseded": [earlier.id for earlier in before]}
+    return _reply(memory, "saved", [warning], before)
 
 
 def _is_repeat(existing: Memory, key: str | None, targets: Sequence[Memory], supersedes: Sequence[int]) -> bool:
@@ -134,23 +129,42 @@ def _is_repeat(existing: Memory, key: str | None, targets: Sequence[Memory], sup
     )
 
 
-def _merge(writer: Writer, existing: Memory, fields: dict[str, Any], may_write: bool) -> Result:
-    """New tags and a first key are taken over. The reply names whatever else differed, since that was not."""
+def _merge(writer: Writer, existing: Memory, fields: dict[str, Any], may_write: bool) -> SaveReply:
+    """New tags, files and metadata, and a first key, are taken over. The reply names whatever else differed."""
+    tags, files, metadata = fields.get("tags", ()), fields.get("files", ()), fields.get("metadata", {})
     if may_write:
-        tags = field_rules.merge_tags(existing.tags, fields.get("tags", ()))
-        existing = writer.change(existing, "update", tags=tags, key=existing.key or fields.get("key"))
-    differing = [name for name, value in fields.items() if name != "tags" and getattr(existing, name) != value]
-    if {tag.casefold() for tag in fields.get("tags", ())} - {tag.casefold() for tag in existing.tags}:
-        differing.append("tags")
-    warnings = [f"#{existing.id} keeps its own {', '.join(differing)}. To change that, use memory_update."]
-    return _result(existing, "duplicate", warnings if differing else [])
-
-
-def _result(memory: Memory, status: str, warnings: list[str]) -> Result:
-    return {
-        "id": memory.id,
-        "revision": memory.revision,
-        "namespace": memory.namespace,
-        "status": status,
-        "warnings": warnings,
+        merged = existing.metadata | metadata
+        fits = len(merged) <= MOST_METADATA_KEYS and memories.size_of({"metadata": merged}) <= METADATA_BYTES
+        existing = writer.change(
+            existing,
+            "update",
+            tags=field_rules.merge_tags(existing.tags, tags),
+            files=tuple(dict.fromkeys(existing.files + files))[:MOST_FILES],
+            metadata=merged if fits else existing.metadata,
+            key=existing.key or fields.get("key"),
+        )
+    left_out = {
+        "tags": set(map(tag_key, tags)) - set(map(tag_key, existing.tags)),
+        "files": set(files) - set(existing.files),
+        "metadata": metadata.keys() - existing.metadata.keys(),
     }
+    differing = [name for name, value in fields.items() if left_out.get(name, getattr(existing, name) != value)]
+    warnings = [f"#{existing.id} keeps its own {', '.join(differing)}. To change that, use memory_update."]
+    return _reply(existing, "duplicate", warnings if differing else [])
+
+
+def _reply(
+    memory: Memory,
+    status: Literal["saved", "duplicate"],
+    warnings: list[str],
+    superseded: Sequence[Memory] | None = None,
+) -> SaveReply:
+    ids = None if superseded is None else [earlier.id for earlier in superseded]
+    return SaveReply(
+        id=memory.id,
+        revision=memory.revision,
+        namespace=memory.namespace,
+        status=status,
+        warnings=warnings,
+        superseded=ids,
+    )

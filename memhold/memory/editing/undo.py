@@ -3,12 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise, takewhile
-from typing import Annotated, Any
-
-from pydantic import Field
+from typing import Any
 
 from memhold.auth.access import Level
-from memhold.auth.manage.transaction import InTenant
 from memhold.auth.principals import Actor, Principal
 from memhold.errors import Invalid, QuotaExceeded
 from memhold.memory.core import views
@@ -16,7 +13,9 @@ from memhold.memory.core.services import Services
 from memhold.memory.core.visibility import acting_in
 from memhold.memory.core.writer import Writer, writing
 from memhold.periods import period
-from memhold.schemas.base import Label, Result
+from memhold.schemas.base import Result
+from memhold.schemas.fields import Are, fields_that
+from memhold.schemas.governance import UndoReply, UndoRequest
 from memhold.storage import audit
 from memhold.storage.interface import Tx
 from memhold.storage.records import Memory, new_id
@@ -26,15 +25,8 @@ SHOWN = 100
 _PER_TRANSACTION = 100
 # An undo passes a full quota, but stores the whole text again, so undoing in a loop must come to an end.
 _UNDOS_PAST_QUOTA = 3
-_TEXTS = ("title", "content", "tags", "session", "key")
-_FIELDS = ("namespace", *_TEXTS, "content_type", "occurred_at", "expires_at", "pinned", "state", "superseded_by")
-
-
-class UndoRequest(InTenant):
-    agent: Label | None = None
-    since: Label | None = None
-    batch: Annotated[Label | None, Field(description="An import, a sweep or an earlier undo.")] = None
-    apply: Annotated[bool, Field(description="Without it, only a preview.")] = False
+_FIELDS = fields_that(Are.UNDONE)
+_TEXTS = fields_that(Are.UNDONE | Are.REDACTED)
 
 
 @dataclass
@@ -46,7 +38,7 @@ class _Step:
     kept: str | None = None
 
 
-def undo(services: Services, actor: Actor, request: UndoRequest) -> Result:
+def undo(services: Services, actor: Actor, request: UndoRequest) -> UndoReply:
     if bool(request.agent) == bool(request.batch) or (request.agent and not request.since):
         raise Invalid("Say what to undo: `agent` with `since` (such as 2h), or a `batch`.")
     principal = acting_in(services, actor, request.tenant)
@@ -91,15 +83,17 @@ def undo(services: Services, actor: Actor, request: UndoRequest) -> Result:
             for source_id, target_id, relation, present in relinks:
                 if ends := _linkable(writer.tx, principal, source_id, target_id):
                     writer.set_link(*ends, relation, present=present)
-    return {
-        "applied": request.apply,
-        "batch": batch if request.apply and (reverted or relinks) else None,
-        "memories": len(reverted),
-        "links": len(relinks),
-        "left": len(kept),
-        "changes": reverted[:SHOWN],
-        "kept": kept[:SHOWN],
-    }
+    return UndoReply.model_validate(
+        {
+            "applied": request.apply,
+            "batch": batch if request.apply and (reverted or relinks) else None,
+            "memories": len(reverted),
+            "links": len(relinks),
+            "left": len(kept),
+            "changes": reverted[:SHOWN],
+            "kept": kept[:SHOWN],
+        }
+    )
 
 
 def _parts(ids: Sequence[int]) -> Iterator[Sequence[int]]:

@@ -1,55 +1,26 @@
 """Editing, moving and pinning a memory, and bringing it or one of its revisions back."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any
-
-from pydantic import Field
+from typing import Any
 
 from memhold.auth.access import Level
 from memhold.auth.principals import Principal
 from memhold.errors import Conflict, Invalid
-from memhold.memory.conflicts.hints import with_hints
-from memhold.memory.core.fields import Tags, Title, read_times, screen
+from memhold.memory.core.fields import read_times, screen
 from memhold.memory.core.services import Services
 from memhold.memory.core.visibility import find, find_revision
 from memhold.memory.core.writer import Writer, writing
 from memhold.memory.editing.proposing import propose
+from memhold.memory.editing.save import add_conflicts
 from memhold.memory.editing.supersession import common_namespace, inherited, overtaken, require_current
-from memhold.schemas.base import Arguments, Id, Ids, Label, Result
-from memhold.schemas.content_types import ContentType
-from memhold.schemas.names import Namespace
+from memhold.schemas.editing import PinReply, PinRequest, UpdateReply, UpdateRequest
+from memhold.schemas.fields import Are, fields_that
 from memhold.storage.records import Memory
 from memhold.storage.vault import memories
 
-# What bringing a revision back takes from it. The memory stays where it is.
-_REVERTED = ("title", "content", "content_type", "tags", "occurred_at", "session")
 
-
-class UpdateRequest(Arguments):
-    id: Id
-    expected_revision: Annotated[Id | None, Field(description="Refuse if it has changed since")] = None
-    content: str | None = None
-    title: Title | None = None
-    content_type: ContentType | None = None
-    namespace: Annotated[Namespace | None, Field(description="Move it there")] = None
-    tags: Tags | None = None
-    occurred_at: Label | None = None
-    session: Label | None = None
-    supersedes: Ids = ()
-    key: Label | None = None
-    expires_at: Annotated[Label | None, Field(description="ISO 8601, 30d or never")] = None
-    restore: Annotated[bool, Field(description="Bring back a forgotten or retired memory")] = False
-    restore_revision: Annotated[Id | None, Field(description="Bring back this revision's text")] = None
-
-
-class PinRequest(Arguments):
-    id: Id
-    pinned: Annotated[bool, Field(description="false unpins")] = True
-
-
-def update(services: Services, principal: Principal, request: UpdateRequest) -> Result:
-    controls = {"id", "expected_revision", "supersedes", "restore", "restore_revision"}
-    given = request.model_dump(exclude_none=True, exclude=controls)
+def update(services: Services, principal: Principal, request: UpdateRequest) -> UpdateReply:
+    given = request.model_dump(exclude_none=True, include=set(fields_that(Are.GIVEN)))
     if not (given or request.supersedes or request.restore or request.restore_revision):
         raise Invalid("Nothing to change. Give a field such as `content` or `tags`, or restore=true.")
     with writing(services, principal) as writer:
@@ -63,10 +34,11 @@ def update(services: Services, principal: Principal, request: UpdateRequest) -> 
         fields = _brought_back(writer, memory, request) | read_times(given, writer.now)
         fields, warnings = screen(principal.tenant.policy, fields)
         action = "restore" if request.restore or request.restore_revision else "update"
-        result = apply(writer, memory, action, fields, request.supersedes) | {"warnings": warnings}
-    if result["status"] == "updated" and fields.keys() & {"title", "content", "namespace", "state"}:
-        return with_hints(services, principal, result)
-    return result
+        reply = apply(writer, memory, action, fields, request.supersedes)
+    reply.warnings[:0] = warnings
+    if reply.status == "updated" and fields.keys() & {"title", "content", "namespace", "state"}:
+        add_conflicts(services, principal, reply)
+    return reply
 
 
 def _brought_back(writer: Writer, memory: Memory, request: UpdateRequest) -> dict[str, Any]:
@@ -77,13 +49,13 @@ def _brought_back(writer: Writer, memory: Memory, request: UpdateRequest) -> dic
             fields["expires_at"] = None
     if request.restore_revision:
         revision = find_revision(writer.tx, writer.principal, memory, request.restore_revision)
-        fields |= {name: getattr(revision, name) for name in _REVERTED}
+        fields |= {name: getattr(revision, name) for name in fields_that(Are.RESTORED)}
     return fields
 
 
 def apply(
     writer: Writer, memory: Memory, action: str, fields: dict[str, Any], supersedes: Sequence[int] = ()
-) -> Result:
+) -> UpdateReply:
     """Changes `memory` by screened `fields`, or proposes that, as the caller's level allows."""
     tx, principal = writer.tx, writer.principal
     namespace = fields.get("namespace", memory.namespace)
@@ -107,23 +79,26 @@ def apply(
 
     if not may_write:
         proposal_id = propose(writer, action, namespace, fields | {"supersedes": list(supersedes)}, memory)
-        return _result(memory, "proposed") | {"proposal": proposal_id}
+        return UpdateReply(
+            id=memory.id, revision=memory.revision, namespace=namespace, status="proposed", proposal=proposal_id
+        )
     defaults = {"key": None, "pinned": False, "content_type": "note"}
     taken = {name: value for name, value in inherited(targets).items() if getattr(memory, name) == defaults[name]}
     changed = writer.change(memory, "move" if moving else action, **(taken | fields))
     overlapping = [other for other in overtaken(tx, targets, changed.occurred_at) if other.id != memory.id]
     writer.supersede([*targets, *overlapping], changed)
-    status = "unchanged" if changed is memory and not targets else "updated"
-    return _result(changed, status) | {"superseded": [target.id for target in targets]}
+    return UpdateReply(
+        id=changed.id,
+        revision=changed.revision,
+        namespace=changed.namespace,
+        status="unchanged" if changed is memory and not targets else "updated",
+        superseded=[target.id for target in targets],
+    )
 
 
-def pin(services: Services, principal: Principal, request: PinRequest) -> Result:
+def pin(services: Services, principal: Principal, request: PinRequest) -> PinReply:
     with writing(services, principal) as writer:
         memory = find(writer.tx, principal, request.id)
         principal.require(memory.namespace, Level.WRITE, "pin memories")
         memory = writer.change(memory, "pin" if request.pinned else "unpin", pinned=request.pinned)
-    return {"id": memory.id, "revision": memory.revision, "pinned": memory.pinned}
-
-
-def _result(memory: Memory, status: str) -> Result:
-    return {"id": memory.id, "revision": memory.revision, "namespace": memory.namespace, "status": status}
+    return PinReply(id=memory.id, revision=memory.revision, pinned=memory.pinned)

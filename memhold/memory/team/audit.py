@@ -3,42 +3,23 @@
 import heapq
 import re
 from itertools import islice
-from typing import Annotated
-
-from pydantic import Field
 
 from memhold.auth.access import Level
-from memhold.auth.manage.transaction import InTenant, viewing
+from memhold.auth.manage.transaction import viewing
 from memhold.auth.principals import Actor, Operator, Principal
 from memhold.clock import iso
 from memhold.errors import Invalid
 from memhold.memory.core.services import Services
 from memhold.memory.core.visibility import acting_in, find_previews
 from memhold.periods import period
-from memhold.schemas.base import Label, Number, Result
-from memhold.schemas.names import Pattern, matches
+from memhold.schemas.governance import AuditEntryView, AuditPage, AuditRequest, LogCheck, VerifyReply, VerifyRequest
+from memhold.schemas.names import matches
 from memhold.storage import audit
 from memhold.storage.interface import Tx
 from memhold.storage.records import AuditEntry
 
 
-class AuditRequest(InTenant):
-    agent: Label | None = None
-    namespace: Pattern | None = None
-    action: Annotated[Label | None, Field(description="Such as memory.forget, or key.*")] = None
-    target: Label | None = None
-    since: Label | None = None
-    limit: Annotated[Number, Field(ge=1, le=500)] = 50
-    cursor: Label | None = None
-
-
-class VerifyRequest(InTenant):
-    expect: Annotated[Label | None, Field(description="A head from an earlier check, which must still be there.")] = (
-        None
-    )
-
-
-def entries(services: Services, actor: Actor, request: AuditRequest) -> Result:
+def entries(services: Services, actor: Actor, request: AuditRequest) -> AuditPage:
     """Newest first. Entries' numbers are not shown, since the gaps would count what the caller may not see."""
     principal = acting_in(services, actor, request.tenant)
     zone = principal.tenant.policy.time_zone
@@ -62,7 +43,7 @@ def entries(services: Services, actor: Actor, request: AuditRequest) -> Result:
     if len(found) > len(page):
         last = page[-1].at
         cursor = f"{round(last * 1000)}_{sum(entry.at == last for entry in page) + (skip if last == until else 0)}"
-    return {"entries": [_view(entry) for entry in page], "next_cursor": cursor}
+    return AuditPage(entries=[_view(entry) for entry in page], next_cursor=cursor)
 
 
 def _position(cursor: str | None) -> tuple[float | None, int]:
@@ -94,30 +75,29 @@ def _link_visible(tx: Tx, principal: Principal, entry: AuditEntry) -> bool:
     return bool(find_previews(tx, principal, [entry.detail["to"]]))
 
 
-def _view(entry: AuditEntry) -> Result:
-    return {
-        "at": iso(entry.at),
-        "actor": entry.actor.name,
-        "credential": entry.credential_id,
-        "action": entry.action,
-        "target": entry.target,
-        "namespace": entry.namespace,
-        "detail": entry.detail,
-    }
+def _view(entry: AuditEntry) -> AuditEntryView:
+    return AuditEntryView(
+        at=iso(entry.at),
+        actor=entry.actor.name,
+        credential=entry.credential_id,
+        action=entry.action,
+        target=entry.target,
+        namespace=entry.namespace,
+        detail=entry.detail,
+    )
 
 
-def verify(services: Services, actor: Actor, request: VerifyRequest) -> Result:
-    """Only the operator gets the heads: they change with every entry, whoever made it."""
+def verify(services: Services, actor: Actor, request: VerifyRequest) -> VerifyReply:
     with viewing(services, actor, request.tenant) as scope:
         scope.require_admin("verify its audit log")
     logs, found = [], False
     for name, database in (("accounts", services.store.accounts), ("vault", services.store.vault(scope.tenant.id))):
         with database.read() as tx:
-            log: Result = {"log": name, "problem": audit.first_break(tx)}
+            log = LogCheck(log=name, problem=audit.first_break(tx))
             if isinstance(actor, Operator):
-                log["entries"], log["head"] = audit.head(tx)
+                log.entries, log.head = audit.head(tx)
             found = found or (request.expect is not None and audit.holds(tx, request.expect))
         logs.append(log)
     if request.expect and not found:
-        logs.append({"log": "expected head", "problem": "it is in neither log: one was rewritten, or rewound"})
-    return {"ok": not any(log["problem"] for log in logs), "logs": logs}
+        logs.append(LogCheck(log="expected head", problem="it is in neither log: one was rewritten, or rewound"))
+    return VerifyReply(ok=not any(log.problem for log in logs), logs=logs)

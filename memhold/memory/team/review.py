@@ -1,9 +1,6 @@
 """Proposals: listing, approving, rejecting and withdrawing them, and offering a private memory for sharing."""
 
 from dataclasses import replace
-from typing import Annotated, Any
-
-from pydantic import Field
 
 from memhold.auth.access import Level
 from memhold.auth.principals import Principal
@@ -15,38 +12,31 @@ from memhold.memory.core.visibility import find
 from memhold.memory.core.writer import writing
 from memhold.memory.editing import forget, save, update
 from memhold.memory.editing.proposing import propose
-from memhold.schemas.base import Arguments, Id, Number, Result
-from memhold.schemas.names import Namespace, Pattern, matches
+from memhold.schemas.editing import SaveReply, UpdateReply
+from memhold.schemas.fields import Are, fields_that
+from memhold.schemas.memories import MemorySummary
+from memhold.schemas.names import matches
+from memhold.schemas.review import (
+    Approval,
+    ApprovalReply,
+    Offer,
+    OfferReply,
+    ProposalId,
+    ProposalList,
+    ProposalView,
+    RejectionReply,
+    WaitingRequest,
+)
 from memhold.storage.interface import Tx
 from memhold.storage.records import Memory, Proposal
 from memhold.storage.vault import memories, proposals
 from memhold.text.quoting import shorten
 
 PREVIEW_LENGTH = 1000
-_OFFERED = ("title", "content", "content_type", "tags", "occurred_at", "expires_at")
 _CREATING = ("save", "offer")
 
 
-class WaitingRequest(Arguments):
-    namespace: Pattern | None = None
-    limit: Annotated[Number, Field(ge=1, le=100)] = 20
-    after_id: Id | None = None
-
-
-class ProposalId(Arguments):
-    id: Id
-
-
-class Approval(ProposalId):
-    force: bool = False
-
-
-class Offer(Arguments):
-    id: Id
-    namespace: Namespace
-
-
-def waiting(services: Services, principal: Principal, request: WaitingRequest) -> Result:
+def waiting(services: Services, principal: Principal, request: WaitingRequest) -> ProposalList:
     """Those that the caller may review, and its own. Oldest first."""
     above = request.after_id or 0
     with services.vault(principal).read() as tx:
@@ -56,17 +46,17 @@ def waiting(services: Services, principal: Principal, request: WaitingRequest) -
         found |= {p.id: p for p in proposals.waiting(tx, reviewed, request.limit + 1, above)}
         shown = [found[number] for number in sorted(found) if _sees(principal, found[number])]
         page = [_view(tx, principal, p, services.clock(), PREVIEW_LENGTH) for p in shown[: request.limit]]
-    return {"proposals": page, "next_after_id": page[-1]["id"] if len(shown) > len(page) else None}
+    return ProposalList(proposals=page, next_after_id=page[-1].id if len(shown) > len(page) else None)
 
 
-def show(services: Services, principal: Principal, request: ProposalId) -> Result:
+def show(services: Services, principal: Principal, request: ProposalId) -> ProposalList:
     """One proposal, with its text whole."""
     with services.vault(principal).read() as tx:
         view = _view(tx, principal, _find(tx, principal, request.id), services.clock(), None)
-    return {"proposals": [view], "next_after_id": None}
+    return ProposalList(proposals=[view], next_after_id=None)
 
 
-def approve(services: Services, principal: Principal, request: Approval) -> Result:
+def approve(services: Services, principal: Principal, request: Approval) -> ApprovalReply:
     with writing(services, principal) as writer:
         proposal = _find(writer.tx, principal, request.id)
         principal.require(proposal.namespace, Level.ADMIN, "review proposals")
@@ -75,12 +65,11 @@ def approve(services: Services, principal: Principal, request: Approval) -> Resu
         targets, stale = _targets(writer.tx, proposal)
         if stale and not request.force:
             raise Conflict(f"{stale} Look at it again, then reject the proposal or approve it with force=true.")
-        fields = dict(proposal.fields)
+        fields = memories.fields_from_json(proposal.fields)
         supersedes = [memory_id for memory_id in fields.pop("supersedes", ()) if memory_id in targets]
-        if "tags" in fields:
-            fields["tags"] = tuple(fields["tags"])
         proposals.delete(writer.tx, proposal.id)
         on_behalf = replace(writer, proposer=proposal.author)
+        outcome: SaveReply | UpdateReply
         if proposal.action in _CREATING:
             fields.setdefault("occurred_at", proposal.created_at)
             outcome = save.store(on_behalf, fields, proposal.namespace, supersedes, memory_id=proposal.id)
@@ -89,10 +78,10 @@ def approve(services: Services, principal: Principal, request: Approval) -> Resu
         else:
             raise Conflict(f"{stale} The proposal can only be rejected.")
         writer.audit("proposal.approve", str(proposal.id), proposal.namespace, proposer=proposal.author.name)
-    return {"id": proposal.id, "status": "approved", "memory": outcome["id"], "revision": outcome["revision"]}
+    return ApprovalReply(id=proposal.id, status="approved", memory=outcome.id, revision=outcome.revision)
 
 
-def reject(services: Services, principal: Principal, request: ProposalId) -> Result:
+def reject(services: Services, principal: Principal, request: ProposalId) -> RejectionReply:
     """Its author withdraws it the same way. Its text is not kept."""
     with writing(services, principal) as writer:
         proposal = _find(writer.tx, principal, request.id)
@@ -102,10 +91,10 @@ def reject(services: Services, principal: Principal, request: ProposalId) -> Res
         action = "proposal.withdraw" if own else "proposal.reject"
         writer.audit(action, str(proposal.id), proposal.namespace, proposer=proposal.author.name)
     warnings = forget.scrub(services, principal)
-    return {"id": proposal.id, "status": "withdrawn" if own else "rejected", "warnings": warnings}
+    return RejectionReply(id=proposal.id, status="withdrawn" if own else "rejected", warnings=warnings)
 
 
-def offer(services: Services, principal: Principal, request: Offer) -> Result:
+def offer(services: Services, principal: Principal, request: Offer) -> OfferReply:
     """Proposes a copy. The original, with its history, stays where it is."""
     with writing(services, principal) as writer:
         memory = find(writer.tx, principal, request.id)
@@ -113,9 +102,9 @@ def offer(services: Services, principal: Principal, request: Offer) -> Result:
             raise Invalid(f"#{memory.id} is in {memory.namespace} already. Name the namespace to share it with.")
         principal.require(memory.namespace, Level.WRITE, "give memories away")
         principal.require(request.namespace, Level.PROPOSE, "offer memories")
-        fields = {name: getattr(memory, name) for name in _OFFERED}
+        fields = {name: getattr(memory, name) for name in fields_that(Are.OFFERED)}
         proposal_id = propose(writer, "offer", request.namespace, fields, memory)
-    return {"id": proposal_id, "status": "proposed", "namespace": request.namespace}
+    return OfferReply(id=proposal_id, status="proposed", namespace=request.namespace)
 
 
 def _made(principal: Principal, proposal: Proposal) -> bool:
@@ -159,22 +148,24 @@ def _targets(tx: Tx, proposal: Proposal) -> tuple[dict[int, Memory], str | None]
     return found, None
 
 
-def _view(tx: Tx, principal: Principal, proposal: Proposal, now: float, length: int | None) -> Result:
+def _view(tx: Tx, principal: Principal, proposal: Proposal, now: float, length: int | None) -> ProposalView:
     targets, stale = _targets(tx, proposal)
-    changes: dict[str, Any] = {name: value for name, value in proposal.fields.items() if value != [] or name == "tags"}
-    changes |= {name: iso_or_none(changes[name]) for name in ("occurred_at", "expires_at") if name in changes}
+    # An empty list or object is a change only where an edit empties a field with it.
+    clearing = ("tags", *(fields_that(Are.CLEARABLE) if proposal.action not in _CREATING else ()))
+    changes = {name: value for name, value in proposal.fields.items() if value not in ([], {}) or name in clearing}
+    changes |= {name: iso_or_none(changes[name]) for name in fields_that(Are.GIVEN | Are.TIME) if name in changes}
     cut = length is not None and len(changes.get("content", "")) > length
     if length and cut:
         changes["content"] = shorten(changes["content"], length)
-    return {
-        "id": proposal.id,
-        "action": proposal.action,
-        "namespace": proposal.namespace,
-        "author": proposal.author.name,
-        "created_at": iso(proposal.created_at),
-        "changes": changes,
-        "shortened": cut,
-        "targets": [views.summary(memory, now) for memory in targets.values()],
-        "target_changed": stale,
-        "may_approve": principal.can(proposal.namespace, Level.ADMIN) and _independent(principal, proposal),
-    }
+    return ProposalView(
+        id=proposal.id,
+        action=proposal.action,
+        namespace=proposal.namespace,
+        author=proposal.author.name,
+        created_at=iso(proposal.created_at),
+        changes=changes,
+        shortened=cut,
+        targets=[MemorySummary.model_validate(views.summary(memory, now)) for memory in targets.values()],
+        target_changed=stale,
+        may_approve=principal.can(proposal.namespace, Level.ADMIN) and _independent(principal, proposal),
+    )

@@ -1,28 +1,36 @@
 """Exporting what a caller may read, or for the operator a whole tenant, as the records of a JSON Lines file."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import Annotated
-
-from pydantic import Field
+from typing import Any
 
 from memhold.auth import principals
 from memhold.auth.access import Level
-from memhold.auth.manage.transaction import as_of_now
+from memhold.auth.callers import as_of_now
 from memhold.auth.principals import Actor, Principal
 from memhold.clock import iso, iso_or_none
 from memhold.errors import Unavailable
 from memhold.memory.core.services import Services
 from memhold.memory.core.visibility import acting_in, reachable
 from memhold.memory.transfer.importing import people
-from memhold.schemas.base import LARGEST_ID, Arguments, Number, Result
-from memhold.schemas.names import Name, Patterns
+from memhold.schemas.exporting import (
+    ExportedLink,
+    ExportedMemory,
+    ExportedVersion,
+    ExportEnd,
+    ExportHeader,
+    ExportPage,
+    ExportRecord,
+    ExportRequest,
+    PageRequest,
+)
+from memhold.schemas.fields import Are, fields_that
 from memhold.storage import audit
 from memhold.storage.interface import Tx
-from memhold.storage.records import Link, Memory
+from memhold.storage.records import Memory
 from memhold.storage.vault import counters, exports, memories
-from memhold.text.export_format import JSONL_VERSION, end_record
+from memhold.text.export_format import JSONL_VERSION
 
 PAGE_MEMORIES = 500
 PAGE_BYTES = 2 << 20
@@ -30,65 +38,109 @@ PAGE_BYTES = 2 << 20
 _ONE_EXPORT_SECONDS = 3600
 
 
-class ExportRequest(Arguments):
-    tenant: Name | None = None
-    namespaces: Patterns | None = None
+_EXPORTED, _TIMES = fields_that(Are.EXPORTED), fields_that(Are.EXPORTED | Are.TIME)
+_SINCE_FORMAT_2 = tuple(name for name, field in ExportedVersion.model_fields.items() if not field.is_required())
+# About what a revision takes in an export apart from its text.
+_REVISION_BYTES = 500
 
 
-class PageRequest(ExportRequest):
-    after: Annotated[Number, Field(ge=0, le=LARGEST_ID, description="The `next` of the page before")] = 0
-
-
-def records(services: Services, actor: Actor, request: ExportRequest) -> Iterator[Result]:
-    """Every line of the file; `json_lines` spells them. A refusal is raised by this call, before anything is sent.
+def records(services: Services, actor: Actor, request: ExportRequest) -> Iterator[ExportRecord]:
+    """Every line of the file. A refusal is raised by this call, before anything is sent.
 
     Taking a record may block, and no transaction stays open in between.
     """
 
-    def after(last_id: int) -> Result:
-        with services.store.accounts.read() as tx:
-            caller = as_of_now(tx, actor, services.clock())  # a slow reader may outlast its access
-        return page(services, caller, PageRequest(tenant=request.tenant, namespaces=request.namespaces, after=last_id))
+    def after(last_id: int) -> ExportPage:
+        return page(services, _still(services, actor), PageRequest(**dict(request), after=last_id))
 
-    def all_from(current: Result) -> Iterator[Result]:
-        yield current["header"]
+    def all_from(current: ExportPage) -> Iterator[ExportRecord]:
+        assert current.header
+        yield current.header
         count = 0
         while True:
-            count += len(current["memories"])
-            yield from current["memories"]
-            if current["next"] is None:
+            count += len(current.memories)
+            yield from current.memories
+            if current.next is None:
                 break
-            current = after(current["next"])
-        yield end_record(count)
+            current = after(current.next)
+        yield ExportEnd(memories=count)
 
     return all_from(after(0))
 
 
-def page(services: Services, actor: Actor, request: PageRequest) -> Result:
-    """Memories by id. The first page also has the file's `header`, and the `total` to expect."""
+def page(services: Services, actor: Actor, request: PageRequest) -> ExportPage:
+    """Memories by id, up to about PAGE_BYTES. A history that is larger than that is streamed."""
     principal = acting_in(services, actor, request.tenant)
     with services.vault(principal).read() as tx:
         covered = sorted({name for one in request.namespaces or ("*",) for name in reachable(tx, principal, one)})
+        exported = _exported_from(principal, request, covered)
         sizes = exports.sizes(tx, covered, request.after, PAGE_MEMORIES + 1)
-        ids, total = [], 0
-        for memory_id, size in sizes[:PAGE_MEMORIES]:
-            ids.append(memory_id)
-            if (total := total + size) > PAGE_BYTES:
+        ids = memories.first_within(sizes[:PAGE_MEMORIES], PAGE_BYTES)
+        found, room = [], PAGE_BYTES
+        for memory, record in _without_history(tx, covered, ids):
+            found.append(record)
+            earlier = memories.history(tx, memory.id) if memory.revision > 1 else ()
+            taken, room = _take((revision for revision in earlier if exported(revision.namespace)), room)
+            if room < 0:
+                record.stream_revisions(_history_in_parts(services, actor, request, covered, memory))
                 break
-        found = _records(tx, principal, covered, ids, everywhere=request.namespaces is None)
-        result = {"memories": found, "next": ids[-1] if len(sizes) > len(ids) else None}
+            record.revisions = list(map(_version, taken))
+        reply = ExportPage(memories=found, next=found[-1].id if len(sizes) > len(found) else None)
         if request.after and _logged_lately(tx, principal, services.clock()):
-            return result
-        count, last_id = exports.count(tx, covered), counters.current(tx, "id")
+            return reply
+        if not request.after:
+            # The oldest format that holds everything, so that an older memhold can read whatever it could have written.
+            version = JSONL_VERSION if any(map(exported, exports.namespaces_using(tx, covered, _SINCE_FORMAT_2))) else 1
+            reply.header, reply.total = ExportHeader(version=version), exports.count(tx, covered)
+        last_id = counters.current(tx, "id")
     _log(services, principal, request)
-    if request.after:
-        return result
-    header: Result = {"format": "memhold", "version": JSONL_VERSION}
-    if principal.access.operator:
-        header |= {"tenant": principal.tenant.name, "last_id": last_id, "people": people.listing(services, principal)}
-    else:
-        header["home"] = [name for name in covered if name == principal.home or principal.access.owns(name)]
-    return result | {"header": header, "total": count}
+    if (header := reply.header) and principal.access.operator:
+        header.tenant, header.last_id, header.people = (
+            principal.tenant.name,
+            last_id,
+            people.listing(services, principal),
+        )
+    elif header:
+        header.home = [name for name in covered if name == principal.home or principal.access.owns(name)]
+    return reply
+
+
+def _still(services: Services, actor: Actor) -> Actor:
+    """The caller with the rights that it has now, since a slow reader may outlast its access."""
+    with services.store.accounts.read() as tx:
+        return as_of_now(tx, actor, services.clock())
+
+
+def _exported_from(principal: Principal, request: ExportRequest, covered: Sequence[str]) -> Callable[[str], bool]:
+    """A revision is as private as the namespace that it was made in, so an export of `shared` holds no draft."""
+    return lambda name: (request.namespaces is None or name in covered) and principal.can(name, Level.READ)
+
+
+def _take(revisions: Iterable[Memory], room: int) -> tuple[list[Memory], int]:
+    """Stops after the one that leaves less than no room. Returns them, and the room that is left."""
+    taken = []
+    for revision in revisions:
+        taken.append(revision)
+        if (room := room - memories.size_of(revision) - _REVISION_BYTES) < 0:
+            break
+    return taken, room
+
+
+def _history_in_parts(
+    services: Services, actor: Actor, request: ExportRequest, covered: Sequence[str], memory: Memory
+) -> Iterator[ExportedVersion]:
+    above, room = 0, -1
+    while room < 0:
+        principal = acting_in(services, _still(services, actor), request.tenant)
+        principal.require(memory.namespace, Level.READ, "read")
+        exported = _exported_from(principal, request, covered)
+        with services.vault(principal).read() as tx:
+            earlier = memories.history(tx, memory.id, above)
+            taken, room = _take(
+                (r for r in earlier if r.revision < memory.revision and exported(r.namespace)), PAGE_BYTES
+            )
+        yield from map(_version, taken)
+        above = taken[-1].revision if taken else above
 
 
 def _logged_lately(tx: Tx, principal: Principal, now: float) -> bool:
@@ -104,52 +156,33 @@ def _log(services: Services, principal: Principal, request: ExportRequest) -> No
         principals.record(tx, principal, services.clock(), principal.tenant.id, "export", target)
 
 
-def _records(tx: Tx, principal: Principal, covered: Sequence[str], ids: list[int], everywhere: bool) -> list[Result]:
+def _without_history(tx: Tx, covered: Sequence[str], ids: list[int]) -> Iterator[tuple[Memory, ExportedMemory]]:
     found = memories.get_many(tx, ids)
-    history: dict[int, list[Result]] = defaultdict(list)
-    for revision in exports.revisions_of(tx, ids):
-        # A revision is as private as the namespace that it was made in, so an export of `shared` holds no draft.
-        if revision.namespace in covered or (everywhere and principal.can(revision.namespace, Level.READ)):
-            history[revision.id].append(_version(revision))
-    links: dict[int, list[Result]] = defaultdict(list)
+    links: dict[int, list[ExportedLink]] = defaultdict(list)
     for link in exports.links_from(tx, covered, ids):
-        links[link.source_id].append(_link(link))
+        links[link.source_id].append(
+            ExportedLink(relation=link.relation, to=link.target_id, author=link.author, created_at=iso(link.created_at))
+        )
     successors = exports.covered_among(tx, covered, {m.superseded_by for m in found.values() if m.superseded_by})
-    return [
-        {"kind": "memory", "id": memory.id}
-        | _version(memory)
-        | {
-            "author": memory.author.name,
-            "created_at": iso(memory.created_at),
-            "superseded_by": memory.superseded_by if memory.superseded_by in successors else None,
-            "links": links[memory.id],
-            "revisions": history[memory.id],
-        }
-        for memory in map(found.__getitem__, ids)
-    ]
+    for memory in found.values():
+        record = ExportedMemory(
+            **_fields(memory),
+            id=memory.id,
+            author=memory.author.name,
+            created_at=iso(memory.created_at),
+            superseded_by=memory.superseded_by if memory.superseded_by in successors else None,
+            links=links[memory.id],
+            revisions=[],
+        )
+        yield memory, record
 
 
-def _version(memory: Memory) -> Result:
-    return {
-        "namespace": memory.namespace,
-        "title": memory.title,
-        "content": memory.content,
-        "content_type": memory.content_type,
-        "tags": list(memory.tags),
-        "occurred_at": iso(memory.occurred_at),
-        "expires_at": iso_or_none(memory.expires_at),
-        "session": memory.session,
-        "key": memory.key,
-        "source": memory.source,
-        "pinned": memory.pinned,
-        "state": memory.state,
-        "superseded": memory.superseded_by is not None,
-        "valid_until": iso_or_none(memory.valid_until),
-        "action": memory.action,
-        "editor": memory.editor.name,
-        "updated_at": iso(memory.updated_at),
-    }
+def _version(revision: Memory) -> ExportedVersion:
+    return ExportedVersion(**_fields(revision))
 
 
-def _link(link: Link) -> Result:
-    return {"relation": link.relation, "to": link.target_id, "author": link.author, "created_at": iso(link.created_at)}
+def _fields(memory: Memory) -> dict[str, Any]:
+    fields = {name: value for name in _EXPORTED if (value := getattr(memory, name)) or name not in _SINCE_FORMAT_2}
+    fields |= {name: iso_or_none(fields[name]) for name in _TIMES}
+    change = {"action": memory.action, "editor": memory.editor.name, "updated_at": iso(memory.updated_at)}
+    return fields | change | {"superseded": memory.superseded_by is not None}

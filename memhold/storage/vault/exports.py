@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from memhold.storage.interface import Tx, placeholders
-from memhold.storage.records import Link, Memory
+from memhold.storage.records import Link
 from memhold.storage.vault import memories
 
 
@@ -12,17 +12,19 @@ def _covered(namespaces: Sequence[str], table: str = "memories") -> str:
 
 
 def sizes(tx: Tx, namespaces: Sequence[str], after: int, limit: int) -> list[tuple[int, int]]:
-    """The next ids, each with a rough size of the memory and its history.
+    """The next ids, each with the size of its current revision."""
+    sql = f"SELECT id, {memories.size_sql('memories')} FROM memories WHERE id > ? AND {_covered(namespaces)}"
+    return tx.rows(f"{sql} ORDER BY id LIMIT ?", after, *namespaces, limit)
 
-    Revisions made outside `namespaces` may be hidden from the caller, so they count as being of the present size.
-    """
-    sql = (
-        "SELECT id, revision * octet_length(content) + CASE revision WHEN 1 THEN 0 ELSE ("
-        "SELECT coalesce(sum(octet_length(r.content)), 0) FROM revisions r "
-        f"WHERE r.id = memories.id AND r.namespace || '' IN ({placeholders(namespaces)})) END "
-        f"FROM memories WHERE id > ? AND {_covered(namespaces)} ORDER BY id LIMIT ?"
-    )
-    return [(row[0], row[1]) for row in tx.rows(sql, *namespaces, after, *namespaces, limit)]
+
+def namespaces_using(tx: Tx, namespaces: Sequence[str], fields: Sequence[str]) -> list[str]:
+    """The namespaces in which an exported memory, now or in an earlier revision, has a value in one of `fields`."""
+    halves = [
+        f"SELECT {r}.namespace FROM {tables} WHERE {_covered(namespaces, 'm')} "
+        f"AND coalesce({', '.join(f'{r}.{name}' for name in fields)}) IS NOT NULL"
+        for r, tables in (("m", "memories m"), ("r", "revisions r JOIN memories m ON m.id = r.id"))
+    ]
+    return tx.column(" UNION ".join(halves), *namespaces, *namespaces)
 
 
 def count(tx: Tx, namespaces: Sequence[str]) -> int:
@@ -35,11 +37,6 @@ def covered_among(tx: Tx, namespaces: Sequence[str], ids: Collection[int]) -> se
             f"SELECT id FROM memories WHERE id IN ({placeholders(ids)}) AND {_covered(namespaces)}", *ids, *namespaces
         )
     )
-
-
-def revisions_of(tx: Tx, ids: Collection[int]) -> list[Memory]:
-    sql = f"SELECT {memories.COLUMNS} FROM revisions WHERE id IN ({placeholders(ids)}) ORDER BY id, revision"
-    return [memories.from_row(row) for row in tx.rows(sql, *ids)]
 
 
 def links_from(tx: Tx, namespaces: Sequence[str], ids: Collection[int]) -> list[Link]:

@@ -7,8 +7,9 @@ from memhold.storage.vault.memories import LIVE
 
 # For a row `f` of feedback on a row `m` of memories. A complaint lapses once the text that it was about is changed.
 COMPLAINT = (
-    "f.verdict <> 'helpful' AND (f.revision = m.revision OR EXISTS "
-    "(SELECT 1 FROM revisions r WHERE r.id = m.id AND r.revision = f.revision AND r.content = m.content))"
+    "f.verdict <> 'helpful' AND (f.revision = m.revision OR coalesce((SELECT r.content FROM revisions r "
+    "WHERE r.id = m.id AND r.revision >= f.revision AND octet_length(r.content) > 0 ORDER BY r.revision LIMIT 1), "
+    "m.content) = m.content)"
 )
 
 

@@ -1,29 +1,43 @@
-"""Memories and their revisions. Every change to either goes through a function here."""
+"""Memories and their revisions. Every change to either goes through a function here.
+
+A row of `revisions` whose content is empty has the same content as the revision after it, so that a pin or a move does
+not store the text again. The functions here fill it in.
+"""
 
 import hashlib
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from operator import attrgetter
+from typing import Any
 
+from memhold.schemas.fields import FIELDS, Are, compact_json, fields_that, same_value, tag_key
 from memhold.storage.interface import Row, Tx, placeholders
 from memhold.storage.records import Author, Memory
 from memhold.storage.vault import activity, counters, namespaces
 
-_NAMES = (
-    *("id", "revision", "seq", "namespace", "state", "superseded_by", "valid_until", "content_type", "pinned"),
-    *("occurred_at", "expires_at", "created_at", "updated_at", "author", "author_agent_id", "author_user_id"),
-    *("editor", "editor_agent_id", "editor_user_id", "action", "batch", "session", "key", "source", "tags"),
-    *("digest", "title", "content"),
-)
+_BOOKKEEPING = ("id", "revision", "seq", "created_at", "updated_at", "action", "batch")
+_PEOPLE = ("author", "author_agent_id", "author_user_id", "editor", "editor_agent_id", "editor_user_id")
+_ATTRIBUTES = (*_BOOKKEEPING, *FIELDS)
+_NAMES = (*_ATTRIBUTES, *_PEOPLE, "digest")
 COLUMNS = ",".join(_NAMES)
 # More than any list shows. Whole, a thousand memories could take a small machine's RAM.
-_OPENING = 5000
-PREVIEW_COLUMNS = f"{','.join(_NAMES[:-1])},substr(content, 1, {_OPENING})"
+_PREVIEW_LENGTH = 5000
+PREVIEW_COLUMNS = COLUMNS.replace(",content,", f",substr(content, 1, {_PREVIEW_LENGTH}),")
 LIVE = "state = 'live' AND superseded_by IS NULL AND (expires_at IS NULL OR expires_at > ?)"
 
-_to_json = json.JSONEncoder(ensure_ascii=False).encode
+# Stored as JSON text. When empty they are NULL, except `tags`, whose column takes no NULL.
+_COLLECTIONS = {"tags": tuple, "files": tuple, "metadata": dict}
+_COUNTED = fields_that(Are.COUNTED)
+_ROWS_A_READ = 16
+_attributes_of = attrgetter(*_ATTRIBUTES)
+
+
+def size_sql(table: str) -> str:
+    """`size_of` for a row of `memories` or `revisions`."""
+    return " + ".join(f"coalesce(octet_length({table}.{name}), 0)" for name in _COUNTED)
 
 
 def live_as(alias: str) -> str:
@@ -33,36 +47,52 @@ def live_as(alias: str) -> str:
 
 def from_row(row: Row) -> Memory:
     """`row` holds COLUMNS."""
-    values = dict(zip(_NAMES, row, strict=True))
-    del values["digest"]
-    for role in ("author", "editor"):
-        values[role] = Author(values[role], values.pop(f"{role}_agent_id"), values.pop(f"{role}_user_id"))
+    values = dict(zip(_ATTRIBUTES, row, strict=False))
+    for name, kind in _COLLECTIONS.items():
+        values[name] = kind(json.loads(values[name])) if values[name] else kind()
     values["pinned"] = bool(values["pinned"])
-    values["tags"] = tuple(json.loads(values["tags"]))
-    return Memory(**values)
+    return Memory(**values, author=Author(*row[-7:-4]), editor=Author(*row[-4:-1]))
 
 
-def _row(memory: Memory, seq: int) -> Row:
+def _values(memory: Memory) -> dict[str, Any]:
     """In the order of COLUMNS."""
-    m, author, editor = memory, memory.author, memory.editor
-    return (
-        *(m.id, m.revision, seq, m.namespace, m.state, m.superseded_by, m.valid_until, m.content_type, int(m.pinned)),
-        *(m.occurred_at, m.expires_at, m.created_at, m.updated_at, author.name, author.agent_id, author.user_id),
-        *(editor.name, editor.agent_id, editor.user_id, m.action, m.batch, m.session, m.key, m.source),
-        *(_to_json(m.tags) if m.tags else "[]", digest_of(m.namespace, m.title, m.content), m.title, m.content),
-    )
+    author, editor = memory.author, memory.editor
+    people = (author.name, author.agent_id, author.user_id, editor.name, editor.agent_id, editor.user_id)
+    digest = digest_of(memory.namespace, memory.title, memory.content)
+    values = dict(zip(_NAMES, (*_attributes_of(memory), *people, digest), strict=True))
+    for name in _COLLECTIONS:
+        values[name] = compact_json(values[name]) if values[name] else None
+    values["tags"], values["pinned"] = values["tags"] or "[]", int(memory.pinned)
+    return values
 
 
-def _values(memory: Memory) -> dict[str, object]:
-    return dict(zip(_NAMES, _row(memory, memory.seq), strict=True))
+def _row(memory: Memory, **changes: object) -> Row:
+    return tuple((_values(memory) | changes).values())
 
 
 def digest_of(namespace: str, title: str, content: str) -> bytes:
     return hashlib.sha256(f"{namespace}\0{title}\0{content}".encode()).digest()[:16]
 
 
-def size_of(memory: Memory) -> int:
-    return len(memory.title.encode()) + len(memory.content.encode())
+def size_of(memory: Memory | Mapping[str, Any]) -> int:
+    """The bytes that a memory, or some fields of one, count towards the quota."""
+    values = (getattr(memory, name) if isinstance(memory, Memory) else memory.get(name) for name in _COUNTED)
+    return sum(len((value if isinstance(value, str) else compact_json(value)).encode()) for value in values if value)
+
+
+def first_within(sizes: Iterable[Row], room: int) -> list[int]:
+    """Of pairs of id and size, the first ids that fill `room`. There is at least one, however large."""
+    ids = []
+    for memory_id, size in sizes:
+        ids.append(memory_id)
+        if (room := room - size) <= 0:
+            break
+    return ids
+
+
+def fields_from_json(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """`Memory` fields that have been through JSON, as a proposal's have, with their own types again."""
+    return {name: _COLLECTIONS[name](value) if name in _COLLECTIONS else value for name, value in fields.items()}
 
 
 def get(tx: Tx, memory_id: int) -> Memory | None:
@@ -81,10 +111,15 @@ def previews(tx: Tx, ids: Collection[int]) -> dict[int, Memory]:
     return {row[0]: from_row(row) for row in rows}
 
 
-def live_repeat(tx: Tx, namespace: str, title: str, content: str, now: float) -> Memory | None:
-    sql = f"SELECT {COLUMNS} FROM memories WHERE digest = ? AND {LIVE} ORDER BY id"
-    row = tx.row(sql, digest_of(namespace, title, content), now)
-    return from_row(row) if row else None
+def live_repeat(tx: Tx, namespace: str, fields: Mapping[str, Any], now: float) -> Memory | None:
+    """The oldest live memory with this title and content whose metadata gives no key another value."""
+    sql = f"SELECT id, metadata FROM memories WHERE digest = ? AND {LIVE} ORDER BY id"
+    given = fields.get("metadata", {})
+    for memory_id, stored in tx.rows(sql, digest_of(namespace, fields.get("title", ""), fields["content"]), now):
+        held = json.loads(stored or "{}")
+        if same_value(held | given, given | held):
+            return get(tx, memory_id)
+    return None
 
 
 def holding_key(tx: Tx, namespace: str, key: str) -> list[Memory]:
@@ -100,12 +135,38 @@ def superseded_by(tx: Tx, memory_id: int) -> list[Memory]:
 def earlier_revisions(tx: Tx, memory_id: int, *, below: int, limit: int) -> list[Memory]:
     """Newest first."""
     sql = f"SELECT {COLUMNS} FROM revisions WHERE id = ? AND revision < ? ORDER BY revision DESC LIMIT ?"
-    return [from_row(row) for row in tx.rows(sql, memory_id, below, limit)]
+    found: list[Memory] = []
+    for revision in map(from_row, tx.rows(sql, memory_id, below, limit)):
+        content = revision.content or (found[-1].content if found else _next_content(tx, revision)[1])
+        found.append(replace(revision, content=content))
+    return found
 
 
 def earlier_revision(tx: Tx, memory_id: int, revision: int) -> Memory | None:
-    row = tx.row(f"SELECT {COLUMNS} FROM revisions WHERE id = ? AND revision = ?", memory_id, revision)
-    return from_row(row) if row else None
+    found = earlier_revisions(tx, memory_id, below=revision + 1, limit=1)
+    return found[0] if found and found[0].revision == revision else None
+
+
+def history(tx: Tx, memory_id: int, above: int = 0) -> Iterator[Memory]:
+    """The earlier revisions, oldest first. It holds only a few at a time."""
+    sql = f"SELECT {COLUMNS} FROM revisions WHERE id = ? AND revision > ? ORDER BY revision LIMIT {_ROWS_A_READ}"
+    holder, content = 0, ""
+    while True:
+        rows = tx.rows(sql, memory_id, above)
+        for revision in map(from_row, rows):
+            if not revision.content and holder < revision.revision:
+                holder, content = _next_content(tx, revision)
+            yield revision if revision.content else replace(revision, content=content)
+            above = revision.revision
+        if len(rows) < _ROWS_A_READ:
+            return
+
+
+def _next_content(tx: Tx, revision: Memory) -> Row:
+    """The number and content of the first later revision that stores its content."""
+    sql = "SELECT revision, content FROM revisions WHERE id = ? AND revision > ? AND octet_length(content) > 0"
+    found = tx.row(f"{sql} ORDER BY revision LIMIT 1", revision.id, revision.revision)
+    return found or tx.rows("SELECT revision, content FROM memories WHERE id = ?", revision.id)[0]
 
 
 def earlier_namespaces(tx: Tx, memory_id: int) -> list[tuple[str, Author]]:
@@ -141,7 +202,7 @@ def insert(tx: Tx, memory: Memory) -> Memory:
 def insert_many(tx: Tx, new: Sequence[Memory], history: Sequence[Memory] = ()) -> int:
     """`history` has the earlier revisions that they arrive with from an import. Returns the last one's `seq`."""
     last = counters.advance(tx, "seq", len(new))
-    tx.insert_many("memories", COLUMNS, [_row(memory, seq) for seq, memory in enumerate(new, last - len(new) + 1)])
+    tx.insert_many("memories", COLUMNS, [_row(memory, seq=seq) for seq, memory in enumerate(new, last - len(new) + 1)])
     _index_tags(tx, *new)
     by_namespace: dict[str, list[Memory]] = defaultdict(list)
     for memory in new:
@@ -157,19 +218,34 @@ def insert_many(tx: Tx, new: Sequence[Memory], history: Sequence[Memory] = ()) -
 
 def insert_history(tx: Tx, current: Sequence[Memory], history: Sequence[Memory]) -> None:
     """Adds earlier revisions to memories that are stored."""
-    tx.insert_many("revisions", COLUMNS, [_row(revision, revision.seq) for revision in history])
+    stored = as_stored(current, history)
+    rows = [_row(whole, content=kept.content) for whole, kept in zip(history, stored, strict=True)]
+    tx.insert_many("revisions", COLUMNS, rows)
     namespace_of = {memory.id: memory.namespace for memory in current}
     sizes: Counter[str] = Counter()
-    for revision in history:
+    for revision in stored:
         sizes[namespace_of[revision.id]] += size_of(revision)
     for name, size in sizes.items():
         namespaces.tally(tx, name, stored=0, live=0, size=size)
 
 
+def as_stored(current: Sequence[Memory], history: Sequence[Memory]) -> list[Memory]:
+    """`history` without each content that the next revision repeats."""
+    contents = {(memory.id, memory.revision): memory.content for memory in (*history, *current)}
+    return [replace(m, content="") if contents.get((m.id, m.revision + 1)) == m.content else m for m in history]
+
+
+def growth(old: Memory, new: Memory) -> int:
+    """The bytes that revising `old` to `new` adds."""
+    return size_of(replace(new, content="") if new.content == old.content else new)
+
+
 def revise(tx: Tx, old: Memory, new: Memory) -> Memory:
     """Keeps `old`, which must be current, as history, and makes `new` the next revision."""
     new = replace(new, revision=old.revision + 1, seq=counters.advance(tx, "seq"))
-    tx.execute(f"INSERT INTO revisions ({COLUMNS}) SELECT {COLUMNS} FROM memories WHERE id = ?", old.id)
+    size = _history_size(tx, old.id) + size_of(old) if new.namespace != old.namespace else 0
+    copied = COLUMNS.replace(",content,", ",'',") if new.content == old.content else COLUMNS
+    tx.execute(f"INSERT INTO revisions ({COLUMNS}) SELECT {copied} FROM memories WHERE id = ?", old.id)
     before = _values(old)
     tx.update("memories", {"id": old.id}, {name: v for name, v in _values(new).items() if v != before[name]})
     if new.tags != old.tags:
@@ -177,11 +253,10 @@ def revise(tx: Tx, old: Memory, new: Memory) -> Memory:
         _index_tags(tx, new)
     if new.namespace == old.namespace:
         live = _counts_as_live(new) - _counts_as_live(old)
-        namespaces.tally(tx, new.namespace, stored=0, live=live, size=size_of(new))
+        namespaces.tally(tx, new.namespace, stored=0, live=live, size=growth(old, new))
     else:
-        size = _history_size(tx, old.id)
         namespaces.tally(tx, old.namespace, stored=-1, live=-_counts_as_live(old), size=-size)
-        namespaces.tally(tx, new.namespace, stored=1, live=_counts_as_live(new), size=size + size_of(new))
+        namespaces.tally(tx, new.namespace, stored=1, live=_counts_as_live(new), size=size + growth(old, new))
     activity.tally(tx, removed=[old], added=[new])
     return new
 
@@ -207,14 +282,20 @@ def erase(tx: Tx, memory: Memory) -> None:
 
 def erase_revisions_in(tx: Tx, root: str) -> None:
     """The revisions that were made in or below `root`, of memories that have moved elsewhere since."""
-    below, bounds = namespaces.below("r.namespace", root)
-    for namespace, size in tx.rows(
-        "SELECT m.namespace, sum(octet_length(r.title) + octet_length(r.content)) "
-        f"FROM revisions r JOIN memories m ON m.id = r.id WHERE {below} GROUP BY m.namespace",
-        *bounds,
-    ):
-        namespaces.tally(tx, namespace, stored=0, live=0, size=-int(size))
-    tx.execute(f"DELETE FROM revisions AS r WHERE {below}", *bounds)
+    below, bounds = namespaces.below("namespace", root)
+    for memory_id in tx.column(f"SELECT DISTINCT id FROM revisions WHERE {below}", *bounds):
+        size_before = _history_size(tx, memory_id)
+        # A revision that stays must not lose the content that it shares with one that goes.
+        for number in tx.column(
+            f"SELECT revision FROM revisions WHERE id = ? AND octet_length(content) = 0 AND NOT {below} "
+            f"AND revision + 1 IN (SELECT revision FROM revisions WHERE id = ? AND {below})",
+            *(memory_id, *bounds) * 2,
+        ):
+            if staying := earlier_revision(tx, memory_id, number):
+                tx.update("revisions", {"id": memory_id, "revision": number}, {"content": staying.content})
+        tx.execute(f"DELETE FROM revisions WHERE id = ? AND {below}", memory_id, *bounds)
+        namespace = tx.value("SELECT namespace FROM memories WHERE id = ?", memory_id)
+        namespaces.tally(tx, namespace, stored=0, live=0, size=_history_size(tx, memory_id) - size_before)
 
 
 def renew_digests(tx: Tx, root: str) -> None:
@@ -222,9 +303,9 @@ def renew_digests(tx: Tx, root: str) -> None:
     below, bounds = namespaces.below("namespace", root)
     for table in ("memories", "revisions"):
         for memory_id, revision in tx.rows(f"SELECT id, revision FROM {table} WHERE {below}", *bounds):
-            sql = f"SELECT namespace, title, content FROM {table} WHERE id = ? AND revision = ?"
-            digest = digest_of(*tx.rows(sql, memory_id, revision)[0])
-            tx.update(table, {"id": memory_id, "revision": revision}, {"digest": digest})
+            if found := get(tx, memory_id) if table == "memories" else earlier_revision(tx, memory_id, revision):
+                digest = digest_of(found.namespace, found.title, found.content)
+                tx.update(table, {"id": memory_id, "revision": revision}, {"digest": digest})
 
 
 def erase_again(tx: Tx, erased_ids: Collection[int]) -> int:
@@ -244,10 +325,10 @@ def _counts_as_live(memory: Memory) -> int:
 
 
 def _history_size(tx: Tx, memory_id: int) -> int:
-    sql = "SELECT sum(octet_length(title) + octet_length(content)) FROM revisions WHERE id = ?"
+    sql = f"SELECT sum({size_sql('r')}) FROM revisions r WHERE id = ?"
     return int(tx.value(sql, memory_id) or 0)
 
 
 def _index_tags(tx: Tx, *tagged: Memory) -> None:
-    rows = [(memory.id, tag) for memory in tagged for tag in {tag.casefold() for tag in memory.tags}]
+    rows = [(memory.id, tag) for memory in tagged for tag in set(map(tag_key, memory.tags))]
     tx.insert_many("memory_tags", "memory_id, tag", rows)

@@ -40,7 +40,7 @@ def live_counts(tx: Tx, among: Sequence[str], now: float) -> dict[str, int]:
 
 
 def usage(tx: Tx) -> tuple[int, int]:
-    """Memories in any state, and the bytes of title and content in all their revisions."""
+    """Memories in any state, and the bytes that they and their revisions count towards the quota."""
     stored, size = tx.rows("SELECT coalesce(sum(stored), 0), coalesce(sum(bytes), 0) FROM namespaces")[0]
     return int(stored), int(size)
 

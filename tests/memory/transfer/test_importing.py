@@ -8,8 +8,7 @@ import pytest
 from memhold.client import retrying
 from memhold.client.http import Client, Refused, Unreachable
 from memhold.client.importing import batching
-from memhold.memory.transfer.importing.items import Item
-from memhold.memory.transfer.importing.links import NewLink
+from memhold.schemas.importing import Item, NewLink
 from memhold.storage.accounts import erasures
 from tests.client.importing import samples
 from tests.client.importing.samples import lines, write

@@ -1,15 +1,10 @@
 """Adding a batch of items to an import. Each item succeeds or fails alone, and sending a batch again adds nothing."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, field
 from itertools import count, pairwise
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import Field
-
-from memhold.auth.manage.transaction import InTenant
 from memhold.auth.principals import Actor
 from memhold.errors import Conflict, QuotaExceeded
 from memhold.memory.core.services import Services
@@ -18,64 +13,38 @@ from memhold.memory.core.writer import MOST_NAMESPACES, Writer, writing
 from memhold.memory.transfer.importing import drafting, people, runs
 from memhold.memory.transfer.importing.items import Draft
 from memhold.memory.transfer.importing.repeats import Repeats
-from memhold.schemas.base import LARGEST_ID, Label, Number, Result
-from memhold.schemas.names import Namespace
+from memhold.schemas.fields import Are, fields_that
+from memhold.schemas.importing import BatchReply, BatchRequest, Failure
 from memhold.storage.accounts import erasures
 from memhold.storage.records import Memory
 from memhold.storage.vault import counters, imports, memories, namespaces
 
-MOST_ITEMS = 2000
 # A batch is stored in parts, a transaction each, so that the tenant's own saves get their turn in between.
 PART_ITEMS = 250
 PART_CHARACTERS = 60_000
-
-Count = Annotated[Number, Field(ge=0, le=LARGEST_ID)]
-
-
-class BatchRequest(InTenant):
-    import_id: Annotated[Label | None, Field(description="Without it, a dry run: nothing is stored")] = None
-    items: Annotated[list[Any], Field(max_length=MOST_ITEMS)]
-    namespace: Annotated[Namespace | None, Field(description="For all the items, whatever they say")] = None
-    position: Annotated[Count, Field(description="Where to resume if all these items are taken")] = 0
-    assume: Annotated[tuple[Count, Count], Field(description="Memories and bytes of a dry run so far")] = (0, 0)
+_BULKY = (*fields_that(Are.COUNTED), "revisions")
 
 
-@dataclass
-class _Outcome:
-    """By position in the batch. `ids` has the new memory's id, or that of the one that an item repeats."""
-
-    ids: list[int | None] = field(default_factory=list)
-    duplicates: list[int] = field(default_factory=list)
-    failures: list[Result] = field(default_factory=list)
-    imported: int = 0
-    # Of the whole import so far.
-    total: int = 0
-    bytes: int = 0
-    namespaces: Counter[str] = field(default_factory=Counter)
-    warnings: Counter[str] = field(default_factory=Counter)
-
-    def fail(self, refusal: Result) -> None:
-        self.failures.append({"index": len(self.ids), **refusal})
-        self.ids.append(None)
-
-    def repeat(self, holder: int) -> None:
-        self.duplicates.append(len(self.ids))
-        self.ids.append(holder)
-
-    def take(self, memory_id: int, draft: Draft) -> None:
-        self.ids.append(memory_id)
-        self.imported += 1
-        self.bytes += draft.size
-        self.namespaces[draft.fields["namespace"]] += 1
-        for warning in draft.warnings:
-            self.warnings[warning] += 1
+def _fail(outcome: BatchReply, refusal: dict[str, Any]) -> None:
+    outcome.failures.append(Failure(index=len(outcome.ids), **refusal))
+    outcome.ids.append(None)
 
 
-def add(services: Services, actor: Actor, request: BatchRequest) -> Result:
+def _take(outcome: BatchReply, memory_id: int, draft: Draft) -> None:
+    outcome.ids.append(memory_id)
+    outcome.imported += 1
+    outcome.bytes += draft.size
+    namespace = draft.fields["namespace"]
+    outcome.namespaces[namespace] = outcome.namespaces.get(namespace, 0) + 1
+    for warning in draft.warnings:
+        outcome.warnings[warning] = outcome.warnings.get(warning, 0) + 1
+
+
+def add(services: Services, actor: Actor, request: BatchRequest) -> BatchReply:
     principal = acting_in(services, actor, request.tenant)
     authors, dry_run = people.authors(services, principal), request.import_id is None
     jobs = [drafting.Job(principal, request.namespace, authors, part, not dry_run) for part in _parts(request.items)]
-    outcome = _Outcome()
+    outcome = BatchReply()
     with closing(drafting.PROCESS.run(jobs) if len(jobs) > 1 else (job.run() for job in jobs)) as results:
         for drafted in results:
             if request.import_id is None:
@@ -91,7 +60,9 @@ def add(services: Services, actor: Actor, request: BatchRequest) -> Result:
                 position = max(run.position, request.position if whole else 0)
                 outcome.total = run.imported + len(new)
                 imports.change(writer.tx, run.id, position=position, imported=outcome.total)
-    return vars(outcome) | ({"ids": [None] * len(request.items)} if dry_run else {})
+    if dry_run:
+        outcome.ids = [None] * len(request.items)
+    return outcome
 
 
 def _parts(items: list[Any]) -> Iterator[list[Any]]:
@@ -99,7 +70,7 @@ def _parts(items: list[Any]) -> Iterator[list[Any]]:
     characters = 0
     for item in items:
         part.append(item)
-        characters += len(str(item.get("content"))) if isinstance(item, dict) else 0
+        characters += sum(len(str(item.get(name, ""))) for name in _BULKY) if isinstance(item, dict) else 0
         if len(part) == PART_ITEMS or characters > PART_CHARACTERS:
             yield part
             part, characters = [], 0
@@ -108,7 +79,7 @@ def _parts(items: list[Any]) -> Iterator[list[Any]]:
 
 
 def _sort_out(
-    writer: Writer, drafted: drafting.Drafted, outcome: _Outcome, assumed: tuple[int, int]
+    writer: Writer, drafted: drafting.Drafted, outcome: BatchReply, assumed: tuple[int, int]
 ) -> dict[int, Draft]:
     """Decides for each item whether it is new, held already or refused. Returns the new ones by id; writes nothing."""
     tx, drafts = writer.tx, [draft for draft in drafted if isinstance(draft, Draft)]
@@ -121,10 +92,11 @@ def _sort_out(
     added, size = assumed
     for draft in drafted:
         if not isinstance(draft, Draft):
-            outcome.fail(draft)
+            _fail(outcome, draft)
             continue
         if (holder := repeats.holder(draft)) is not None:
-            outcome.repeat(holder)
+            outcome.duplicates.append(len(outcome.ids))
+            outcome.ids.append(holder)
             continue
         try:
             _require_free(draft.fields.get("id"), used)
@@ -132,14 +104,14 @@ def _sort_out(
                 raise QuotaExceeded(f"A team has at most {MOST_NAMESPACES:,} namespaces. Use --namespace.")
             writer.check_quota(added + 1, size + draft.size)
         except (Conflict, QuotaExceeded) as error:
-            outcome.fail(error.as_json())
+            _fail(outcome, error.as_json())
             continue
         added, size = added + 1, size + draft.size
         memory_id = draft.fields.get("id") or next(fresh_ids)
         new[memory_id], used[memory_id] = draft, "memories"
         known.add(draft.fields["namespace"])
         repeats.add(draft, memory_id, writer.now)
-        outcome.take(memory_id, draft)
+        _take(outcome, memory_id, draft)
     return new
 
 

@@ -19,7 +19,6 @@ from typing import Any
 from memhold.auth.principals import Principal
 from memhold.errors import Forbidden, Invalid, TooLarge
 from memhold.memory.transfer.importing.items import Draft, Drafter
-from memhold.schemas.base import Result
 from memhold.storage.records import Author
 
 log = logging.getLogger(__name__)
@@ -28,7 +27,7 @@ IDLE_SECONDS = 15.0
 _START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 
 # For each item its draft, or the refusal as JSON.
-Drafted = list[Draft | Result]
+Drafted = list[Draft | dict[str, Any]]
 
 
 @dataclass(frozen=True)

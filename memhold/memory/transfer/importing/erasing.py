@@ -1,9 +1,6 @@
 """Erasing what an undone import left forgotten, which frees its quota. A step at a time, so that it holds up nobody."""
 
 from contextlib import suppress
-from typing import Annotated
-
-from pydantic import Field
 
 from memhold.auth.principals import Actor
 from memhold.errors import Conflict, Forbidden
@@ -12,18 +9,13 @@ from memhold.memory.core.visibility import acting_in
 from memhold.memory.core.writer import writing
 from memhold.memory.editing import forget
 from memhold.memory.transfer.importing import runs
-from memhold.memory.transfer.importing.batches import Count
-from memhold.schemas.base import Result
+from memhold.schemas.importing import ImportEraseReply, ImportEraseRequest
 from memhold.storage.vault import imports, memories
 
 STEP = 250
 
 
-class EraseRequest(runs.ImportRequest):
-    after: Annotated[Count, Field(description="The `next` of the step before")] = 0
-
-
-def erase(services: Services, actor: Actor, request: EraseRequest) -> Result:
+def erase(services: Services, actor: Actor, request: ImportEraseRequest) -> ImportEraseReply:
     """Call it until `next` is null."""
     principal = acting_in(services, actor, request.tenant)
     with writing(services, principal) as writer:
@@ -41,4 +33,4 @@ def erase(services: Services, actor: Actor, request: EraseRequest) -> Result:
             imports.change(writer.tx, run.id, state="undone")
     done = len(ids) < STEP
     warnings = forget.finish_erasure(services, principal) if done else []
-    return {"erased": len(doomed), "next": None if done else ids[-1], "warnings": warnings}
+    return ImportEraseReply(erased=len(doomed), next=None if done else ids[-1], warnings=warnings)

@@ -1,9 +1,5 @@
 """The oldest revisions of a memory whose history is too large to arrive with it."""
 
-from typing import Any
-
-from pydantic import Field
-
 from memhold.auth.access import Level
 from memhold.auth.principals import Actor
 from memhold.memory.core.services import Services
@@ -11,19 +7,11 @@ from memhold.memory.core.visibility import acting_in, find
 from memhold.memory.core.writer import writing
 from memhold.memory.transfer.importing import people, runs
 from memhold.memory.transfer.importing.items import Drafter
-from memhold.schemas.base import Id, Result
-from memhold.schemas.names import Namespace
+from memhold.schemas.importing import HistoryReply, HistoryRequest
 from memhold.storage.vault import imports, memories
 
 
-class HistoryRequest(runs.ImportRequest):
-    id: Id
-    first: Id = Field(description="The number of the first of the item's `revisions`")
-    item: dict[str, Any]
-    namespace: Namespace | None = None
-
-
-def add(services: Services, actor: Actor, request: HistoryRequest) -> Result:
+def add(services: Services, actor: Actor, request: HistoryRequest) -> HistoryReply:
     """Only fills the gap that the item's `revisions_to_come` left, in a memory that this import made."""
     principal = acting_in(services, actor, request.tenant)
     draft = Drafter(principal, request.namespace, people.authors(services, principal)).draft(request.item)
@@ -32,11 +20,11 @@ def add(services: Services, actor: Actor, request: HistoryRequest) -> Result:
         memory = find(writer.tx, principal, request.id, forgotten_too=True)
         principal.require(memory.namespace, Level.WRITE, "import")
         if imports.import_of(writer.tx, memory.id) != run.id:
-            return {"added": 0}
+            return HistoryReply(added=0)
         missing = [
             writer.draft(**fields, id=memory.id, revision=number)
             for number, fields in enumerate(draft.earlier, request.first)
             if number < memory.revision and memories.earlier_revision(writer.tx, memory.id, number) is None
         ]
         writer.add_history(memory, missing)
-    return {"added": len(missing)}
+    return HistoryReply(added=len(missing))

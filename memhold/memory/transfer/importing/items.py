@@ -1,85 +1,26 @@
 """An item as an import sends it, and the memory that it would make."""
 
-from datetime import UTC, datetime
 from functools import cache
-from typing import Annotated, Any, NamedTuple
-
-from pydantic import AfterValidator, BeforeValidator, Field
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 from memhold.auth.access import Level
 from memhold.auth.principals import Principal
 from memhold.engine.index import indexing
-from memhold.memory.core.fields import Tags, Title, screen
-from memhold.schemas.base import Arguments, Id, Label
-from memhold.schemas.content_types import ContentType
-from memhold.schemas.names import Namespace
-from memhold.storage.records import Author, Memory, State
+from memhold.memory.core.fields import screen
+from memhold.schemas.fields import Are, fields_that
+from memhold.schemas.importing import SOURCE_LENGTH, Item, Version
+from memhold.storage.records import Author, Memory
 from memhold.storage.vault import memories
 from memhold.storage.vault.search import Passage
 
 # Stands for a successor that has not arrived yet, or that the export did not hold. Like an erased one, it is not found.
 UNKNOWN_SUCCESSOR = -1
-SOURCE_LENGTH = 400
 
-_LABELS = ("title", "session", "key", "source", "tags")
+_LABELS = tuple(name for name in fields_that(Are.EXPORTED | Are.REDACTED) if name != "content")
+# Taken as they are. The others depend on the caller's rights, or on other fields.
+_PLAIN = set(fields_that(Are.EXPORTED)) - {*fields_that(Are.REDACTED), "namespace", "occurred_at", "valid_until"}
 _NOTE = "memhold, by "
-
-
-def _seconds(value: object) -> object:
-    if not isinstance(value, str):
-        return value
-    try:
-        moment = datetime.fromisoformat(value)
-    except ValueError:
-        raise ValueError("should be an ISO 8601 time") from None
-    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-
-
-def _in_range(seconds: float) -> float:
-    if not -62_100_000_000 < seconds < 253_370_000_000:
-        raise ValueError("should lie between the years 2 and 9998")
-    return round(seconds, 3)
-
-
-Moment = Annotated[float, BeforeValidator(_seconds), AfterValidator(_in_range)]
-AuthorName = Annotated[str, Field(pattern=r"^[a-z0-9._ ()-]{1,100}$")]
-
-
-class Version(Arguments):
-    """One revision. Only the operator's import keeps `editor` and `updated_at`."""
-
-    content: str
-    title: Title = ""
-    content_type: ContentType = "note"
-    namespace: Namespace | None = None
-    tags: Tags = ()
-    occurred_at: Moment | None = None
-    expires_at: Moment | None = None
-    session: Label | None = None
-    key: Label | None = None
-    source: Annotated[str, Field(max_length=SOURCE_LENGTH)] | None = None
-    pinned: bool = False
-    state: State = "live"
-    superseded: bool = False
-    valid_until: Moment | None = None
-    action: Annotated[str, Field(pattern=r"^[a-z_.-]{1,32}$")] = "import"
-    editor: AuthorName | None = None
-    updated_at: Moment | None = None
-
-
-class Item(Version):
-    """Only the operator's import keeps `id`, `author` and `created_at`."""
-
-    id: Id | None = None
-    author: AuthorName | None = None
-    created_at: Moment | None = None
-    revisions: tuple[Version, ...] = ()
-    revisions_to_come: Annotated[int, Field(ge=0, le=10**7, description="Older ones, sent apart")] = 0
-    home: Annotated[bool, Field(description="`namespace` was the exporter's own, so the importer's will do")] = False
-    repeat: Annotated[
-        Annotated[int, Field(ge=0)] | None,
-        Field(description="For a source whose records have ids: how many alike came before this one"),
-    ] = None
 
 
 class Draft(NamedTuple):
@@ -111,7 +52,10 @@ class Drafter:
         self._unstored |= {"author": principal.author, "editor": principal.author}
         self._may_write = cache(lambda name: principal.can(name, Level.WRITE))
         # Most items share their source, tags and session with their neighbours.
-        self._screen_label = cache(lambda name, text: screen(principal.tenant.policy, {name: text}))
+        self._screen_label = cache(self._screen)
+
+    def _screen(self, name: str, value: object) -> tuple[dict[str, Any], list[str]]:
+        return screen(self._principal.tenant.policy, {name: value})
 
     def draft(self, sent: object, *, analyse: bool = False) -> Draft:
         item, principal = Item.parse(sent), self._principal
@@ -134,7 +78,10 @@ class Drafter:
         if self._whole_tenant and item.id and not self._namespace:
             fields["id"] = item.id
         digest = memories.digest_of(namespace, fields["title"], fields["content"])
-        size = sum(len(one["title"].encode()) + len(one["content"].encode()) for one in (fields, *earlier))
+        size = memories.size_of(fields) + sum(
+            memories.size_of(old | {"content": ""} if old["content"] == new["content"] else old)
+            for old, new in pairwise([*earlier, fields])
+        )
         passages = indexing.passages_of(Memory(**self._unstored | fields)) if analyse else []
         warnings = list(dict.fromkeys(warnings))
         return Draft(fields, earlier, passages, digest, size, item.repeat, item.revisions_to_come, warnings)
@@ -145,17 +92,11 @@ class Drafter:
             texts["source"] = "; ".join(filter(None, [version.source, _NOTE + item.author]))[-SOURCE_LENGTH:]
         fields, warnings = screen(self._principal.tenant.policy, {"title": "", "content": version.content})
         for name, text in texts.items():
-            screened, more = self._screen_label(name, text)
+            # An object cannot be a cache's key.
+            screened, more = (self._screen if isinstance(text, dict) else self._screen_label)(name, text)
             fields |= screened
             warnings += more
-        fields |= {
-            "namespace": namespace,
-            "content_type": version.content_type,
-            "expires_at": version.expires_at,
-            "pinned": version.pinned,
-            "state": version.state,
-            "action": version.action,
-        }
+        fields |= {name: getattr(version, name) for name in _PLAIN} | {"namespace": namespace, "action": version.action}
         if version.occurred_at is not None:
             fields["occurred_at"] = version.occurred_at
         if version.superseded:

@@ -1,40 +1,20 @@
 """Adding an import's links and supersessions, once the memories at both ends have their ids."""
 
-from typing import Annotated, Any
-
-from pydantic import Field
-
 from memhold.auth.access import Level
 from memhold.auth.principals import Actor
 from memhold.errors import Conflict, Forbidden, Invalid
 from memhold.memory.core.services import Services
 from memhold.memory.core.visibility import acting_in, find_many
 from memhold.memory.core.writer import Writer, writing
-from memhold.memory.editing.links import Relation
 from memhold.memory.editing.supersession import successors
 from memhold.memory.transfer.importing import runs
-from memhold.memory.transfer.importing.batches import MOST_ITEMS
-from memhold.memory.transfer.importing.items import UNKNOWN_SUCCESSOR, AuthorName, Moment
-from memhold.schemas.base import Arguments, Id, Result
+from memhold.memory.transfer.importing.items import UNKNOWN_SUCCESSOR
+from memhold.schemas.importing import Failure, LinksReply, LinksRequest, NewLink
 from memhold.storage.records import Memory
 from memhold.storage.vault import imports
 
 
-class NewLink(Arguments):
-    """With the relation `supersedes`, the source is the newer. Only the operator's import keeps the last two."""
-
-    source_id: Id
-    target_id: Id
-    relation: Relation = "related"
-    author: AuthorName | None = None
-    created_at: Moment | None = None
-
-
-class LinksRequest(runs.ImportRequest):
-    links: Annotated[list[Any], Field(max_length=MOST_ITEMS)]
-
-
-def add(services: Services, actor: Actor, request: LinksRequest) -> Result:
+def add(services: Services, actor: Actor, request: LinksRequest) -> LinksReply:
     principal = acting_in(services, actor, request.tenant)
     added, failures = 0, []
     with writing(services, principal, request.import_id) as writer:
@@ -43,9 +23,9 @@ def add(services: Services, actor: Actor, request: LinksRequest) -> Result:
             try:
                 added += _add_one(writer, NewLink.parse(sent))
             except (Invalid, Forbidden, Conflict) as error:
-                failures.append({"index": index, **error.as_json()})
+                failures.append(Failure.model_validate({"index": index, **error.as_json()}))
         imports.change(writer.tx, run.id, linked=run.linked + added)
-    return {"linked": added, "failures": failures}
+    return LinksReply(linked=added, failures=failures)
 
 
 def _add_one(writer: Writer, link: NewLink) -> bool:

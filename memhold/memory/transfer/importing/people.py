@@ -4,9 +4,6 @@ Without them, private memories would arrive with no owner, and restricted ones u
 """
 
 from dataclasses import asdict
-from typing import Annotated, Literal
-
-from pydantic import Field
 
 from memhold.auth.access import STARTING_GRANTS
 from memhold.auth.context import AccountLimits
@@ -14,41 +11,29 @@ from memhold.auth.manage import agents as agent_cases
 from memhold.auth.manage import users as user_cases
 from memhold.auth.manage.transaction import AdminTransaction, changing
 from memhold.auth.principals import Operator, Principal
-from memhold.errors import Conflict
+from memhold.errors import Conflict, Invalid
 from memhold.memory.core.services import Services
-from memhold.schemas.base import Arguments, Result
-from memhold.schemas.names import Name, Pattern, Subject
+from memhold.schemas.exporting import People
 from memhold.storage.accounts import agents, grants, groups, users
-from memhold.storage.records import Author, Grant, Role
+from memhold.storage.records import Author, Grant
 from memhold.storage.vault import namespaces
 
 
-class _Grant(Arguments):
-    subject: Subject
-    namespace: Pattern
-    level: Literal["none", "read", "propose", "write", "admin"]
-
-
-class People(Arguments):
-    users: dict[Name, Role]
-    agents: Annotated[dict[Name, Name | None], Field(description="Each one's user; null for a bot")]
-    groups: dict[Name, tuple[Subject, ...]]
-    grants: Annotated[tuple[_Grant, ...], Field(max_length=AccountLimits.grants)]
-
-
-def listing(services: Services, operator: Principal) -> Result:
+def listing(services: Services, operator: Principal) -> People:
     tenant_id = operator.tenant.id
     with services.store.accounts.read() as tx:
         people = {user.id: user for user in users.of_tenant(tx, tenant_id)}
-        return {
-            "users": {user.name: user.role for user in people.values()},
-            "agents": {
-                agent.name: people[agent.user_id].name if agent.user_id else None
-                for agent in agents.of_tenant(tx, tenant_id)
-            },
-            "groups": groups.of_tenant(tx, tenant_id),
-            "grants": [asdict(grant) for grant in grants.of_tenant(tx, tenant_id)],
-        }
+        return People.model_validate(
+            {
+                "users": {user.name: user.role for user in people.values()},
+                "agents": {
+                    agent.name: people[agent.user_id].name if agent.user_id else None
+                    for agent in agents.of_tenant(tx, tenant_id)
+                },
+                "groups": groups.of_tenant(tx, tenant_id),
+                "grants": [asdict(grant) for grant in grants.of_tenant(tx, tenant_id)],
+            }
+        )
 
 
 def authors(services: Services, operator: Principal) -> dict[str, Author]:
@@ -63,6 +48,10 @@ def authors(services: Services, operator: Principal) -> dict[str, Author]:
 
 def bring(services: Services, operator: Principal, people: People) -> list[str]:
     """Adds what the tenant lacks, unless it is in use: its access rules are then left alone. Returns warnings."""
+    if len(people.grants) > AccountLimits.grants:
+        raise Invalid(
+            f"The export has {len(people.grants):,} grants, and a tenant takes {AccountLimits.grants:,} at most."
+        )
     with services.vault(operator).read() as tx:
         if namespaces.names(tx):
             return ["This tenant holds memories already, so the export's people, groups and grants were not applied."]

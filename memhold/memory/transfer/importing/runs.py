@@ -1,11 +1,6 @@
 """An import from its beginning to its end, and whose it is."""
 
-from typing import Annotated
-
-from pydantic import Field
-
 from memhold.auth.access import Level
-from memhold.auth.manage.transaction import InTenant
 from memhold.auth.principals import Actor, Principal
 from memhold.clock import iso
 from memhold.errors import NotFound
@@ -13,56 +8,36 @@ from memhold.memory.core.services import Services
 from memhold.memory.core.visibility import acting_in
 from memhold.memory.core.writer import writing
 from memhold.memory.transfer.importing import people
-from memhold.memory.transfer.importing.people import People
-from memhold.schemas.base import LARGEST_ID, Arguments, Label, Number, Result
-from memhold.schemas.names import Namespace
+from memhold.schemas.importing import (
+    BeginReply,
+    BeginRequest,
+    FinishReply,
+    ImportList,
+    ImportListRequest,
+    ImportRequest,
+    ImportView,
+)
 from memhold.storage.interface import Tx
 from memhold.storage.records import new_id
 from memhold.storage.vault import counters, imports
 from memhold.storage.vault.imports import Import
 from memhold.text.secrets import redact
 
-LISTED = 100
 
-
-class Exported(Arguments):
-    """From the header of the operator's export."""
-
-    last_id: Annotated[Number, Field(ge=0, le=LARGEST_ID // 2)] = 0
-    people: People
-
-
-class BeginRequest(InTenant):
-    source: Annotated[Label, Field(description="A digest of the files and options")]
-    label: Label = ""
-    namespace: Namespace | None = None
-    dry_run: bool = False
-    exported: Exported | None = None
-
-
-class ImportRequest(InTenant):
-    import_id: Label
-
-
-def begin(services: Services, actor: Actor, request: BeginRequest) -> Result:
+def begin(services: Services, actor: Actor, request: BeginRequest) -> BeginReply:
     """Takes up the caller's unfinished import of the same source, if there is one."""
     principal = acting_in(services, actor, request.tenant)
     if request.namespace or principal.access.ceiling < Level.WRITE:
         principal.require(request.namespace or principal.home, Level.WRITE, "import")
     if request.dry_run:
-        return {"import_id": None, "position": 0, "imported": 0, "warnings": []}
+        return BeginReply(import_id=None)
     exported = request.exported if principal.access.operator and not request.namespace else None
     with services.vault(principal).read() as tx:
         for earlier in imports.every(tx):
             same = (earlier.source, earlier.state, earlier.author) == (request.source, "unfinished", principal.author)
             # After an undo or an erasure, what comes before its resume point is no longer all there.
             if same and _is_own(principal, earlier) and imports.standing(tx, earlier.id) == earlier.imported:
-                return {
-                    "import_id": earlier.id,
-                    "position": earlier.position,
-                    "imported": earlier.imported,
-                    "warnings": [],
-                }
+                return BeginReply(import_id=earlier.id, position=earlier.position, imported=earlier.imported)
     warnings = people.bring(services, principal, exported.people) if exported else []
     with writing(services, principal) as writer:
         label = redact(request.label, principal.tenant.policy.secret_patterns).text
@@ -72,10 +47,10 @@ def begin(services: Services, actor: Actor, request: BeginRequest) -> Result:
         if exported:
             # Otherwise a save made meanwhile could take an id that is still to come.
             counters.raise_to(writer.tx, "id", exported.last_id)
-    return {"import_id": new.id, "position": 0, "imported": 0, "warnings": warnings}
+    return BeginReply(import_id=new.id, warnings=warnings)
 
 
-def finish(services: Services, actor: Actor, request: ImportRequest) -> Result:
+def finish(services: Services, actor: Actor, request: ImportRequest) -> FinishReply:
     """An import that added nothing leaves no record."""
     principal = acting_in(services, actor, request.tenant)
     with writing(services, principal) as writer:
@@ -83,14 +58,19 @@ def finish(services: Services, actor: Actor, request: ImportRequest) -> Result:
         imports.change(writer.tx, found.id, state="finished")
         # Embedding while the batches came would have slowed them. An unfinished import's is started by any search.
         writer.tx.after_commit(lambda: services.search.embedder.wake(principal.tenant.id))
-        return {"import_id": None if imports.delete_if_empty(writer.tx, found.id) else found.id}
+        return FinishReply(import_id=None if imports.delete_if_empty(writer.tx, found.id) else found.id)
 
 
-def listing(services: Services, actor: Actor, request: InTenant) -> Result:
+def listing(services: Services, actor: Actor, request: ImportListRequest) -> ImportList:
+    """The caller's own, newest first."""
     principal = acting_in(services, actor, request.tenant)
     with services.vault(principal).read() as tx:
         own = [found for found in imports.every(tx) if _is_own(principal, found)]
-        return {"imports": [_view(tx, found) for found in own[:LISTED]], "more": len(own) > LISTED}
+        if request.cursor:
+            own = own[own.index(find(tx, principal, request.cursor)) + 1 :]
+        page = [_view(tx, found) for found in own[: request.limit]]
+    more = len(own) > len(page)
+    return ImportList(imports=page, more=more, next_cursor=page[-1].id if more else None)
 
 
 def find(tx: Tx, principal: Principal, import_id: str) -> Import:
@@ -107,12 +87,12 @@ def _is_own(principal: Principal, found: Import) -> bool:
     return principal.access.operator or principal.wrote(found.author)
 
 
-def _view(tx: Tx, found: Import) -> Result:
-    return {
-        "id": found.id,
-        "label": found.label,
-        "state": "undone" if imports.undone_ids(tx, found.id, 0, 1) else found.state,
-        "imported": found.imported,
-        "author": found.author.name,
-        "created_at": iso(found.created_at),
-    }
+def _view(tx: Tx, found: Import) -> ImportView:
+    return ImportView(
+        id=found.id,
+        label=found.label,
+        state="undone" if imports.undone_ids(tx, found.id, 0, 1) else found.state,
+        imported=found.imported,
+        author=found.author.name,
+        created_at=iso(found.created_at),
+    )
