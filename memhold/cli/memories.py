@@ -59,6 +59,9 @@ def byline(memory: Reply) -> str:
     marks += [memory["state"]] if memory.get("state", "live") != "live" else []
     marks += ["pinned"] if memory.get("pinned") else []
     marks += [f"conflicts with {', '.join(map(str, memory['conflicts']))}"] if memory.get("conflicts") else []
+    marks += filter(None, [memory.get("path"), *memory.get("files", ())])
+    marks += [f"{key}={value}" for key, value in memory.get("metadata", {}).items()]
+    marks += [f"may be stale: {memory['stale']}"] if memory.get("stale") else []
     return " · ".join([*marks, *(f"#{tag}" for tag in memory.get("tags", ()))])
 
 

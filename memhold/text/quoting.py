@@ -30,7 +30,7 @@ def frame(tag: str, attributes: Mapping[str, object], body: str) -> str:
     shown = "".join(
         f' {name}="{_attribute(value)}"'
         for name, value in attributes.items()
-        if value is not None and value is not False and value not in ("", [], ())
+        if value is not None and value is not False and value not in ("", [], (), {})
     )
     return f"<{tag}{shown}>\n{escape(body)}\n</{tag}>" if body else f"<{tag}{shown}/>"
 
@@ -43,6 +43,7 @@ def quote(memory: Mapping[str, Any], body: str, **extra: object) -> str:
         attributes["title"] = title
     state = memory.get("state")
     marks = {"state": state != "live" and state, "pinned": memory.get("pinned"), "tags": memory.get("tags")}
+    marks |= {name: memory.get(name) for name in ("path", "url", "stale", "files", "metadata")}
     return frame("memory", attributes | marks | extra, body)
 
 
@@ -61,5 +62,7 @@ def shorten(text: str, length: int) -> str:
 
 
 def _attribute(value: object) -> str:
+    if isinstance(value, dict):
+        return "; ".join(f"{_attribute(key)}={_attribute(item)}" for key, item in value.items())
     text = ", ".join(map(str, value)) if isinstance(value, (list, tuple)) else "yes" if value is True else str(value)
     return text if _NEEDS_NO_ESCAPE(text) else one_line(text).replace('"', "&quot;")

@@ -8,11 +8,12 @@ from pydantic import Field
 
 from memhold.auth.principals import Principal
 from memhold.memory.core import views
-from memhold.memory.core.fields import Title
 from memhold.memory.core.services import Services
 from memhold.memory.core.visibility import reachable
-from memhold.memory.editing.save import SaveRequest, save
+from memhold.memory.editing.save import save
 from memhold.schemas.base import Arguments, Ids, Number, Result
+from memhold.schemas.editing import SaveReply, SaveRequest
+from memhold.schemas.fields import Title
 from memhold.storage.interface import Tx
 from memhold.storage.records import Memory, Selection
 from memhold.storage.vault import listing
@@ -65,6 +66,6 @@ def own_first(tx: Tx, principal: Principal, selection: Selection) -> list[Memory
     )
 
 
-def update(services: Services, principal: Principal, request: PreferenceRequest) -> Result:
+def update(services: Services, principal: Principal, request: PreferenceRequest) -> SaveReply:
     preference = SaveRequest(content_type="preference", namespace=principal.home, **request.model_dump())
     return save(services, principal, preference)

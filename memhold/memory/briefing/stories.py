@@ -162,7 +162,7 @@ def _decision_record(tx: Tx, principal: Principal, request: StoryRequest, select
     status = "Accepted" if state == "live" else state.capitalize()
     story.lines += [f"# {_plain(views.title_of(decision))}", "", f"Status: {status} {story.cite(decision)}"]
 
-    steps = trail(tx, principal, decision, 2, request.limit, selection.now)
+    steps = [step.as_json() for step in trail(tx, principal, decision, 2, request.limit, selection.now)]
     linked = find_previews(tx, principal, {step["id"] for step in steps} - {memory.id for memory in later + earlier})
     parts: dict[str, list[str]] = {"Context": [], "Alternatives": [], "Consequences": []}
     for step in steps:

@@ -1,9 +1,6 @@
 """Saying that two memories neither conflict nor repeat each other, so that they are never flagged again."""
 
 from itertools import combinations
-from typing import Annotated
-
-from pydantic import Field
 
 from memhold.auth.access import Level
 from memhold.auth.principals import Principal
@@ -12,19 +9,14 @@ from memhold.memory.conflicts import compare
 from memhold.memory.core.services import Services
 from memhold.memory.core.visibility import find
 from memhold.memory.core.writer import writing
-from memhold.schemas.base import Arguments, Ids, Result
+from memhold.schemas.conflicts import Dismissal, DismissRequest
 from memhold.storage.records import Memory
 from memhold.storage.vault import pairs, upkeep
 
 MOST_IDS = 20
 
 
-class DismissRequest(Arguments):
-    ids: Annotated[Ids, Field(description="The two memories of a conflict, or those of a cluster")]
-    undo: bool = False
-
-
-def dismiss(services: Services, principal: Principal, request: DismissRequest) -> Result:
+def dismiss(services: Services, principal: Principal, request: DismissRequest) -> Dismissal:
     ids = sorted(set(request.ids))
     if not 2 <= len(ids) <= MOST_IDS:
         raise Invalid(f"`ids` should name the two memories of a conflict, or up to {MOST_IDS} of a cluster.")
@@ -43,7 +35,7 @@ def dismiss(services: Services, principal: Principal, request: DismissRequest) -
                 pairs.dismiss(tx, (low.id, high.id))
             # The entry names one memory only: whoever reads that namespace's log may have no right to the other.
             writer.record("undismiss" if request.undo else "dismiss", recorded_on)
-    return {"ids": ids, "status": "reopened" if request.undo else "dismissed"}
+    return Dismissal(ids=ids, status="reopened" if request.undo else "dismissed")
 
 
 def _require_say(principal: Principal, one: Memory, other: Memory) -> Memory:

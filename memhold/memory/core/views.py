@@ -32,6 +32,7 @@ def heading(memory: Memory, now: float) -> Result:
         "tags": list(memory.tags),
         "pinned": memory.pinned,
         "state": state_of(memory, now),
+        **{name: value for name in ("metadata", "files", "path", "url", "stale") if (value := getattr(memory, name))},
     }
 
 
@@ -43,6 +44,8 @@ def summary(memory: Memory, now: float, snippet: str | None = None) -> Result:
 def whole(memory: Memory, now: float) -> Result:
     return heading(memory, now) | {
         "content": memory.content,
+        "metadata": memory.metadata,
+        "files": list(memory.files),
         "revision": memory.revision,
         "session": memory.session,
         "key": memory.key,

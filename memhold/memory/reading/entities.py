@@ -16,7 +16,7 @@ from memhold.memory.core.fields import screen
 from memhold.memory.core.services import Services
 from memhold.memory.core.visibility import reachable
 from memhold.memory.editing import save
-from memhold.schemas.base import Result
+from memhold.schemas.editing import SaveReply, SaveRequest
 from memhold.schemas.entities import (
     EntityCard,
     EntityFilter,
@@ -38,11 +38,11 @@ _RELATED = 10
 _LASTING = ("decision", "preference", "antipattern")
 
 
-def define(services: Services, principal: Principal, request: EntityCard) -> Result:
+def define(services: Services, principal: Principal, request: EntityCard) -> SaveReply:
     """Saves the entity's card, which supersedes the last one for that name in the namespace."""
     # The key is the name in lower case, in which a secret would no longer be recognised.
     screened, _ = screen(principal.tenant.policy, {"title": request.name})
-    card = save.SaveRequest(
+    card = SaveRequest(
         title=request.name,
         content=aliases.card_content(request.name, request.kind, request.aliases, request.about),
         key=aliases.key_of(screened["title"]),

@@ -57,7 +57,12 @@ def look(services: Services, principal: Principal, request: GetRequest) -> Resul
             "conflicts": conflicting_ids(tx, principal, [memory.id], now).get(memory.id, []),
             "feedback": verdict_counts(tx, memory.id),
             **fading.condition(tx, memory.id, now),
-            "links": trail(tx, principal, memory, 2 if memory.content_type == "decision" else 1, TRAIL_LENGTH, now),
+            "links": [
+                step.as_json()
+                for step in trail(
+                    tx, principal, memory, 2 if memory.content_type == "decision" else 1, TRAIL_LENGTH, now
+                )
+            ],
         }
         if request.history:
             result["history"] = _history(tx, principal, shown)

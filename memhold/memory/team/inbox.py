@@ -11,7 +11,9 @@ from memhold.memory.core.visibility import find, reachable
 from memhold.memory.editing import forget, update
 from memhold.memory.team import review
 from memhold.memory.upkeep import sweep
-from memhold.schemas.base import Arguments, Id, Ids, Result
+from memhold.schemas.base import Arguments, Id, Ids, Reply, Result
+from memhold.schemas.editing import ForgetRequest, UpdateRequest
+from memhold.schemas.review import WaitingRequest
 from memhold.storage.vault import pairs
 
 COUNTED = 50
@@ -28,7 +30,7 @@ class ReopenRequest(Arguments):
 
 def waiting(services: Services, principal: Principal, request: Arguments) -> Result:
     """Each count stops at COUNTED, so that it is cheap enough for every page."""
-    proposals = review.waiting(services, principal, review.WaitingRequest(limit=COUNTED))["proposals"]
+    proposals = review.waiting(services, principal, WaitingRequest(limit=COUNTED))["proposals"]
     with services.vault(principal).read() as tx:
         readable = reachable(tx, principal)
         conflicts = pairs.standing(tx, "conflict", readable, readable, services.clock(), COUNTED)
@@ -50,10 +52,10 @@ def keep(services: Services, principal: Principal, request: KeepRequest) -> Resu
         kept, *others = (find(tx, principal, memory_id) for memory_id in (request.id, *request.over))
     beside = tuple(other.id for other in others if other.namespace == kept.namespace)
     elsewhere = [other.id for other in others if other.id not in beside]
-    outcomes = (
-        [update.update(services, principal, update.UpdateRequest(id=kept.id, supersedes=beside))] if beside else []
+    outcomes: list[Reply] = (
+        [update.update(services, principal, UpdateRequest(id=kept.id, supersedes=beside))] if beside else []
     )
-    outcomes += [forget.forget(services, principal, forget.ForgetRequest(id=memory_id)) for memory_id in elsewhere]
+    outcomes += [forget.forget(services, principal, ForgetRequest(id=memory_id)) for memory_id in elsewhere]
     proposed = any(outcome["status"] == "proposed" for outcome in outcomes)
     return {"id": kept.id, "status": "proposed" if proposed else "kept", "superseded": beside, "forgotten": elsewhere}
 
@@ -61,5 +63,5 @@ def keep(services: Services, principal: Principal, request: KeepRequest) -> Resu
 def reopen(services: Services, principal: Principal, request: ReopenRequest) -> Result:
     """Undoes `keep`."""
     for memory_id in request.ids:
-        update.update(services, principal, update.UpdateRequest(id=memory_id, restore=True))
+        update.update(services, principal, UpdateRequest(id=memory_id, restore=True))
     return {"ids": list(request.ids)}

@@ -13,7 +13,7 @@ from memhold.errors import Invalid
 from memhold.schemas.base import Arguments, Reply, Result
 from memhold.server.bearer import require_principal
 from memhold.server.runtime import Runtime
-from memhold.text.export_format import json_lines
+from memhold.text.export_format import json_lines, streamed_fields
 
 PREFIX = "/api/v1"
 _NO_STORE = {"Cache-Control": "no-store"}
@@ -48,7 +48,9 @@ class Endpoint:
             parse = self.parse or self.arguments.parse
             result = self.run(runtime.services, caller, parse(given | request.path_params))
             if isinstance(result, Reply):
-                return JSONResponse(result.as_json(), headers=_NO_STORE)
+                if streamed_fields(data := result.as_json()):
+                    return StreamingResponse(json_lines([data]), headers=_NO_STORE, media_type="application/json")
+                return JSONResponse(data, headers=_NO_STORE)
             if isinstance(result, dict):
                 return JSONResponse(result, headers=_NO_STORE)
             lines = json_lines(line.as_json() if isinstance(line, Reply) else line for line in result)

@@ -19,6 +19,7 @@ from memhold.memory.editing import forget, links, save, update
 from memhold.memory.reading import entities, get
 from memhold.memory.team import board
 from memhold.schemas.accounts import Invitation, Membership, NewAgent, NewUser, TenantChange, TenantName
+from memhold.schemas.editing import ForgetRequest, LinkRequest, PinRequest, SaveRequest, UpdateRequest
 from memhold.schemas.entities import EntityCard
 from memhold.schemas.grants import NewGrant
 from memhold.schemas.keys import NewKey
@@ -128,9 +129,9 @@ class InventedTeam:
         names = {"text": "content", "in": "namespace", "type": "content_type", "expires": "expires_at"}
         fields = {names.get(name, name): entry[name] for name in (*names, "title", "tags", "key") if name in entry}
         fields["supersedes"] = self._ids.get(entry.get("replaces", ""))
-        number = save.save(self._services, agent, save.SaveRequest.parse(fields))["id"]
+        number = save.save(self._services, agent, SaveRequest.parse(fields))["id"]
         if entry.get("pin"):
-            update.pin(self._services, agent, update.PinRequest(id=number))
+            update.pin(self._services, agent, PinRequest(id=number))
         if name := entry.get("as"):
             self._ids[name] = number
             self._link(agent, name)
@@ -138,16 +139,16 @@ class InventedTeam:
     def _link(self, agent: Principal, newest: str) -> None:
         for source, relation, target in self._story["links"]:
             if newest in (source, target) and source in self._ids and target in self._ids:
-                request = links.LinkRequest(source_id=self._ids[source], target_id=self._ids[target], relation=relation)
+                request = LinkRequest(source_id=self._ids[source], target_id=self._ids[target], relation=relation)
                 links.link(self._services, agent, request)
 
     def _change(self, entry: Entry) -> None:
         agent, number = self._acting(entry), self._ids[entry["memory"]]
         if entry.get("forget"):
-            forget.forget(self._services, agent, forget.ForgetRequest(id=number))
+            forget.forget(self._services, agent, ForgetRequest(id=number))
         else:
             content = get.look(self._services, agent, get.GetRequest(id=number))["content"].replace(*entry["swap"])
-            update.update(self._services, agent, update.UpdateRequest(id=number, content=content))
+            update.update(self._services, agent, UpdateRequest(id=number, content=content))
 
     def _describe(self, card: Entry) -> None:
         author = next(iter(self._agents.values()))

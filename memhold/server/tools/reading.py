@@ -5,6 +5,7 @@ from memhold.memory.editing import links
 from memhold.memory.reading import get, timeline
 from memhold.memory.upkeep import status
 from memhold.schemas.base import Arguments, Result
+from memhold.schemas.editing import RelatedReply, RelatedRequest
 from memhold.schemas.timeline import TimelineReply, TimelineRequest
 from memhold.server.tools.tool import Tool
 from memhold.text.quoting import NOTICE, frame, quote
@@ -50,11 +51,11 @@ def _timeline(page: TimelineReply) -> str:
     return "\n".join(lines)
 
 
-def _related(result: Result) -> str:
-    if not result["results"]:
-        return f"Nothing is linked to #{result['id']}. memory_search finds similar memories; memory_link joins them."
-    more = ["There are more: raise `limit`."] if result["more"] else []
-    return "\n".join([NOTICE, *map(_linked, result["results"]), *more])
+def _related(reply: RelatedReply) -> str:
+    if not reply.results:
+        return f"Nothing is linked to #{reply.id}. memory_search finds similar memories; memory_link joins them."
+    more = ["There are more: raise `limit`."] if reply.more else []
+    return "\n".join([NOTICE, *(_linked(entry.as_json()) for entry in reply.results), *more])
 
 
 def _status(result: Result) -> str:
@@ -104,7 +105,7 @@ TOOLS = [
         name="memory_related",
         title="Follow links",
         description="List the memories linked to one, and those that it corrects or that correct it.",
-        arguments=links.RelatedRequest,
+        arguments=RelatedRequest,
         run=links.related,
         render=_related,
     ),

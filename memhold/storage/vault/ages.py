@@ -22,7 +22,7 @@ class Age(NamedTuple):
 _EXEMPT = f"(pinned = 1 OR {IS_CARD})"
 _SELECT = f"""SELECT id, content_type, {_EXEMPT},
     CASE WHEN revision > 1 AND updated_at > occurred_at AND EXISTS (
-        SELECT 1 FROM revisions r WHERE r.id = m.id AND (r.state <> 'live' OR r.content <> m.content)
+        SELECT 1 FROM revisions r WHERE r.id = m.id AND (r.state <> 'live' OR r.content NOT IN ('', m.content))
     ) THEN updated_at ELSE occurred_at END,
     coalesce((SELECT uses FROM uses WHERE memory_id = m.id), 0),
     (SELECT count(*) FROM feedback f WHERE f.memory_id = m.id AND f.verdict = 'helpful'),

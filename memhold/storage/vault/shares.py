@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from memhold.storage.interface import Tx, placeholders
+from memhold.storage.vault.memories import size_sql
 
 
 def stored(tx: Tx, namespaces: Sequence[str]) -> int:
@@ -17,7 +18,7 @@ def size(tx: Tx, namespaces: Sequence[str]) -> int:
     among = placeholders(namespaces)
     tallied = tx.value(f"SELECT sum(bytes) FROM namespaces WHERE name IN ({among})", *namespaces)
     elsewhere = tx.value(
-        "SELECT sum(octet_length(r.title) + octet_length(r.content)) FROM revisions r "
+        f"SELECT sum({size_sql('r')}) FROM revisions r "
         f"WHERE r.namespace NOT IN ({among}) AND (SELECT m.namespace FROM memories m WHERE m.id = r.id) IN ({among})",
         *namespaces,
         *namespaces,

@@ -21,6 +21,7 @@ _NATIVE = (
     "action",
     "revisions",
     "valid_until",
+    *("metadata", "files", "path", "url", "stale"),
 )
 
 
@@ -44,7 +45,7 @@ def read(file: File) -> Iterator[Entry]:
             yield from _memory(file, place, row, homes)
 
     for header in (row for row in file.json.sample if "format" in row):
-        if header.get("version") != JSONL_VERSION:
+        if header.get("version") not in range(1, JSONL_VERSION + 1):
             raise Unreadable(too_new(header.get("version"), JSONL_VERSION))
     yield from each(file.json.records(), convert)
     if not whole:

@@ -65,7 +65,9 @@ def export(context: PageContext) -> Response:
     records = context.call(exporting.records, **context.filled("namespaces"))
     name = f"memhold-{context.person.tenant.name}-{iso(context.services.clock())[:10]}.jsonl"
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-    return StreamingResponse(json_lines(records), headers=headers, media_type="application/jsonl")
+    return StreamingResponse(
+        json_lines(record.as_json() for record in records), headers=headers, media_type="application/jsonl"
+    )
 
 
 PAGES = [

@@ -8,7 +8,7 @@ from memhold.memory.editing import forget, links, save, update
 from memhold.memory.reading import diffs, get
 from memhold.memory.team import review
 from memhold.memory.upkeep import status
-from memhold.schemas.base import Result
+from memhold.schemas.base import Reply, Result
 from memhold.schemas.content_types import TRAITS
 from memhold.server.console.display.excerpts import untitled
 from memhold.server.console.page_context import Page, PageContext, address
@@ -135,7 +135,7 @@ def link(context: PageContext) -> Response:
     return context.done(context.back(here), "The link is removed.", undo=undo)
 
 
-def _changed(context: PageContext, result: Result, text: str, undo: str | None = None) -> Response:
+def _changed(context: PageContext, result: Reply | Result, text: str, undo: str | None = None) -> Response:
     if result.get("status") == "proposed":
         text, undo = _PROPOSED.format(result["proposal"]), None
     return context.done(context.back(f"/memories/{result['id']}"), text, result.get("warnings", ()), undo)

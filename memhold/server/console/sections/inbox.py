@@ -6,10 +6,9 @@ from memhold.memory.conflicts import dismiss, listing
 from memhold.memory.reading import diffs, get
 from memhold.memory.team import inbox, review
 from memhold.memory.upkeep import clusters, sweep
-from memhold.schemas.base import Result
+from memhold.schemas.review import ProposalView
 from memhold.server.console.display.wording import counted
 from memhold.server.console.page_context import Page, PageContext, address
-from memhold.server.tools.review import cleared_by
 
 PAGE = 10
 FADING_PAGE = 25
@@ -22,19 +21,19 @@ def first_waiting(context: PageContext) -> Response:
 
 def proposals(context: PageContext) -> Response:
     found = context.call(review.waiting, limit=PAGE, **context.queried("after_id"))
-    shown = [_in_full(context, proposal) for proposal in found["proposals"]]
+    shown = [_in_full(context, proposal) for proposal in found.proposals]
     return context.show("proposals", proposals=shown, next_after_id=found["next_after_id"])
 
 
-def _in_full(context: PageContext, proposal: Result) -> Result:
+def _in_full(context: PageContext, proposal: ProposalView) -> dict[str, object]:
     """Nobody should approve a text of which they saw only the start."""
-    if proposal["shortened"]:
-        proposal = context.call(review.show, id=proposal["id"])["proposals"][0]
+    if proposal.shortened:
+        proposal = context.call(review.show, id=proposal.id).proposals[0]
     diff = None
-    if proposal["targets"] and "content" in proposal["changes"]:
-        current = context.call(get.look, id=proposal["targets"][0]["id"], history=True)
-        diff = diffs.blocks(current["content"], proposal["changes"]["content"])
-    return proposal | {"diff": diff, "cleared": cleared_by(proposal)}
+    if proposal.targets and "content" in proposal.changes:
+        current = context.call(get.look, id=proposal.targets[0].id, history=True)
+        diff = diffs.blocks(current["content"], proposal.changes["content"])
+    return proposal.as_json() | {"diff": diff, "cleared": proposal.cleared}
 
 
 def approve(context: PageContext) -> Response:
