@@ -12,7 +12,9 @@ class ErrorReply(Reply):
 
     error: str = Field(description="A code, such as invalid, forbidden, not_found or conflict")
     message: str = Field(description="The cause, and what to do next")
-    retry_after: Omitted[int] = Field(None, description="Seconds after which the same call may succeed")
-    current_revision: Omitted[int] = Field(None, description="When `expected_revision` is out of date")
-    claims: Omitted[list[dict[str, Any]]] = Field(None, description="The claims that stand in the way of a new one")
+    retry_after: Omitted[int] = Field(default=None, description="Seconds after which the same call may succeed")
+    current_revision: Omitted[int] = Field(default=None, description="When `expected_revision` is out of date")
+    claims: Omitted[list[dict[str, Any]]] = Field(
+        default=None, description="The claims that stand in the way of a new one"
+    )
     notice: Omitted[str] = None
