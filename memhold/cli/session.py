@@ -5,6 +5,7 @@ import json
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
@@ -12,6 +13,9 @@ import click
 
 from memhold.client import config
 from memhold.client.http import Client
+from memhold.client.identity import agent_folder
+from memhold.client.project import Project, find_project
+from memhold.client.project_names import ask_server, confirmed
 from memhold.errors import Invalid
 from memhold.text.quoting import printable
 
@@ -42,6 +46,13 @@ class Session:
     @functools.cached_property
     def client(self) -> Client:
         return config.connect(self.url, self.token, as_operator=self.manages or self.tenant is not None)
+
+    def project(self, folder: Path = Path()) -> Project | None:
+        """The project of a folder's checkout, under the name that the server has for its repository."""
+        if (project := find_project(folder)) is None:
+            return None
+        ask, target = functools.partial(ask_server, self.client), config.find_target(self.url, self.token)
+        return confirmed(project, agent_folder(str(target.account)), ask)
 
     def request(self, method: str, path: str, /, **arguments: Any) -> Reply:
         """Calls the API, in the tenant that --tenant names."""
@@ -125,6 +136,6 @@ def text_argument(text: str) -> str:
         return text
     raw = sys.stdin.buffer.read()
     try:
-        return raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig").rstrip("\r\n")
+        return raw.decode(json.detect_encoding(raw)).rstrip("\r\n")
     except UnicodeDecodeError as error:
         raise Invalid(f"Standard input is not UTF-8 text (byte {error.start}). Convert it first.") from None

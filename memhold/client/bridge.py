@@ -14,10 +14,12 @@ from typing import Any, BinaryIO
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
+from memhold import __version__
+from memhold.client.checkout import checkout_root
 from memhold.client.hooks import tool_traffic
 from memhold.client.http import Response, Unreachable
 from memhold.client.identity import Identity
-from memhold.client.project import Project, find_project
+from memhold.client.project import Project
 from memhold.errors import MemholdError, Unavailable
 
 Message = dict[str, Any]
@@ -26,6 +28,7 @@ PARSE_ERROR, INVALID_REQUEST, SERVER_ERROR = -32700, -32600, -32000
 CALL_SECONDS = 120
 # A client gives up on a server whose first answer is an error, so a remote one gets this long to wake.
 WAKE_SECONDS = 20.0
+_PROJECT_SECONDS = 10
 _CALLS_AT_ONCE = 8
 _VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 _ROOTS_ID = "memhold-roots"
@@ -37,7 +40,8 @@ _PROJECT_ARGUMENT = {"memory_search": "favour", "memory_context": "namespace"}
 class Bridge:
     def __init__(self, identity: Identity, folder: Path, output: BinaryIO, wake_seconds: float = WAKE_SECONDS) -> None:
         self._identity = identity
-        self._project: Project | None = find_project(folder)
+        self._folder = folder
+        self._client_name = ""
         self._output = output
         self._wake_seconds = wake_seconds
         self._writing = threading.Lock()
@@ -73,7 +77,7 @@ class Bridge:
             uris = [str(_dig(root, "uri")) for root in roots] if isinstance(roots, list) else []
             folders = [Path(url2pathname(urlsplit(uri).path)) for uri in uris if uri.startswith("file:///")]
             if folders:
-                self._project = next(filter(None, map(find_project, folders)), None)
+                self._folder = next(filter(checkout_root, folders), folders[0])
 
     def _answer(self, request: Message) -> None:
         try:
@@ -94,17 +98,25 @@ class Bridge:
         result = reply.get("result")
         if request["method"] == "initialize" and isinstance(result, dict):
             self._version = result.get("protocolVersion")
+            self._client_name = _dig(request, "params", "clientInfo", "name")
             self._has_roots = _dig(request, "params", "capabilities", "roots") is not None
-        if request["method"] in ("initialize", "server/discover") and isinstance(result, dict) and self._project:
-            hint = f"To share a memory about this checkout with the team, save it in {self._project.namespace}."
-            result["instructions"] = f"{result.get('instructions', '')} {hint}".strip()
+        if request["method"] in ("initialize", "server/discover") and isinstance(result, dict):
+            self._add_hint(result)
         return reply
 
+    def _project(self) -> Project | None:
+        return self._identity.project(self._folder, _PROJECT_SECONDS)
+
+    def _add_hint(self, result: Message) -> None:
+        if project := self._project():
+            hint = f"To share a memory about this checkout with the team, save it in {project.namespace}."
+            result["instructions"] = f"{result.get('instructions', '')} {hint}".strip()
+
     def _in_project(self, request: Message) -> Message | None:
-        params, project = request.get("params") or {}, self._project
+        params = request.get("params") or {}
         name = _PROJECT_ARGUMENT.get(str(params.get("name"))) if request["method"] == "tools/call" else None
         arguments = params.get("arguments") or {}
-        if not name or not project or not isinstance(arguments, dict) or arguments.get(name):
+        if not name or not isinstance(arguments, dict) or arguments.get(name) or not (project := self._project()):
             return None
         return request | {"params": params | {"arguments": arguments | {name: project.namespace}}}
 
@@ -120,6 +132,8 @@ class Bridge:
         method = str(request["method"])
         version = _dig(request, "params", "_meta", _VERSION_KEY) or (method != "initialize" and self._version)
         routing = {"MCP-Protocol-Version": version, "Mcp-Method": method}
+        if self._client_name:  # the server fits large results to the clients that it knows
+            routing["User-Agent"] = f"{str(self._client_name).strip()[:100] or '-'} memhold/{__version__}"
         headers = {key: v for key, v in routing.items() if isinstance(v, str) and v.isascii() and v.isprintable()}
         if method in _NAMED_BY and isinstance(name := _dig(request, "params", _NAMED_BY[method]), str):
             headers["Mcp-Name"] = _header_value(name)

@@ -10,6 +10,8 @@ from memhold import local_files
 from memhold.client import config
 from memhold.client.http import Client, Unreachable
 from memhold.client.private_files import read_record, write_record
+from memhold.client.project import Project, find_project
+from memhold.client.project_names import Repository, ask_server, confirmed
 from memhold.client.transports import Transport, through_httpx
 from memhold.errors import Invalid, Unauthenticated
 
@@ -50,6 +52,17 @@ class Identity(NamedTuple):
 
         ensure_running(self.local_data, timeout)
         return call(self.client(max(0.05, deadline - time.monotonic()), transport))
+
+    def project(self, folder: Path, timeout: float, transport: Transport = through_httpx) -> Project | None:
+        """The project of a folder's checkout, under the name that the server has for its repository."""
+        deadline = time.monotonic() + timeout
+
+        def ask(repository: Repository) -> str:
+            seconds_left = max(0.05, deadline - time.monotonic())
+            return self.reach(lambda client: ask_server(client, repository), seconds_left, transport)
+
+        project = find_project(folder)
+        return confirmed(project, self.folder, ask, git_seconds=timeout / 2) if project else None
 
 
 def identity_file(editor: str) -> Path:

@@ -1,6 +1,7 @@
 import pytest
 
-from memhold.client.project import TEAM_KINDS, current_branch, find_project
+from memhold.client.checkout import current_branch
+from memhold.client.project import TEAM_KINDS, find_project
 
 
 def checkout(folder, url=None, project_file=None):

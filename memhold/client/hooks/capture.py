@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from memhold.client.checkout import current_branch
 from memhold.client.hooks.conversation import Conversation, digest
 from memhold.client.hooks.echoes import Echoes, content_words
 from memhold.client.hooks.extraction import Capture, forbids, from_assistant, from_user, is_personal
 from memhold.client.hooks.prose import clean, sentences
 from memhold.client.hooks.transcript import Message
-from memhold.client.project import Project, current_branch
+from memhold.client.project import Project
 from memhold.text.quoting import shorten
 from memhold.text.secrets import redact
 
@@ -88,7 +89,9 @@ def handoff_save(conversation: Conversation, session: str, project: Project | No
 def _placement(kind: str, session: str, project: Project | None) -> dict[str, Any]:
     """Without a namespace the server keeps a memory private."""
     tags = ["captured", *([kind] if kind in _TYPES else []), *([project.tag] if project else [])]
-    where = {"namespace": project.namespace} if project and kind in project.shared else {}
+    where: dict[str, Any] = {"namespace": project.namespace} if project and kind in project.shared else {}
+    if project and project.unconfirmed:
+        where["repository"] = project.unconfirmed
     return {"tags": tags, "session": session, **where}
 
 

@@ -10,9 +10,9 @@ from memhold.client.hooks.echoes import Echoes
 from memhold.client.hooks.matching import strong_matches
 from memhold.client.hooks.payload import Payload
 from memhold.client.hooks.prose import clean
-from memhold.client.hooks.spool import Spool
+from memhold.client.hooks.spool import Spool, send_save
+from memhold.client.http import Client
 from memhold.client.identity import Identity
-from memhold.client.project import find_project
 from memhold.client.transports import through_urllib
 from memhold.errors import Forbidden, MemholdError
 from memhold.text.quoting import NOTICE, quote
@@ -22,6 +22,7 @@ from memhold.text.secrets import redact
 PRIMER_TOKENS = 2000
 MATCHES_PER_PROMPT = 3
 _MAX_PROMPTS = 5
+_SHARE_FOR_PROJECT = 0.5
 _CATCH_UP_SECONDS = 0.7
 
 
@@ -40,7 +41,7 @@ class Hook:
         self._deadline = deadline
         self._emit = emit
         self._session = payload.session
-        self._project = find_project(payload.folder)
+        self._project = identity.project(payload.folder, self._seconds_left * _SHARE_FOR_PROJECT, through_urllib)
         self._spool = Spool(identity.folder)
 
     def run(self) -> None:
@@ -129,11 +130,17 @@ class Hook:
             self._deliver(min(self._deadline, time.monotonic() + _CATCH_UP_SECONDS))
 
     def _deliver(self, until: float) -> None:
-        self._spool.deliver(lambda save: self._call("memory_save", **save), until)
+        self._spool.deliver(lambda save: self._reach(lambda client: send_save(client, save)), until)
 
     def _call(self, tool: str, /, **arguments: Any) -> dict[str, Any]:
-        seconds_left = max(0.05, self._deadline - time.monotonic())
-        return self._identity.reach(lambda client: client.tool(tool, **arguments).result, seconds_left, through_urllib)
+        return self._reach(lambda client: client.tool(tool, **arguments).result)
+
+    def _reach(self, call: Callable[[Client], dict[str, Any]]) -> dict[str, Any]:
+        return self._identity.reach(call, self._seconds_left, through_urllib)
+
+    @property
+    def _seconds_left(self) -> float:
+        return max(0.05, self._deadline - time.monotonic())
 
     @contextmanager
     def _conversation(self) -> Iterator[Conversation]:

@@ -46,7 +46,7 @@ def _run(event: str, flags: list[str], deadline: float) -> None:
 
     raw = sys.stdin.buffer.read()
     try:
-        fields = json.loads(raw.decode("utf-16" if raw[:2] == b"\xff\xfe" else "utf-8-sig", errors="replace"))
+        fields = json.loads(raw.decode(json.detect_encoding(raw), errors="replace"))
     except ValueError:
         fields = None
     if not isinstance(fields, dict):

@@ -56,7 +56,7 @@ def active_agents(login):
 
 
 def checks():
-    return {check.name: check for check in editor_checks.checks(visit=None)}
+    return {check.name: check for check in editor_checks.checks(context=None)}
 
 
 def test_every_client_is_set_up_once_and_removal_restores_its_files(home, cli, login):

@@ -4,6 +4,7 @@ import os
 import shutil
 import stat
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from memhold.client import config
@@ -29,6 +30,8 @@ def checks(context: DoctorContext) -> Iterator[Check]:
     if (project := find_project(Path())) and project.problem:
         yield Check("project", "warn", project.problem, "Correct the file. Until then, captures stay private.")
     elif project:
+        with suppress(MemholdError):  # other checks report a missing credential
+            project = find_identity(None, context.client.url, context.client.token).project(Path(), _TIMEOUT) or project
         shared = f"shared: {', '.join(sorted(project.shared))}" if project.shared else "private"
         yield Check("project", "pass", f"{project.namespace}; captures are {shared if project.capture else 'off'}")
 
