@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from memhold.client.project import keep_out_of_git
+from memhold.client.checkout import keep_out_of_git
 from memhold.client.whole_file import replacing
 from memhold.errors import Invalid
 

@@ -6,7 +6,6 @@ import click
 from memhold.cli.layout import counted
 from memhold.cli.session import Session, remote
 from memhold.client.memory_file import write_primer
-from memhold.client.project import find_project
 
 
 @click.command("context")
@@ -19,7 +18,7 @@ from memhold.client.project import find_project
 @remote
 def command(session: Session, namespace: str | None, write: bool, output: Path | None, **arguments: Any) -> None:
     """Build a primer: what to know before starting work, and what matches the task in QUERY."""
-    project = find_project(Path())
+    project = session.project()
     namespace = namespace or (project.namespace if project else None)
     result, text = session.client.tool("memory_context", namespace=namespace, **arguments)
     if write or output:

@@ -1,11 +1,9 @@
-from pathlib import Path
 from typing import Any
 
 import click
 
 from memhold.cli.memories import filter_options, listed
 from memhold.cli.session import Reply, Session, remote, text_argument
-from memhold.client.project import find_project
 
 
 def _hit(hit: Reply) -> str:
@@ -45,6 +43,6 @@ def _render(found: Reply) -> str:
 @remote
 def command(session: Session, query: tuple[str, ...], **arguments: Any) -> None:
     """Find memories by meaning and keywords. QUERY is plain text, or - for standard input."""
-    if not arguments["favour"] and (project := find_project(Path())):
+    if not arguments["favour"] and (project := session.project()):
         arguments["favour"] = project.namespace
     session.tool("memory_search", _render, query=text_argument(" ".join(query)), **arguments)
