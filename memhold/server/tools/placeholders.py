@@ -41,6 +41,8 @@ def _texts(value: object, schema: Mapping[str, Any]) -> list[str | None]:
     items = as_list(value) if schema.get("type") == "array" else [value]
     if not isinstance(items, list | tuple) or not items:
         return [""] if isinstance(value, str) and not value.strip() else []
+    if "none" in items and schema.get("items", {}).get("type") == "string":  # an ordinary tag, unlike Python's None
+        return [None]
     texts = [item.strip().lower() if isinstance(item, str) else None for item in items]
     return [None if text in schema.get("enum", ()) else text for text in texts]
 

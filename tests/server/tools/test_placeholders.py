@@ -36,7 +36,7 @@ def test_the_api_treats_them_alike(ada):
 def test_content_queries_and_a_tag_among_others_stay_literal(ada):
     memory_id = ada.save("null", tags=["sql", "null"])
     assert ada.ok("memory_get", id=memory_id).items() >= {"content": "null", "tags": ["sql", "null"]}.items()
-    assert ada.search("null") == [memory_id]
+    assert ada.search("null") == [memory_id] and ada.search("null", tags=["none"]) == []
     ada.ok("memory_update", id=memory_id, content="None")
     assert ada.ok("memory_get", id=memory_id)["content"] == "None"
     assert "Unknown argument" in ada.refused("memory_save", content="x", colour="")
