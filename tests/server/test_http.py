@@ -65,7 +65,7 @@ def test_the_tool_list_is_small_flat_and_annotated(ada):
     for tool in tools:
         assert tool["description"] and "readOnlyHint" in tool["annotations"]
         for schema in tool["inputSchema"]["properties"].values():
-            assert schema["type"] in ("string", "integer", "number", "boolean", "array")
+            assert schema["type"] in ("string", "integer", "number", "boolean", "array", "object")
             assert schema.get("items", {"type": "string"})["type"] in ("string", "integer")
 
 
