@@ -7,7 +7,6 @@ The held-out one is for measuring only: this prints no error of it, and nobody s
 """
 
 import argparse
-import csv
 import json
 import tempfile
 import time
@@ -27,20 +26,9 @@ from memhold.memory.core.services import Services
 from memhold.memory.editing import save
 from memhold.schemas.base import Result
 from memhold.storage.sqlite.store import SqliteStore
+from tests.support.conflict_pairs import DATA, Pair, labelled_pairs, rows
 
-DATA = Path(__file__).parent / "data"
 TURN = 100
-
-Pair = tuple[bool, str, str]
-
-
-def rows(path: Path) -> list[dict[str, str]]:
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
-
-
-def labelled_pairs(path: Path) -> list[Pair]:
-    return [(row["conflict"] == "yes", row["earlier"], row["later"]) for row in rows(path)]
 
 
 def sick_pairs(path: Path) -> list[Pair]:

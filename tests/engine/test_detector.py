@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.conflicts import DATA, labelled_pairs
 from memhold.engine.contradictions.detector import Note, contradiction, contradictions
+from tests.support.conflict_pairs import DATA, labelled_pairs
 
 
 @pytest.mark.parametrize(

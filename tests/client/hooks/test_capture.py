@@ -1,11 +1,11 @@
 import pytest
 
-from benchmarks.captures import score
 from memhold.client.hooks.capture import capture_save, captures_in, handoff_save
 from memhold.client.hooks.conversation import Conversation
 from memhold.client.hooks.extraction import Capture
 from memhold.client.hooks.transcript import Message
 from memhold.client.project import TEAM_KINDS, Project
+from tests.support.captures import score
 
 RECALLED = "We decided to use Postgres instead of MySQL for billing, on port 5432."
 KEY = "ghp_" + "aB3dE5gH7j" * 3 + "K9mN1p"

@@ -7,10 +7,10 @@ from itertools import count
 
 import pytest
 
-from benchmarks import crashes
 from memhold.clock import iso
 from memhold.storage.replica.errors import BucketDown, BucketRefused
 from memhold.storage.replica.shipper import Pace
+from tests.support import crashes
 from tests.support.oauth import Connector, granted
 from tests.support.replicas import files_holding, open_bucket_text
 from tests.support.s3 import ACCESS_KEY, BACKUP_KEY, BUCKET, SECRET_KEY
