@@ -37,6 +37,8 @@ initial_size = "1gb"
 auto_extend_size_threshold = 60
 auto_extend_size_increment = "1gb"
 auto_extend_size_limit = "20gb"
+# Fly's daily snapshots would keep erased text for five days. The bucket is the backup.
+scheduled_snapshots = false
 
 [http_service]
 internal_port = 8502

@@ -8,20 +8,22 @@ from memhold.server.settings import Settings, backup_key_bytes
 from memhold.storage.interface import Store
 from memhold.storage.replica.bucket import Bucket
 from memhold.storage.replica.objects import Objects
+from memhold.storage.replica.shipper import Pace
 from memhold.storage.replica.store import ReplicatedStore
 from memhold.storage.sqlite.store import SqliteStore
 
 
-def open_store(settings: Settings, clock: Clock) -> Store:
+def open_store(settings: Settings, clock: Clock, *, objects: Objects | None = None, pace: Pace | None = None) -> Store:
+    """`objects` takes the place of the S3 bucket that the settings name."""
     if settings.database_url:
         require_driver()
         from memhold.storage.postgres.store import PostgresStore
 
         return PostgresStore(settings.database_url.get_secret_value(), settings.database_connections)
     key = backup_key_bytes(settings.backup_key) if settings.backup_key else None
-    if bucket := open_bucket(settings):
+    if bucket := open_bucket(settings, objects):
         retention = settings.backup_retention_days * DAY
-        return ReplicatedStore(settings.data, bucket, retention=retention, clock=clock, backup_key=key)
+        return ReplicatedStore(settings.data, bucket, retention=retention, clock=clock, pace=pace, backup_key=key)
     return SqliteStore(settings.data, clock=clock, backup_key=key)
 
 
@@ -30,12 +32,13 @@ def require_driver() -> None:
         raise CannotStart("PostgreSQL needs memhold's `postgres` extra: pip install 'memhold[postgres]'")
 
 
-def open_bucket(settings: Settings) -> Bucket | None:
+def open_bucket(settings: Settings, objects: Objects | None = None) -> Bucket | None:
     """Makes no request."""
     if not settings.s3_bucket or not settings.backup_key:
         return None
     previous = [backup_key_bytes(key) for key in settings.backup_previous_keys]
-    return Bucket(open_objects(settings.s3_bucket, settings), backup_key_bytes(settings.backup_key), previous)
+    objects = objects or open_objects(settings.s3_bucket, settings)
+    return Bucket(objects, backup_key_bytes(settings.backup_key), previous)
 
 
 def open_objects(bucket: str, settings: Settings) -> Objects:
@@ -50,5 +53,6 @@ def open_objects(bucket: str, settings: Settings) -> Objects:
         settings.aws_access_key_id,
         secret.get_secret_value() if secret else None,
         token.get_secret_value() if token else None,
+        settings.s3_addressing,
     )
     return S3Objects(address)

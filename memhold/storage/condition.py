@@ -2,6 +2,7 @@
 
 import math
 import shutil
+from contextlib import suppress
 
 from memhold.errors import Unavailable
 from memhold.storage import audit
@@ -14,8 +15,20 @@ from memhold.storage.sqlite.store import SqliteStore
 
 def fault(store: Store) -> str | None:
     """Why the store as a whole cannot do its job. One tenant's vault is not the whole."""
-    if found := store.fault():
-        return found
+    return store.fault() or _accounts_fault(store)
+
+
+def serving_fault(store: Store) -> str | None:
+    """Why no request should be sent to this server. A full disk is no such reason: reading and erasing still work."""
+    found = fault(store)
+    if found and isinstance(store, SqliteStore) and not (isinstance(store, ReplicatedStore) and store.bucket.fenced):
+        with suppress(Unavailable):
+            if not store.has_room():
+                return _accounts_fault(store)
+    return found
+
+
+def _accounts_fault(store: Store) -> str | None:
     try:
         with store.accounts.read() as tx:
             tenants.only(tx)

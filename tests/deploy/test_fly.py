@@ -30,6 +30,7 @@ def test_the_files_that_it_writes_make_valid_settings(deploy, monkeypatch):
     assert settings.operator_key and config["primary_region"] == "fra"
     assert stat.S_IMODE(secrets.stat().st_mode) == 0o600
     assert not any(value in str(made) + str(config) for value in variables.values())
+    assert config["mounts"]["scheduled_snapshots"] is False and config["http_service"]["checks"][0]["path"] == "/health"
     assert "no Dockerfile" in made["warnings"][0]
 
 

@@ -12,23 +12,17 @@ import pytest
 from memhold.auth.principals import Operator
 from memhold.clock import iso
 from memhold.errors import Conflict
-from memhold.server import stores
 from memhold.server.backups import progress, running
 from memhold.storage.replica.errors import Fenced
-from tests.support.replicas import QUICK, files_holding
-from tests.support.s3 import BACKUP_KEY, MemoryObjects
+from tests.support.replicas import files_holding, replicated_server
+from tests.support.s3 import MemoryObjects
 from tests.support.servers import Agent, ThreadServer
 
 
 @pytest.fixture(scope="module")
 def replicated(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(stores, "open_objects", lambda bucket, settings: MemoryObjects())
-        patch.setattr("memhold.storage.replica.store.Pace", lambda: QUICK)
-        patch.setenv("MEMHOLD_S3_BUCKET", "copies")
-        server = ThreadServer(tmp_path_factory.mktemp("replicated"), backup_key=BACKUP_KEY).start()
-    yield server
-    server.stop()
+    with replicated_server(tmp_path_factory.mktemp("replicated"), MemoryObjects()) as server:
+        yield server
 
 
 def copied_moment(server, cli, team):

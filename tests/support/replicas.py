@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ from memhold.auth.manage import tenants
 from memhold.auth.principals import Operator
 from memhold.engine.index import indexing
 from memhold.schemas.accounts import TenantName
+from memhold.server.stores import open_store
 from memhold.storage.records import Author, Memory
 from memhold.storage.replica.bucket import Bucket
 from memhold.storage.replica.history import PART_BYTES
@@ -21,8 +23,8 @@ from memhold.storage.replica.store import ReplicatedStore
 from memhold.storage.sqlite import tables
 from memhold.storage.sqlite.connection import connect
 from memhold.storage.vault import counters, memories, search
-from tests.support.s3 import MASTER_KEY, Link
-from tests.support.servers import TIMEOUT, MovableClock
+from tests.support.s3 import BACKUP_KEY, MASTER_KEY, Link
+from tests.support.servers import TIMEOUT, MovableClock, ThreadServer
 
 QUICK = Pace(gather=0.002, interval=0.002, longest_retry=0.02, timeout=TIMEOUT, drain=TIMEOUT)
 AUTHOR = Author("ada-code", None, None)
@@ -75,6 +77,12 @@ class Site:
         return moment
 
 
+def replicated_server(folder, objects):
+    """A whole server whose bucket is `objects`."""
+    opener = partial(open_store, objects=objects, pace=QUICK)
+    return ThreadServer(folder, open_store=opener, backup_key=BACKUP_KEY, MEMHOLD_S3_BUCKET="copies")
+
+
 def new_tenant(store, name="acme"):
     return tenants.create(Context(store, store.clock), Operator(), TenantName(name=name))["id"]
 
@@ -124,6 +132,16 @@ def rows(store, name):
     """A digest of each table but the counters, in which a restore leaves a gap."""
     with store.vault(name).read(), closing(connect(store.path(name))) as connection:
         return {table: digest for table, digest in tables.digests(connection).items() if table != "counters"}
+
+
+def zero_a_page(path, table):
+    """The file must be closed."""
+    with closing(connect(path)) as connection:
+        [(page,)] = connection.execute("SELECT rootpage FROM sqlite_schema WHERE name = ?", (table,))
+        size = connection.pragma("page_size")
+    with path.open("r+b") as file:
+        file.seek((page - 1) * size)
+        file.write(bytes(size))
 
 
 def files_holding(folder, word):

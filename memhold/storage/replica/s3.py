@@ -7,7 +7,8 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
+from urllib.parse import urlsplit
 
 import boto3
 from botocore.config import Config
@@ -22,6 +23,11 @@ log = logging.getLogger(__name__)
 
 _DELETE_AT_ONCE = 1000
 _CONFLICT_TRIES = 4
+# Tigris serves buckets made after February 2025 only at BUCKET.HOST: https://tigrisdata.com/blog/virtual-hosted-urls
+# AWS has announced the same: https://docs.aws.amazon.com/AmazonS3/latest/userguide/VirtualHosting.html
+_VIRTUAL_HOSTED = (".tigris.dev", ".storage.dev", ".amazonaws.com", ".amazonaws.com.cn")
+
+Addressing = Literal["auto", "path", "virtual"]
 
 
 @dataclass(frozen=True)
@@ -35,23 +41,35 @@ class S3Address:
     access_key: str | None = None
     secret_key: str | None = field(default=None, repr=False)
     session_token: str | None = field(default=None, repr=False)
+    addressing: Addressing = "auto"
+
+    @property
+    def style(self) -> Addressing:
+        """Whether a request names the bucket in its host (`virtual`) or in its `path`.
+
+        Other endpoints get `path`, which needs no DNS name for each bucket: R2, MinIO and SeaweedFS all accept it.
+        With no endpoint boto3 chooses, and it rightly falls back to `path` for a name that no certificate covers.
+        """
+        if self.addressing != "auto" or not self.endpoint:
+            return self.addressing
+        return "virtual" if (urlsplit(self.endpoint).hostname or "").endswith(_VIRTUAL_HOSTED) else "path"
 
 
 class S3Objects:
     def __init__(self, address: S3Address, timeout: float = 20) -> None:
         self._bucket = address.bucket
         self._prefix = f"{address.prefix.strip('/')}/".lstrip("/")
-        config = Config(
-            connect_timeout=min(timeout, 3),
-            read_timeout=timeout,
-            retries={"mode": "standard", "total_max_attempts": 3},
-            max_pool_connections=32,
-            # Some stores reject the newer checksums, and AES-GCM finds any damage.
-            request_checksum_calculation="when_required",
-            response_checksum_validation="when_required",
-            s3={"addressing_style": "path" if address.endpoint else "auto"},
-        )
         try:
+            config = Config(
+                connect_timeout=min(timeout, 3),
+                read_timeout=timeout,
+                retries={"mode": "standard", "total_max_attempts": 3},
+                max_pool_connections=32,
+                # Some stores reject the newer checksums, and AES-GCM finds any damage.
+                request_checksum_calculation="when_required",
+                response_checksum_validation="when_required",
+                s3={"addressing_style": address.style},
+            )
             self._client = boto3.Session(address.access_key, address.secret_key, address.session_token).client(
                 "s3", endpoint_url=address.endpoint, region_name=address.region or "us-east-1", config=config
             )

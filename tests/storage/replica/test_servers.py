@@ -3,11 +3,13 @@
 import json
 import shutil
 import time
+from functools import partial
 from itertools import count
 
 import pytest
 
 from memhold.clock import iso
+from memhold.server.stores import open_store
 from memhold.storage.replica.errors import BucketDown, BucketRefused
 from memhold.storage.replica.shipper import Pace
 from tests.support import crashes
@@ -23,10 +25,10 @@ pytestmark = pytest.mark.services
 @pytest.fixture
 def machine(tmp_path, s3, proxy, monkeypatch):
     """Makes servers on one prefix. They wait for the bucket as long as a loaded machine may need."""
-    monkeypatch.setattr("memhold.storage.replica.store.Pace", lambda: Pace(timeout=TIMEOUT, drain=TIMEOUT))
+    opener = partial(open_store, pace=Pace(timeout=TIMEOUT, drain=TIMEOUT))
     for name, value in s3.variables(endpoint=proxy.url).items():
         monkeypatch.setenv(name, value)
-    return lambda name="a": ThreadServer(tmp_path / name)
+    return lambda name="a": ThreadServer(tmp_path / name, open_store=opener)
 
 
 def lose_disk(server):
