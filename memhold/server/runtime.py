@@ -19,7 +19,7 @@ from memhold.errors import RateLimited
 from memhold.memory.core.services import Services
 from memhold.memory.upkeep.schedule import Schedule
 from memhold.outbound import GuardedClient
-from memhold.server import first_start
+from memhold.server import first_start, stores
 from memhold.server.limits.capacity import Capacity
 from memhold.server.limits.rates import Rates
 from memhold.server.limits.scheduler import Scheduler
@@ -27,7 +27,7 @@ from memhold.server.limits.traffic import Overloaded, Traffic
 from memhold.server.monitoring.metrics import Metrics
 from memhold.server.monitoring.traces import tracer_provider
 from memhold.server.settings import Settings
-from memhold.server.stores import open_store
+from memhold.storage.interface import Store
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -52,6 +52,7 @@ class Runtime:
         timer: Callable[[], float] = time.monotonic,
         account_limits: AccountLimits | None = None,
         outbound: GuardedClient | None = None,
+        open_store: Callable[[Settings, Clock], Store] = stores.open_store,
     ) -> None:
         self.settings = settings
         capacity = capacity or Capacity()

@@ -111,6 +111,7 @@ class Settings(BaseSettings):
 
     s3_bucket: str | None = _named("MEMHOLD_S3_BUCKET", "BUCKET_NAME")
     s3_prefix: str = "memhold"
+    s3_addressing: Literal["auto", "path", "virtual"] = "auto"
     backup_key: BackupKey | None = None
     backup_previous_keys: Annotated[tuple[BackupKey, ...], NoDecode, _LISTED] = ()
     backup_retention_days: float = Field(default=30, gt=0, allow_inf_nan=False)

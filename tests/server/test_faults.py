@@ -3,15 +3,15 @@
 import json
 import os
 import resource
-import subprocess
 import sys
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 
 import psutil
 import pytest
 
 from memhold.client.http import Refused
+from tests.support.disks import SmallDisk
 from tests.support.s3 import S3Server
 from tests.support.servers import ProcessServer, wait_until
 from tests.support.sign_in import Visitor, join
@@ -23,39 +23,8 @@ pytestmark = [pytest.mark.services] if sys.platform != "linux" else []  # prlimi
 UNPRIVILEGED = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
 
 
-class SmallDisk:
-    """A file system of its own at `folder`, which only commands run with `prefix` see."""
-
-    def __init__(self, folder):
-        self.folder = folder
-
-    def __enter__(self):
-        self.folder.mkdir()
-        script = 'mount -t tmpfs -o size=16m tmpfs "$0" && echo mounted && exec cat'
-        command = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, self.folder]
-        self._holder = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        assert self._holder.stdout.readline(), "this needs the right to make user and mount namespaces"
-        self.prefix = ["nsenter", f"--target={self._holder.pid}", "--user", "--mount", "--preserve-credentials"]
-        self._filler = Path(f"/proc/{self._holder.pid}/root{self.folder}/filler")
-        return self
-
-    def __exit__(self, *error):
-        self._holder.communicate()
-
-    def fill(self):
-        with suppress(OSError), self._filler.open("ab", buffering=0) as filler:
-            while True:
-                filler.write(bytes(4096))
-
-    def leave(self, size):
-        os.truncate(self._filler, self._filler.stat().st_size - size)
-
-    def free(self):
-        self._filler.unlink()
-
-
 def health(server):
-    return server.anonymous.send("GET", "/health")
+    return server.anonymous.send("GET", "/health?strict")
 
 
 def contents(agent):
@@ -82,6 +51,7 @@ def test_on_a_full_disk_the_server_starts_and_every_vault_can_be_read(tmp_path, 
             assert contents(ada) == ["saved before"]
             assert "disk is full" in ada.refused("memory_save", content="refused")
             assert "No space left" in health(server).json()["reason"]
+            assert server.anonymous.send("GET", "/health").json() == {"status": "ok"}
             checks = json.loads(cli.run(server.operator, "doctor", "--json").stdout)["checks"]
             statuses = {check["name"]: check["status"] for check in checks}
             assert (statuses["disk"], statuses["integrity"]) == ("fail", "pass")
@@ -111,6 +81,7 @@ def test_saves_leave_room_to_revoke_and_erase(tmp_path):
             replies = (ada.call("memory_save", content=f"note {n}") for n in range(1000))
             assert "disk is full" in next(reply.text for reply in replies if reply.error)
             assert "reserve" in health(server).json()["reason"]
+            assert server.anonymous.send("GET", "/health").json() == {"status": "ok"}
 
             team.api("DELETE", f"/keys/{leaver.key_id}")
             assert leaver.post("ping").status == 401

@@ -24,6 +24,7 @@ from memhold.server.app import create_app
 from memhold.server.limits.connection import BoundedConnection
 from memhold.server.runtime import Runtime
 from memhold.server.settings import load_settings
+from memhold.server.stores import open_store
 
 OPERATOR_KEY = "operator-key-for-tests-0123456789abcdef"
 MODEL_DIR = Path(os.environ.get("MEMHOLD_MODEL_DIR") or user_cache_path("memhold", appauthor=False) / "models")
@@ -187,10 +188,19 @@ def resolve_loopback_only(host):
 class ThreadServer(_Server):
     """`settings` are fields of Settings. `runtime` and `clock` are open to the test."""
 
-    def __init__(self, folder, capacity=None, timer=time.monotonic, account_limits=None, outbound=None, **settings):
+    def __init__(
+        self,
+        folder,
+        capacity=None,
+        timer=time.monotonic,
+        account_limits=None,
+        outbound=None,
+        open_store=open_store,
+        **settings,
+    ):
         super().__init__(folder)
         outbound = outbound or GuardedClient(resolve=resolve_loopback_only, seconds=TIMEOUT)
-        self._parts = {"account_limits": account_limits, "outbound": outbound}
+        self._parts = {"account_limits": account_limits, "outbound": outbound, "open_store": open_store}
         self.capacity, self._timer = capacity, timer
         self.clock = MovableClock()
         self.settings = {"operator_key": OPERATOR_KEY, "model_dir": MODEL_DIR, "rate_limit": 0, **settings}

@@ -15,7 +15,7 @@ def check_server(client: Client) -> Iterator[Check]:
     """Raises `Unreachable`."""
     # The first request may have to wake a stopped machine, which would pass for skew.
     client.send("GET", "/health")
-    response = client.send("GET", "/health")
+    response = client.send("GET", "/health?strict")
     yield _health(client, response)
     if stamp := response.headers.get("x-server-time"):
         yield _clock(time.time() - datetime.fromisoformat(stamp).timestamp())

@@ -39,7 +39,7 @@ class _Scrape:
 
 def routes(runtime: Runtime) -> list[Route]:
     store, search, watch = runtime.services.store, runtime.services.search, runtime.metrics.watch
-    watch("healthy", "1 if /health passes.", lambda: condition.fault(store) is None)
+    watch("healthy", "1 if /health?strict passes.", lambda: condition.fault(store) is None)
     watch("model_loaded", "1 if search by meaning works.", lambda: search.fault is None)
     watch("requests_in_hand", "Requests being read, run or answered.", lambda: len(runtime.traffic.tickets))
     watch("calls_running", "Calls on a thread.", lambda: runtime.scheduler.running)
