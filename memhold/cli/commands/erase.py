@@ -15,6 +15,7 @@ def command(session: Session, namespace: str | None, leaver: str | None, yes: bo
     if namespace or leaver:
         confirm(f"Erase everything {f'in {namespace}' if namespace else f'private to {leaver}'}, for good?", yes)
     reply = session.request("POST", "/erase", namespace=namespace, leaver=leaver)
-    session.show(
-        reply, f"Erased {counted(reply['erased'], 'memory', 'memories')} from {', '.join(reply['namespaces'])}."
-    )
+    text = f"Erased {counted(reply['erased'], 'memory', 'memories')} from {', '.join(reply['namespaces'])}."
+    if reply.get("returned"):
+        text += f" Put back {counted(reply['returned'], 'memory', 'memories')} that had been moved there from the team."
+    session.show(reply, text)

@@ -4,7 +4,7 @@ It checks no rights and screens no text: the use cases do both first.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -14,14 +14,17 @@ from memhold.auth.principals import Principal
 from memhold.errors import QuotaExceeded, Unavailable
 from memhold.memory.core.services import Services
 from memhold.schemas.fields import Are, fields_that, same_value
-from memhold.storage.interface import Tx
+from memhold.storage.interface import Database, Tx
 from memhold.storage.records import Author, Link, Memory
-from memhold.storage.vault import counters, links, memories, namespaces, search
+from memhold.storage.vault import chains, counters, links, memories, namespaces, search
 from memhold.storage.vault.search import Passage
 from memhold.tracing import stage
 
 # Every search weighs each of a vault's namespaces against the caller's grants.
 MOST_NAMESPACES = 5000
+# What one transaction of a bulk change takes on. Removing text from the search index costs seconds for each megabyte.
+PART_MEMORIES = 100
+PART_BYTES = 64 * 1024
 
 
 @dataclass(frozen=True)
@@ -100,16 +103,18 @@ class Writer:
         if rewritten:
             self.services.search.index(self.tx, self.principal.tenant.id, [new])
         if "occurred_at" in changed:
-            for earlier in memories.superseded_by(self.tx, new.id):
+            for earlier in chains.superseded_by(self.tx, new.id):
                 if earlier.namespace == new.namespace:
                     memories.set_valid_until(self.tx, earlier.id, new.occurred_at)
         if "namespace" in changed:
             # Those who read where it was learn that it left, but not where it went or what else changed.
             self.record("move", old, direction="out")
+            # Nor do those who read where it arrives learn how it differed there.
+            changed = changed if action == "move" else ["namespace"]
         self.record(action, new, revision=new.revision, changed=changed)
         return new
 
-    def supersede(self, earlier: Sequence[Memory], successor: Memory) -> None:
+    def supersede(self, earlier: Iterable[Memory], successor: Memory) -> None:
         for memory in earlier:
             self.change(memory, "supersede", superseded_by=successor.id, valid_until=successor.occurred_at)
 
@@ -178,3 +183,13 @@ def writing(services: Services, principal: Principal, batch: str | None = None) 
     """One transaction. `batch` labels its revisions, so that they can be undone together."""
     with stage("write"), services.vault(principal).write() as tx:
         yield Writer(services, principal, tx, services.clock(), batch)
+
+
+def in_parts(vault: Database, ids: Sequence[int]) -> Iterator[Sequence[int]]:
+    """Splits a bulk change into parts of bounded bytes. Give each a transaction, so that other writers get a turn."""
+    start = 0
+    while candidates := ids[start : start + PART_MEMORIES]:
+        with vault.read() as tx:
+            part = memories.first_within(memories.sizes(tx, candidates), PART_BYTES)
+        yield part
+        start += len(part)

@@ -8,30 +8,34 @@ from memhold.auth.principals import Actor, Principal
 from memhold.errors import Conflict, Invalid
 from memhold.memory.core.services import Services
 from memhold.memory.core.visibility import acting_in
-from memhold.memory.core.writer import Writer, writing
+from memhold.memory.core.writer import Writer, in_parts, writing
 from memhold.memory.editing.forget import erase, finish_erasure, require_erasable
+from memhold.memory.editing.supersession import leads_to
+from memhold.schemas.fields import Are, fields_that
 from memhold.schemas.governance import BulkEraseReply, BulkEraseRequest
 from memhold.storage import audit
 from memhold.storage.accounts import agents, erasures, users
-from memhold.storage.vault import board, memories, namespaces, proposals
-
-_PER_TRANSACTION = 200
+from memhold.storage.records import Memory
+from memhold.storage.vault import board, chains, memories, namespaces, proposals
 
 
 def erase_all(services: Services, actor: Actor, request: BulkEraseRequest) -> BulkEraseReply:
     principal = acting_in(services, actor, request.tenant)
+    reply = BulkEraseReply(namespaces=[], erased=0, warnings=[])
     if request.leaver and not request.namespace:
         with changing(services, actor, request.tenant) as scope:
-            cleared = _left_by(scope, request.leaver)
-            scope.record("user.erase", request.leaver, namespaces=cleared)
-        count = sum(_clear_below(services, principal, root) for root in cleared)
+            reply.namespaces = _left_by(scope, request.leaver)
+            scope.record("user.erase", request.leaver, namespaces=reply.namespaces)
+        _erase_leaver(services, principal, reply)
     elif request.namespace and not request.leaver:
         principal.require(request.namespace, Level.ADMIN, "erase everything")
         _require_all_erasable(services, principal, request.namespace)
-        cleared, count = [request.namespace], _clear(services, principal, request.namespace, checked=True)
+        reply.namespaces = [request.namespace]
+        _erase_namespace(services, principal, request.namespace, reply, leaver=False)
     else:
         raise Invalid("Say what to erase: a `namespace`, or a `leaver`.")
-    return BulkEraseReply(namespaces=cleared, erased=count, warnings=finish_erasure(services, principal))
+    reply.warnings = finish_erasure(services, principal)
+    return reply
 
 
 def _left_by(scope: AdminTransaction, name: str) -> list[str]:
@@ -48,38 +52,75 @@ def _left_by(scope: AdminTransaction, name: str) -> list[str]:
 
 def _require_all_erasable(services: Services, principal: Principal, namespace: str) -> None:
     """Before anything goes, since a refusal halfway could not bring back the part that had."""
-    last_id = 0
     with services.vault(principal).read() as tx:
-        while page := memories.in_namespace(tx, namespace, _PER_TRANSACTION, last_id):
-            for memory in page:
-                require_erasable(tx, principal, memory)
-            last_id = page[-1].id
+        for memory in memories.each(tx, memories.ids_in(tx, namespace)):
+            require_erasable(tx, principal, memory)
 
 
-def _clear_below(services: Services, principal: Principal, root: str) -> int:
+def _erase_leaver(services: Services, principal: Principal, reply: BulkEraseReply) -> None:
     with services.vault(principal).read() as tx:
         held = {*namespaces.names(tx), *proposals.namespaces(tx), *board.namespaces(tx, 0)}
-    count = sum(_clear(services, principal, name, checked=False) for name in held if f"{name}/".startswith(f"{root}/"))
-    with writing(services, principal) as writer:
-        memories.erase_revisions_in(writer.tx, root)
-    return count
+    for name in sorted(held):
+        if _is_below(name, reply.namespaces):
+            _erase_namespace(services, principal, name, reply, leaver=True)
+    for root in reply.namespaces:
+        with writing(services, principal) as writer:
+            memories.erase_revisions_in(writer.tx, root)
 
 
-def _clear(services: Services, principal: Principal, namespace: str, *, checked: bool) -> int:
-    """In short transactions, so that other writers get their turn."""
-    count = 0
+def _is_below(namespace: str, roots: Sequence[str]) -> bool:
+    return any(f"{namespace}/".startswith(f"{root}/") for root in roots)
+
+
+def _erase_namespace(
+    services: Services, principal: Principal, namespace: str, reply: BulkEraseReply, *, leaver: bool
+) -> None:
+    """In short transactions, so that other writers get their turn. It adds to the counts in `reply`."""
+    vault = services.vault(principal)
     while True:
         with writing(services, principal) as writer:
-            doomed = memories.in_namespace(writer.tx, namespace, _PER_TRANSACTION)
-            waiting = [proposal.id for proposal in proposals.waiting(writer.tx, [namespace], _PER_TRANSACTION)]
-            if not doomed and not waiting:
+            if not (ids := memories.ids_in(writer.tx, namespace)):
+                waiting = [proposal.id for proposal in proposals.waiting(writer.tx) if proposal.namespace == namespace]
+                _erase_proposals(writer, namespace, waiting)
                 board.clear(writer.tx, namespace)
-                return count
-            for memory in doomed if checked else ():
-                require_erasable(writer.tx, principal, memory)
-            _erase_proposals(writer, namespace, waiting)
-            erase(writer, doomed)
-        count += len(doomed)
+                return
+        for part in in_parts(vault, ids):
+            with writing(services, principal) as writer:
+                doomed = []
+                for memory in memories.each(writer.tx, part):
+                    if memory.namespace != namespace:
+                        continue
+                    if not leaver:
+                        require_erasable(writer.tx, principal, memory)
+                    if leaver and _give_back(writer, memory, reply.namespaces):
+                        reply.returned += 1
+                    else:
+                        doomed.append(memory)
+                erase(writer, doomed)
+            reply.erased += len(doomed)
+
+
+def _give_back(writer: Writer, memory: Memory, roots: Sequence[str]) -> bool:
+    """A memory that was moved to the leaver returns as it last was outside, unless it was all the mover's own work."""
+    places = [*memories.earlier_places(writer.tx, memory.id), (memory.revision, memory.namespace, memory.editor)]
+    outside = [index for index, (_, namespace, _) in enumerate(places) if not _is_below(namespace, roots)]
+    if not outside:
+        return False
+    mover = places[outside[-1] + 1][2]
+    writers = {memory.author.user_id, *(places[index][2].user_id for index in outside)}
+    last = memories.earlier_revision(writer.tx, memory.id, places[outside[-1]][0])
+    if last is None or (mover.user_id and writers == {mover.user_id}):
+        return False
+    fields = {name: getattr(last, name) for name in (*fields_that(Are.UNDONE), "valid_until")}
+    successor = memories.get(writer.tx, last.superseded_by) if last.superseded_by else None
+    if successor and leads_to(writer.tx, successor, memory.id):
+        fields |= {"superseded_by": None, "valid_until": None}
+    # Its key may have got a new holder meanwhile.
+    holders = chains.holding_key(writer.tx, last.namespace, last.key) if last.key else []
+    if holders and fields["superseded_by"] is None:
+        fields |= {"superseded_by": holders[-1].id, "valid_until": holders[-1].occurred_at}
+    writer.change(memory, "undo", **fields)
+    return True
 
 
 def _erase_proposals(writer: Writer, namespace: str, ids: Sequence[int]) -> None:

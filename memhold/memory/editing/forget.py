@@ -11,11 +11,12 @@ from memhold.memory.core.services import Services
 from memhold.memory.core.visibility import find
 from memhold.memory.core.writer import Writer, writing
 from memhold.memory.editing.proposing import propose
+from memhold.memory.editing.supersession import none_current
 from memhold.schemas.editing import ForgetReply, ForgetRequest
 from memhold.storage.accounts import erasures
 from memhold.storage.interface import Tx
 from memhold.storage.records import Memory
-from memhold.storage.vault import memories
+from memhold.storage.vault import chains, memories
 
 log = logging.getLogger(__name__)
 
@@ -32,15 +33,16 @@ def forget(services: Services, principal: Principal, request: ForgetRequest) -> 
             proposal_id = propose(writer, "forget", memory.namespace, {"state": "forgotten"}, memory)
             return ForgetReply(id=memory.id, status="proposed", proposal=proposal_id)
         writer.change(memory, "forget", state="forgotten")
-    return ForgetReply(id=memory.id, status="forgotten")
+        return ForgetReply(id=memory.id, status="forgotten", warnings=none_current(writer.tx, principal, memory))
 
 
 def _erase_one(services: Services, principal: Principal, memory_id: int) -> ForgetReply:
     with writing(services, principal) as writer:
         memory = find(writer.tx, principal, memory_id, forgotten_too=True)
         require_erasable(writer.tx, principal, memory)
+        warnings = none_current(writer.tx, principal, memory)
         erase(writer, [memory])
-    return ForgetReply(id=memory_id, status="erased", warnings=finish_erasure(services, principal))
+    return ForgetReply(id=memory_id, status="erased", warnings=warnings + finish_erasure(services, principal))
 
 
 def require_erasable(tx: Tx, principal: Principal, memory: Memory) -> None:
@@ -49,8 +51,8 @@ def require_erasable(tx: Tx, principal: Principal, memory: Memory) -> None:
         return
     principal.require(memory.namespace, Level.ADMIN, "erase others' memories")
     # Otherwise a writer could erase anything, by first moving it to a namespace of their own.
-    history = [*memories.earlier_namespaces(tx, memory.id), (memory.namespace, memory.editor)]
-    for (origin, _), (destination, mover) in pairwise(history):
+    history = [*memories.earlier_places(tx, memory.id), (memory.revision, memory.namespace, memory.editor)]
+    for (_, origin, _), (_, destination, mover) in pairwise(history):
         by_us = principal.wrote(mover) or (principal.user is not None and mover.user_id == principal.user.id)
         if origin != destination and by_us and not principal.access.owns(origin):
             principal.require(origin, Level.ADMIN, "erase others' memories that were")
@@ -59,11 +61,20 @@ def require_erasable(tx: Tx, principal: Principal, memory: Memory) -> None:
 def erase(writer: Writer, doomed: Sequence[Memory]) -> None:
     """Call `finish_erasure` once the transaction has ended."""
     for memory in doomed:
+        _close_gap(writer.tx, memory)
         memories.erase(writer.tx, memory)
         writer.record("erase", memory)
     # Committed before the vault's change: after a crash between the two, opening the vault completes the erasure.
     with writer.services.store.accounts.write() as accounts:
         erasures.record(accounts, writer.principal.tenant.id, [memory.id for memory in doomed])
+
+
+def _close_gap(tx: Tx, memory: Memory) -> None:
+    """Keeps a chain whole when a version in the middle of it goes."""
+    if (node := chains.get(tx, memory.id)) and node.superseded_by:
+        for earlier in chains.superseded_by(tx, memory.id):
+            if earlier.id != node.superseded_by:
+                memories.set_successor(tx, earlier.id, node.superseded_by)
 
 
 def finish_erasure(services: Services, principal: Principal) -> list[str]:

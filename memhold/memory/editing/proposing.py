@@ -18,14 +18,10 @@ def propose(writer: Writer, action: str, namespace: str, fields: dict[str, Any],
     author = writer.principal.author
     target_id, revision = (target.id, target.revision) if target else (None, None)
     fields = json.loads(json.dumps(fields))
-    waiting = proposals.by_author(writer.tx, author)
-    for earlier in waiting:
+    waiting = proposals.waiting(writer.tx, author)
+    for earlier in filter(None, (proposals.get(writer.tx, p.id) for p in waiting if p.namespace == namespace)):
         same_target = (earlier.target_id, earlier.target_revision) == (target_id, revision)
-        if (
-            same_target
-            and (earlier.action, earlier.namespace) == (action, namespace)
-            and same_value(earlier.fields, fields)
-        ):
+        if same_target and earlier.action == action and same_value(earlier.fields, fields):
             return earlier.id
     if len(waiting) >= MOST_WAITING:
         raise QuotaExceeded(f"{author.name} has {MOST_WAITING} proposals waiting, the most allowed. Ask for a review.")

@@ -1,6 +1,7 @@
 """Saving a memory."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, Literal
 
 from memhold.auth.access import Level
@@ -97,7 +98,7 @@ def store(
         proposal_id = propose(writer, "save", namespace, fields | {"supersedes": list(supersedes)})
         return SaveReply(id=proposal_id, revision=0, namespace=namespace, status="proposed")
     memory = writer.create(writer.draft(id=memory_id, namespace=namespace, **(inherited(targets) | fields)))
-    writer.supersede([*targets, *overtaken(tx, targets, memory.occurred_at)], memory)
+    writer.supersede(chain(targets, memories.each(tx, overtaken(tx, targets, memory.occurred_at))), memory)
     return _reply(memory, "saved", [], targets)
 
 

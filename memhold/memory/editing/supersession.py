@@ -1,16 +1,19 @@
 """Which memories a change may retire, and the chain that results."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
+from memhold.auth.access import Level
 from memhold.auth.principals import Principal
 from memhold.errors import Conflict, Invalid
-from memhold.memory.core.visibility import find_many, visible
 from memhold.storage.interface import Tx
 from memhold.storage.records import Memory
-from memhold.storage.vault import memories
+from memhold.storage.vault import chains, memories
+from memhold.storage.vault.chains import Node
 from memhold.storage.vault.entities import KEY_PREFIX
 
+# How many memories of a chain are listed on each side of one.
 LONGEST_CHAIN = 50
 
 
@@ -47,56 +50,106 @@ def inherited(targets: Sequence[Memory]) -> dict[str, Any]:
     return fields
 
 
-def overtaken(tx: Tx, targets: Sequence[Memory], moment: float) -> list[Memory]:
+def overtaken(tx: Tx, targets: Sequence[Memory], moment: float) -> list[int]:
     """The targets' own predecessors that were still held true at `moment`.
 
     A correction that is dated back to then supersedes these too, or `as_of` would give two answers.
     """
-    found: dict[int, Memory] = {}
-    later = [memory for memory in targets if memory.occurred_at > moment]
+    found: dict[int, None] = {}
+    later: list[Memory | Node] = [memory for memory in targets if memory.occurred_at > moment]
     while later:
-        earlier = [memory for memory in _just_before(tx, later.pop()) if memory.id not in found]
-        found |= {memory.id: memory for memory in earlier}
-        later += [memory for memory in earlier if memory.occurred_at > moment]
-    return list(found.values())
+        earlier = [node for node in _just_before(tx, later.pop()) if node.id not in found]
+        found |= dict.fromkeys(node.id for node in earlier)
+        later += [node for node in earlier if node.occurred_at > moment]
+    return list(found)
 
 
-def place_in_history(tx: Tx, holder: Memory, moment: float) -> tuple[list[Memory], Memory]:
+def place_in_history(tx: Tx, holder: Memory, moment: float) -> tuple[list[Memory], Memory | Node]:
     """Where a value dated before the key's current `holder` belongs: what it follows, and what follows it."""
-    following, seen = holder, {holder.id}
+    following: Memory | Node = holder
+    seen = {holder.id}
     while True:
-        before = [memory for memory in _just_before(tx, following) if memory.key == holder.key]
-        later = [memory for memory in before if memory.occurred_at > moment and memory.id not in seen]
+        before = [node for node in _just_before(tx, following) if node.key == holder.key]
         # One that was corrected from its very start was never true, and has nothing before it.
-        later = [memory for memory in later if memory.occurred_at <= following.occurred_at]
+        later = [node for node in before if moment < node.occurred_at <= following.occurred_at and node.id not in seen]
         if not later:
-            return [memory for memory in before if memory.occurred_at <= moment], following
-        following = min(later, key=lambda memory: (memory.occurred_at, memory.id))
+            return list(memories.each(tx, [node.id for node in before if node.occurred_at <= moment])), following
+        following = min(later, key=lambda node: (node.occurred_at, node.id))
         seen.add(following.id)
 
 
-def _just_before(tx: Tx, memory: Memory) -> list[Memory]:
+def _just_before(tx: Tx, memory: Memory | Node) -> list[Node]:
     """Only in its own namespace: that is where the caller's right to write was checked."""
-    return [earlier for earlier in memories.superseded_by(tx, memory.id) if earlier.namespace == memory.namespace]
+    return [earlier for earlier in chains.superseded_by(tx, memory.id) if earlier.namespace == memory.namespace]
 
 
 def successors(tx: Tx, principal: Principal, memory: Memory) -> list[Memory]:
-    """Oldest first, up to the first one that the caller cannot see."""
-    chain = {memory.id: memory}
-    while (next_id := memory.superseded_by) and next_id not in chain and len(chain) <= LONGEST_CHAIN:
-        if not (found := find_many(tx, principal, [next_id])):
-            break
-        memory = chain[next_id] = found[next_id]
-    return list(chain.values())[1:]
+    """Oldest first. Of a very long chain, the nearest ones and the last one."""
+    ids = [node.id for node in _later(tx, principal, memory) if node.state != "forgotten"]
+    del ids[LONGEST_CHAIN - 1 : -1]
+    return list(memories.each(tx, ids))
 
 
 def predecessors(tx: Tx, principal: Principal, memory: Memory) -> list[Memory]:
     """Nearest first."""
-    chain, seen = [memory], {memory.id}
-    for later in chain:
-        if len(chain) > LONGEST_CHAIN:
-            break
-        earlier = [m for m in memories.superseded_by(tx, later.id) if m.id not in seen and visible(principal, m)]
-        seen.update(m.id for m in earlier)
-        chain += earlier
-    return chain[1 : LONGEST_CHAIN + 1]
+    return list(memories.each(tx, [node.id for node in islice(_earlier(tx, principal, memory), LONGEST_CHAIN)]))
+
+
+def leads_to(tx: Tx, memory: Memory, successor_id: int) -> bool:
+    """Whether that memory supersedes this one, directly or not, whoever may read those in between."""
+    return any(node.id == successor_id for node in _later(tx, None, memory))
+
+
+def _later(tx: Tx, principal: Principal | None, memory: Memory | Node) -> Iterator[Node]:
+    """Up to the first one that the caller may not read."""
+    seen, next_id = {memory.id}, memory.superseded_by
+    while next_id and next_id not in seen and (node := chains.get(tx, next_id)):
+        if principal and not principal.can(node.namespace, Level.READ):
+            return
+        yield node
+        seen.add(node.id)
+        next_id = node.superseded_by
+
+
+def _earlier(tx: Tx, principal: Principal, memory: Memory) -> Iterator[Node]:
+    """Nearest first. It passes over forgotten ones."""
+    waiting, seen = [memory.id], {memory.id}
+    for later_id in waiting:
+        for node in chains.superseded_by(tx, later_id):
+            if node.id not in seen and principal.can(node.namespace, Level.READ):
+                seen.add(node.id)
+                waiting.append(node.id)
+                if node.state != "forgotten":
+                    yield node
+
+
+def none_current(tx: Tx, principal: Principal, leaving: Memory) -> list[str]:
+    """A warning for a current memory that is forgotten, erased or moved, and leaves only superseded versions behind."""
+    if leaving.superseded_by is not None or not (earlier := next(_earlier(tx, principal, leaving), None)):
+        return []
+    return [
+        f"#{earlier.id} stays superseded by it, so no version of this is current in {earlier.namespace}. "
+        f"To bring that one back: memory_update(id={earlier.id}, restore=true)."
+    ]
+
+
+def two_current(tx: Tx, principal: Principal, restored: Memory) -> list[str]:
+    """A warning for a memory that was brought back while another version of it is current."""
+    family, seen = [restored.id], {restored.id}
+    for member in family:
+        history = [node for node in chains.history(tx, member) if principal.can(node.namespace, Level.READ)]
+        if not history or history[-1] != chains.get(tx, member):
+            continue
+        if member != restored.id and history[-1].current:
+            other = history[-1]
+            move = f'namespace="{other.namespace}", ' if other.namespace != restored.namespace else ""
+            return [
+                f"#{other.id}, another version of this, is current too. If #{restored.id} is the right one: "
+                f"memory_update(id={restored.id}, {move}supersedes=[{other.id}])."
+            ]
+        joined = {node.superseded_by for node in history if node.superseded_by} | {
+            *chains.ever_superseded_by(tx, member)
+        }
+        family += sorted(joined - seen)
+        seen |= joined
+    return []

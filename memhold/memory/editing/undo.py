@@ -1,230 +1,151 @@
-"""Reverts what one agent did since some moment, or one batch, leaving what others did to the same memories."""
+"""Reverts what one agent did since some moment, or one batch, leaving what others did to the same memories.
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import pairwise, takewhile
-from typing import Any
+It plans every step first, so a preview and the undo itself run the same code.
+"""
 
-from memhold.auth.access import Level
-from memhold.auth.principals import Actor, Principal
-from memhold.errors import Invalid, QuotaExceeded
+from collections.abc import Collection
+
+from memhold.auth.principals import Actor, Operator, Principal
+from memhold.clock import iso
+from memhold.errors import Invalid, NotFound, QuotaExceeded
 from memhold.memory.core import views
 from memhold.memory.core.services import Services
 from memhold.memory.core.visibility import acting_in
-from memhold.memory.core.writer import Writer, writing
+from memhold.memory.core.writer import Writer, in_parts, writing
+from memhold.memory.editing import forget, undo_extras
+from memhold.memory.editing.undo_chains import ChainRepair
+from memhold.memory.editing.undo_steps import Step, Target, step_for
 from memhold.periods import period
-from memhold.schemas.base import Result
-from memhold.schemas.fields import Are, fields_that
-from memhold.schemas.governance import UndoReply, UndoRequest
+from memhold.schemas.governance import UndoChange, UndoEntry, UndoException, UndoReply, UndoRequest
 from memhold.storage import audit
+from memhold.storage.accounts import agents, users
 from memhold.storage.interface import Tx
-from memhold.storage.records import Memory, new_id
-from memhold.storage.vault import links, memories
+from memhold.storage.records import new_id
+from memhold.storage.vault import memories
 
 SHOWN = 100
-_PER_TRANSACTION = 100
-# An undo passes a full quota, but stores the whole text again, so undoing in a loop must come to an end.
+_END_OF_TIME = 1e12
+_LINKS_PER_TRANSACTION = 200
+# An undo may go past a full quota, but it can store text again, so undoing in a loop must come to an end.
 _UNDOS_PAST_QUOTA = 3
-_FIELDS = fields_that(Are.UNDONE)
-_TEXTS = fields_that(Are.UNDONE | Are.REDACTED)
-
-
-@dataclass
-class _Step:
-    """`fields` would be put back; `kept` says why something else would not."""
-
-    memory: Memory
-    fields: dict[str, Any] = field(default_factory=dict)
-    kept: str | None = None
 
 
 def undo(services: Services, actor: Actor, request: UndoRequest) -> UndoReply:
+    principal = acting_in(services, actor, request.tenant)
+    target = _target(request, principal, services.clock())
+    steps = _plan(services, principal, target)
+    with services.vault(principal).read() as tx:
+        relinks = undo_extras.relinks(tx, principal, target)
+        withdrawals = undo_extras.withdrawals(tx, principal, target, services.clock())
+    if target.agent and not (steps or relinks or _is_known(services, principal, target.agent)):
+        raise NotFound(f"{principal.tenant.name} has had no agent named {target.agent!r}. See `memhold agent list`.")
+    batch, warnings = new_id("undo"), []
+    if request.apply:
+        _apply(services, principal, batch, steps.values())
+        _apply(services, principal, batch, _late_repairs(services, principal, target, steps))
+        for start in range(0, len(relinks), _LINKS_PER_TRANSACTION):
+            with writing(services, principal, batch) as writer:
+                for link in relinks[start : start + _LINKS_PER_TRANSACTION]:
+                    undo_extras.relink(writer, *link)
+        with writing(services, principal, batch) as writer:
+            withdrawals.apply(writer)
+        warnings = forget.scrub(services, principal) if withdrawals.waiting else []
+    changed = [step for _, step in sorted(steps.items()) if step.fields]
+    kept = [step for _, step in sorted(steps.items()) if step.kept]
+    with services.vault(principal).read() as tx:
+        return UndoReply(
+            applied=request.apply,
+            batch=batch if request.apply and (changed or relinks) else None,
+            since=iso(target.since) if request.since else None,
+            until=iso(target.until) if target.until < _END_OF_TIME else None,
+            memories=len(changed),
+            links=len(relinks),
+            withdrawn=withdrawals.counts(),
+            left=len(kept),
+            changes=[UndoChange(**dict(_entry(tx, principal, step)), effect=step.effect) for step in changed[:SHOWN]],
+            kept=[UndoException(**dict(_entry(tx, principal, step)), reason=str(step.kept)) for step in kept[:SHOWN]],
+            warnings=warnings,
+        )
+
+
+def _target(request: UndoRequest, principal: Principal, now: float) -> Target:
     if bool(request.agent) == bool(request.batch) or (request.agent and not request.since):
         raise Invalid("Say what to undo: `agent` with `since` (such as 2h), or a `batch`.")
-    principal = acting_in(services, actor, request.tenant)
     zone = principal.tenant.policy.time_zone
-    since = period("since", request.since, services.clock(), zone).start if request.since else 0
+    since = period("since", request.since, now, zone).start if request.since else 0
+    until = period("until", request.until, now, zone).start if request.until else now
+    if request.batch and not request.until:
+        until = _END_OF_TIME  # an import keeps its revisions' times, whatever they are
+    # To the millisecond, as they appear in the reply.
+    return Target(request.agent, request.batch, round(since, 3), round(until, 3))
 
-    def chosen(revision: Memory) -> bool:
-        by_them = revision.editor.name == request.agent if request.agent else revision.batch == request.batch
-        return by_them and revision.updated_at >= since
 
-    batch, vault = new_id("undo"), services.vault(principal)
+def _is_known(services: Services, principal: Principal, name: str) -> bool:
+    """An agent or a person at the console, also one that has been removed."""
+    tenant_id, person = principal.tenant.id, name.removesuffix(" (console)")
+    with services.store.accounts.read() as tx:
+        present = agents.named(tx, tenant_id, name) if person == name else users.named(tx, tenant_id, person)
+        removal = "agent.remove" if person == name else "user.remove"
+        logged = (audit.newest(tx, tenant_id, action=action, target=person) for action in (removal, "agent.create"))
+        return name == Operator.author.name or present is not None or any(map(any, logged))
+
+
+def _plan(services: Services, principal: Principal, target: Target) -> dict[int, Step]:
+    vault, steps = services.vault(principal), {}
     with vault.read() as tx:
-        ids = memories.changed_by(tx, editor=request.agent, batch=request.batch, since=since)
-        relinks = list(_relinks(tx, principal, request, since))
-    reverted: list[Result] = []
-    kept: list[Result] = []
-    keyed: list[int] = []
-
-    def plan(tx: Tx, part: Sequence[int]) -> list[_Step]:
-        writer = Writer(services, principal, tx, services.clock())
-        steps = [_if_room(writer, step) for memory_id in part if (step := _step(tx, principal, memory_id, chosen))]
-        reverted.extend(_view(principal, step.memory) | _effect(step) for step in steps if step.fields)
-        kept.extend(_view(principal, step.memory) | {"reason": step.kept} for step in steps if step.kept)
-        return steps
-
-    for part in _parts(ids):
-        if request.apply:
-            with writing(services, principal, batch) as writer:
-                for step in plan(writer.tx, part):
-                    changed = writer.change(step.memory, "undo", **step.fields)
-                    if step.fields and _holds_key(changed):
-                        keyed.append(changed.id)
-        else:
-            with vault.read() as tx:
-                plan(tx, part)
-    # Only now: until every step is taken, a key's other holder may be one that is still to be reverted.
-    for part in _parts(keyed):
-        with writing(services, principal, batch) as writer:
-            kept.extend(_give_way(writer, part))
-    if request.apply and relinks:
-        with writing(services, principal, batch) as writer:
-            for source_id, target_id, relation, present in relinks:
-                if ends := _linkable(writer.tx, principal, source_id, target_id):
-                    writer.set_link(*ends, relation, present=present)
-    return UndoReply.model_validate(
-        {
-            "applied": request.apply,
-            "batch": batch if request.apply and (reverted or relinks) else None,
-            "memories": len(reverted),
-            "links": len(relinks),
-            "left": len(kept),
-            "changes": reverted[:SHOWN],
-            "kept": kept[:SHOWN],
-        }
-    )
+        ids = memories.changed_by(tx, editor=target.agent, batch=target.batch, since=target.since)
+    for part in in_parts(vault, ids):
+        with vault.read() as tx:
+            for memory_id in part:
+                if step := step_for(tx, principal, memory_id, target):
+                    _check_room(Writer(services, principal, tx, services.clock()), step)
+                    # One that stays out of the caller's sight is no part of any chain that it can see.
+                    steps |= {memory_id: step} if step.fields or not step.moved_away else {}
+    with vault.read() as tx:
+        ChainRepair(tx, principal, target, steps).run()
+    return steps
 
 
-def _parts(ids: Sequence[int]) -> Iterator[Sequence[int]]:
-    return (ids[start : start + _PER_TRANSACTION] for start in range(0, len(ids), _PER_TRANSACTION))
-
-
-def _step(tx: Tx, principal: Principal, memory_id: int, chosen: Callable[[Memory], bool]) -> _Step | None:
-    memory = memories.get(tx, memory_id)
-    if memory is None or not principal.can(memory.namespace, Level.READ):
-        return None
-    history = [
-        *reversed(memories.earlier_revisions(tx, memory_id, below=memory.revision, limit=memory.revision)),
-        memory,
-    ]
-    # Only the revisions since it last arrived from somewhere that the caller cannot read.
-    history = list(takewhile(lambda r: principal.can(r.namespace, Level.READ), reversed(history)))[::-1]
-    if not any(map(chosen, history)):
-        return None
-    step = _Step(memory)
-    if not chosen(history[0]):
-        _revert(step, principal, history, chosen)
-    elif history[0].revision > 1:
-        _revert(step, principal, history, chosen)
-        step.kept = "it was moved here from a namespace that you cannot read"
-    elif memory.state != "forgotten":
-        if any(later.content != earlier.content and not chosen(later) for earlier, later in pairwise(history)):
-            step.kept = "someone else has rewritten it since"
-        else:
-            step.fields["state"] = "forgotten"
-    for namespace in (memory.namespace, step.fields.get("namespace", memory.namespace)):
-        if step.fields and not principal.can(namespace, Level.WRITE):
-            return _Step(memory, kept=f"you may not write in {namespace}")
-    return step
-
-
-def _if_room(writer: Writer, step: _Step) -> _Step:
-    adds = step.fields and step.fields.get("state") != "forgotten"
-    if adds and memories.times_undone(writer.tx, step.memory) >= _UNDOS_PAST_QUOTA:
-        try:
-            writer.check_quota(0, memories.size_of(step.memory))
-        except QuotaExceeded:
-            return _Step(step.memory, kept="the team's quota is full, and this has been undone several times already")
-    return step
-
-
-def _revert(step: _Step, principal: Principal, history: Sequence[Memory], chosen: Callable[[Memory], bool]) -> None:
-    """A move is taken back only if that shows nobody new what was written after it."""
-    _revert_fields(step, history, chosen, _FIELDS)
-    home, private = step.fields.get("namespace"), principal.access.is_private
-    if home is None or (private(home) and not private(step.memory.namespace)):
+def _check_room(writer: Writer, step: Step) -> None:
+    if not step.fields or step.fields.get("state") == "forgotten":
         return
-    for name in _TEXTS:
-        text = step.fields.get(name, getattr(step.memory, name))
-        if text not in (getattr(revision, name) for revision in history if revision.namespace == home):
-            step.fields.clear()
-            _revert_fields(step, history, chosen, _FIELDS[1:])
-            step.kept = f"it stays here, since its {name} was changed after the move and was never in {home}"
-            return
+    memory = memories.get(writer.tx, step.node.id)
+    if memory and memories.times_undone(writer.tx, memory) >= _UNDOS_PAST_QUOTA:
+        try:
+            writer.check_quota(0, memories.size_of(memory))
+        except QuotaExceeded:
+            step.fields, step.kept = {}, "the team's quota is full, and this has been undone several times already"
 
 
-def _revert_fields(
-    step: _Step, history: Sequence[Memory], chosen: Callable[[Memory], bool], names: Sequence[str]
-) -> None:
-    """Each field goes back to before the chosen changes at the end of its history. Another's later change stands."""
-    overwritten = []
-    for name in names:
-        changes = [(old, new) for old, new in pairwise(history) if getattr(old, name) != getattr(new, name)]
-        current = getattr(step.memory, name)
-        if trailing := list(takewhile(lambda change: chosen(change[1]), reversed(changes))):
-            before = trailing[-1][0]
-            home = step.fields.get("namespace", step.memory.namespace)
-            seen_there = (getattr(revision, name) for revision in history if revision.namespace == home)
-            if name in _TEXTS and getattr(before, name) not in seen_there:
-                step.kept = f"its earlier {name} was never in {home}, and a move exposes no earlier revision"
-            elif getattr(before, name) != current:
-                step.fields[name] = getattr(before, name)
-                if name == "superseded_by":
-                    step.fields["valid_until"] = before.valid_until
-        elif (earlier := [getattr(old, name) for old, new in changes if chosen(new)]) and current not in earlier:
-            overwritten.append(name)
-    if overwritten:
-        step.kept = f"someone else has changed its {', '.join(overwritten)} since"
+def _apply(services: Services, principal: Principal, batch: str, steps: Collection[Step]) -> None:
+    by_id = {step.node.id: step for step in steps if step.fields}
+    for part in in_parts(services.vault(principal), sorted(by_id)):
+        with writing(services, principal, batch) as writer:
+            for step in (by_id[memory_id] for memory_id in part):
+                memory, values = memories.get(writer.tx, step.node.id), step.values(writer.tx)
+                if memory and values and memory.revision == step.current_revision:
+                    writer.change(memory, "undo", **values)
+                else:
+                    step.fields, step.kept = {}, "it was changed while the undo ran"
 
 
-def _holds_key(memory: Memory) -> bool:
-    return memory.key is not None and memory.state == "live" and memory.superseded_by is None
+def _late_repairs(services: Services, principal: Principal, target: Target, steps: dict[int, Step]) -> list[Step]:
+    """Others may have written while the steps were applied."""
+    repairs: dict[int, Step] = {}
+    ids = [number for number, step in steps.items() if step.fields and step.fields.get("state") != "forgotten"]
+    with services.vault(principal).read() as tx:
+        repair = ChainRepair(tx, principal, target, repairs)
+        repair.break_cycles(ids)
+        repair.give_way_by_key(ids)
+    for memory_id, step in repairs.items():
+        steps.setdefault(memory_id, step).kept = step.kept
+    return list(repairs.values())
 
 
-def _give_way(writer: Writer, ids: Sequence[int]) -> Iterator[Result]:
-    """A key has one current holder, and it may have got a new one since. Yields those that became history."""
-    for memory in memories.get_many(writer.tx, ids).values():
-        if not (_holds_key(memory) and writer.principal.can(memory.namespace, Level.WRITE)):
-            continue
-        holders = memories.holding_key(writer.tx, memory.namespace, str(memory.key))
-        if others := [holder for holder in holders if holder.id != memory.id]:
-            writer.supersede([memory], others[-1])
-            reason = f"#{others[-1].id} holds its key now, so it came back as history"
-            yield _view(writer.principal, memory) | {"reason": reason}
-
-
-def _relinks(tx: Tx, principal: Principal, request: UndoRequest, since: float) -> Iterator[tuple[int, int, str, bool]]:
-    """Each link that differs from before the first chosen change to it, and whether it was there then."""
-    before: dict[tuple[int, int, str], bool] = {}
-    for entry in audit.newest(tx, principal.tenant.id, since=since, actor=request.agent):
-        if entry.action in ("memory.link", "memory.unlink") and request.batch in (None, entry.detail.get("batch")):
-            before[int(entry.target), entry.detail["to"], entry.detail["relation"]] = entry.action == "memory.unlink"
-    for (source_id, target_id, relation), present in before.items():
-        if links.exists(tx, source_id, target_id, relation) != present and _linkable(
-            tx, principal, source_id, target_id
-        ):
-            yield source_id, target_id, relation, present
-
-
-def _linkable(tx: Tx, principal: Principal, source_id: int, target_id: int) -> tuple[Memory, Memory] | None:
-    source, target = memories.get(tx, source_id), memories.get(tx, target_id)
-    if (
-        source
-        and target
-        and principal.can(source.namespace, Level.WRITE)
-        and principal.can(target.namespace, Level.READ)
-    ):
-        return source, target
-    return None
-
-
-def _view(principal: Principal, memory: Memory) -> Result:
-    title = None if principal.access.operator else views.title_of(memory)
-    return {"id": memory.id, "title": title, "namespace": memory.namespace}
-
-
-def _effect(step: _Step) -> Result:
-    if step.fields.get("state") == "forgotten":
-        return {"effect": "forget"}
-    return {"effect": f"put back {', '.join(name for name in step.fields if name != 'valid_until')}"}
+def _entry(tx: Tx, principal: Principal, step: Step) -> UndoEntry:
+    """The title is that of the revision that the plan was made from."""
+    node, title = step.node, None
+    if not principal.access.operator:
+        memory = memories.earlier_revision(tx, node.id, node.revision) or memories.get(tx, node.id)
+        title = views.title_of(memory) if memory and memory.revision == node.revision else ""
+    return UndoEntry(id=node.id, title=title, namespace=node.namespace)

@@ -1,6 +1,7 @@
 """Editing, moving and pinning a memory, and bringing it or one of its revisions back."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 from memhold.auth.access import Level
@@ -12,7 +13,14 @@ from memhold.memory.core.visibility import find, find_revision
 from memhold.memory.core.writer import Writer, writing
 from memhold.memory.editing.proposing import propose
 from memhold.memory.editing.save import add_conflicts
-from memhold.memory.editing.supersession import common_namespace, inherited, overtaken, require_current
+from memhold.memory.editing.supersession import (
+    common_namespace,
+    inherited,
+    none_current,
+    overtaken,
+    require_current,
+    two_current,
+)
 from memhold.schemas.editing import PinReply, PinRequest, UpdateReply, UpdateRequest
 from memhold.schemas.fields import Are, fields_that
 from memhold.storage.records import Memory
@@ -85,14 +93,20 @@ def apply(
     defaults = {"key": None, "pinned": False, "content_type": "note"}
     taken = {name: value for name, value in inherited(targets).items() if getattr(memory, name) == defaults[name]}
     changed = writer.change(memory, "move" if moving else action, **(taken | fields))
-    overlapping = [other for other in overtaken(tx, targets, changed.occurred_at) if other.id != memory.id]
-    writer.supersede([*targets, *overlapping], changed)
+    overlapping = [other for other in overtaken(tx, targets, changed.occurred_at) if other != memory.id]
+    writer.supersede(chain(targets, memories.each(tx, overlapping)), changed)
+    warnings = []
+    if current and (memory.superseded_by is not None or memory.state != "live"):
+        warnings = two_current(tx, principal, changed)
+    elif moving and principal.access.is_private(namespace) and not principal.access.is_private(memory.namespace):
+        warnings = none_current(tx, principal, memory)
     return UpdateReply(
         id=changed.id,
         revision=changed.revision,
         namespace=changed.namespace,
         status="unchanged" if changed is memory and not targets else "updated",
         superseded=[target.id for target in targets],
+        warnings=warnings,
     )
 
 

@@ -1,6 +1,7 @@
 """Proposals: listing, approving, rejecting and withdrawing them, and offering a private memory for sharing."""
 
 from dataclasses import replace
+from itertools import islice
 
 from memhold.auth.access import Level
 from memhold.auth.principals import Principal
@@ -40,12 +41,12 @@ def waiting(services: Services, principal: Principal, request: WaitingRequest) -
     """Those that the caller may review, and its own. Oldest first."""
     above = request.after_id or 0
     with services.vault(principal).read() as tx:
-        asked = [name for name in proposals.namespaces(tx) if matches(request.namespace or "*", name)]
-        reviewed = [name for name in asked if principal.can(name, Level.ADMIN)]
-        found = {p.id: p for p in proposals.by_author(tx, principal.author) if p.namespace in asked and p.id > above}
-        found |= {p.id: p for p in proposals.waiting(tx, reviewed, request.limit + 1, above)}
-        shown = [found[number] for number in sorted(found) if _sees(principal, found[number])]
-        page = [_view(tx, principal, p, services.clock(), PREVIEW_LENGTH) for p in shown[: request.limit]]
+        pattern = request.namespace or "*"
+        asked = (p for p in proposals.waiting(tx) if p.id > above and matches(pattern, p.namespace))
+        shown = list(islice((p.id for p in asked if _sees(principal, p)), request.limit + 1))
+        # One at a time, since each may hold a whole memory's text.
+        found = (_find(tx, principal, proposal_id) for proposal_id in shown[: request.limit])
+        page = [_view(tx, principal, proposal, services.clock(), PREVIEW_LENGTH) for proposal in found]
     return ProposalList(proposals=page, next_after_id=page[-1].id if len(shown) > len(page) else None)
 
 
@@ -73,7 +74,8 @@ def approve(services: Services, principal: Principal, request: Approval) -> Appr
         if proposal.action in _CREATING:
             fields.setdefault("occurred_at", proposal.created_at)
             outcome = save.store(on_behalf, fields, proposal.namespace, supersedes, memory_id=proposal.id)
-        elif target := targets.get(proposal.target_id or 0):
+        elif proposal.target_id in targets:
+            target = find(writer.tx, principal, proposal.target_id, forgotten_too=True)
             outcome = update.apply(on_behalf, target, proposal.action, fields, supersedes)
         else:
             raise Conflict(f"{stale} The proposal can only be rejected.")
@@ -107,7 +109,7 @@ def offer(services: Services, principal: Principal, request: Offer) -> OfferRepl
     return OfferReply(id=proposal_id, status="proposed", namespace=request.namespace)
 
 
-def _made(principal: Principal, proposal: Proposal) -> bool:
+def _made(principal: Principal, proposal: Proposal | proposals.Waiting) -> bool:
     return (proposal.author.agent_id, proposal.author.user_id) == (principal.author.agent_id, principal.author.user_id)
 
 
@@ -117,7 +119,7 @@ def _independent(principal: Principal, proposal: Proposal) -> bool:
     return not _made(principal, proposal) and (principal.access.manages or not same_user)
 
 
-def _sees(principal: Principal, proposal: Proposal) -> bool:
+def _sees(principal: Principal, proposal: Proposal | proposals.Waiting) -> bool:
     return principal.can(proposal.namespace, Level.READ if _made(principal, proposal) else Level.ADMIN)
 
 
@@ -129,11 +131,11 @@ def _find(tx: Tx, principal: Principal, proposal_id: int) -> Proposal:
 
 
 def _targets(tx: Tx, proposal: Proposal) -> tuple[dict[int, Memory], str | None]:
-    """What it would change or retire, as far as that is still in its namespace; and how that has changed since."""
+    """Previews of what it would change or retire in its namespace, and a message if any of that has changed since."""
     # An offer's target is the private original, which is no business of the reviewer's.
     edited = [proposal.target_id] if proposal.target_id and proposal.action != "offer" else []
     named = [*edited, *proposal.fields.get("supersedes", ())]
-    found = {m.id: m for m in memories.get_many(tx, named).values() if m.namespace == proposal.namespace}
+    found = {m.id: m for m in memories.previews(tx, named).values() if m.namespace == proposal.namespace}
     if key := proposal.fields.get("key"):
         found |= {m.id: m for m in memories.holding_key(tx, proposal.namespace, key)}
     for memory_id in dict.fromkeys([*named, *found]):

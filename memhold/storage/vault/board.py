@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import astuple, dataclass
 from typing import Literal
 
-from memhold.storage.interface import Tx, placeholders
+from memhold.storage.interface import Row, Tx, placeholders
 from memhold.storage.records import Author
 
 Kind = Literal["path", "task", "notice"]
@@ -39,7 +39,15 @@ def current(tx: Tx, among: Collection[str], now: float) -> list[Entry]:
         *among,
         now,
     )
-    return [Entry(*row[:8], author=Author(*row[8:])) for row in rows]  # type: ignore[misc]
+    return list(map(_entry, rows))
+
+
+def by_author(tx: Tx, name: str, now: float) -> list[Entry]:
+    return list(map(_entry, tx.rows(f"SELECT {_COLUMNS} FROM board WHERE author = ? AND expires_at > ?", name, now)))
+
+
+def _entry(row: Row) -> Entry:
+    return Entry(*row[:8], author=Author(*row[8:]))  # type: ignore[misc]
 
 
 def put(tx: Tx, entry: Entry) -> None:

@@ -17,6 +17,10 @@ def put(tx: Tx, memory_id: int, agent_id: str, verdict: str, revision: int) -> N
     tx.upsert("feedback", {"memory_id": memory_id, "voice": agent_id}, {"verdict": verdict, "revision": revision})
 
 
+def exists(tx: Tx, memory_id: int, agent_id: str) -> bool:
+    return tx.row("SELECT 1 FROM feedback WHERE memory_id = ? AND voice = ?", memory_id, agent_id) is not None
+
+
 def withdraw(tx: Tx, memory_id: int, agent_id: str) -> None:
     tx.execute("DELETE FROM feedback WHERE memory_id = ? AND voice = ?", memory_id, agent_id)
 

@@ -105,6 +105,11 @@ def get_many(tx: Tx, ids: Collection[int]) -> dict[int, Memory]:
     return {row[0]: from_row(row) for row in rows}
 
 
+def each(tx: Tx, ids: Iterable[int]) -> Iterator[Memory]:
+    """In the order given, and read one at a time."""
+    return filter(None, (get(tx, memory_id) for memory_id in ids))
+
+
 def previews(tx: Tx, ids: Collection[int]) -> dict[int, Memory]:
     """As `get_many`, with only the start of a long content. They are for showing: never revise one."""
     rows = tx.rows(f"SELECT {PREVIEW_COLUMNS} FROM memories WHERE id IN ({placeholders(ids)}) ORDER BY id", *ids)
@@ -125,11 +130,6 @@ def live_repeat(tx: Tx, namespace: str, fields: Mapping[str, Any], now: float) -
 def holding_key(tx: Tx, namespace: str, key: str) -> list[Memory]:
     sql = f"SELECT {COLUMNS} FROM memories WHERE key = ? AND state = 'live' AND superseded_by IS NULL ORDER BY id"
     return [memory for memory in map(from_row, tx.rows(sql, key)) if memory.namespace == namespace]
-
-
-def superseded_by(tx: Tx, memory_id: int) -> list[Memory]:
-    rows = tx.rows(f"SELECT {COLUMNS} FROM memories WHERE superseded_by = ? ORDER BY id", memory_id)
-    return [from_row(row) for row in rows]
 
 
 def earlier_revisions(tx: Tx, memory_id: int, *, below: int, limit: int) -> list[Memory]:
@@ -169,10 +169,10 @@ def _next_content(tx: Tx, revision: Memory) -> Row:
     return found or tx.rows("SELECT revision, content FROM memories WHERE id = ?", revision.id)[0]
 
 
-def earlier_namespaces(tx: Tx, memory_id: int) -> list[tuple[str, Author]]:
-    """Each earlier revision's namespace and editor, oldest first."""
-    sql = "SELECT namespace, editor, editor_agent_id, editor_user_id FROM revisions WHERE id = ? ORDER BY revision"
-    return [(row[0], Author(*row[1:])) for row in tx.rows(sql, memory_id)]
+def earlier_places(tx: Tx, memory_id: int) -> list[tuple[int, str, Author]]:
+    """Each earlier revision's number, namespace and editor, oldest first."""
+    sql = "SELECT revision, namespace, editor, editor_agent_id, editor_user_id FROM revisions WHERE id = ? ORDER BY 1"
+    return [(row[0], row[1], Author(*row[2:])) for row in tx.rows(sql, memory_id)]
 
 
 def times_undone(tx: Tx, memory: Memory) -> int:
@@ -187,12 +187,18 @@ def changed_by(tx: Tx, *, editor: str | None, batch: str | None, since: float) -
     return sorted(set(tx.column(" UNION ALL ".join(halves), value, since, value, since)))
 
 
-def in_namespace(tx: Tx, namespace: str, limit: int, above: int = 0) -> list[Memory]:
-    """In any state, by id."""
-    sql = "SELECT id FROM memories WHERE namespace = ? AND id > ? ORDER BY id LIMIT ?"
-    ids = tx.column(sql, namespace, above, limit)
-    found = get_many(tx, ids)
-    return [found[memory_id] for memory_id in ids]
+def ids_in(tx: Tx, namespace: str) -> list[int]:
+    """In any state."""
+    return sorted(tx.column("SELECT id FROM memories WHERE namespace = ?", namespace))
+
+
+def sizes(tx: Tx, ids: Sequence[int]) -> list[tuple[int, int]]:
+    """Each id with the bytes of its memory and that one's history."""
+    earlier = f"SELECT coalesce(sum({size_sql('r')}), 0) FROM revisions r WHERE r.id = m.id"
+    found = dict(
+        tx.rows(f"SELECT id, {size_sql('m')} + ({earlier}) FROM memories m WHERE id IN ({placeholders(ids)})", *ids)
+    )
+    return [(memory_id, int(found.get(memory_id, 0))) for memory_id in ids]
 
 
 def insert(tx: Tx, memory: Memory) -> Memory:
@@ -267,7 +273,7 @@ def set_valid_until(tx: Tx, memory_id: int, moment: float) -> None:
 
 
 def set_successor(tx: Tx, memory_id: int, successor_id: int) -> None:
-    """For a memory that an import brought in superseded, before its successor had an id. It makes no revision."""
+    """For a memory that is superseded already, whose successor was erased or had no id yet. It makes no revision."""
     tx.update("memories", {"id": memory_id}, {"superseded_by": successor_id, "seq": counters.advance(tx, "seq")})
 
 

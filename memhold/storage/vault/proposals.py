@@ -1,5 +1,7 @@
+"""Changes that wait for review."""
+
 import json
-from collections.abc import Sequence
+from typing import NamedTuple
 
 from memhold.storage.interface import Row, Tx, placeholders
 from memhold.storage.records import Author, Proposal
@@ -7,6 +9,16 @@ from memhold.storage.records import Author, Proposal
 _COLUMNS = (
     "id, namespace, action, target_id, target_revision, created_at, author, author_agent_id, author_user_id, fields"
 )
+_AUTHOR = "coalesce(author_agent_id, author_user_id)"
+
+
+class Waiting(NamedTuple):
+    """A proposal without its text."""
+
+    id: int
+    namespace: str
+    created_at: float
+    author: Author
 
 
 def _proposal(row: Row) -> Proposal:
@@ -32,16 +44,15 @@ def namespaces(tx: Tx) -> list[str]:
     return tx.column("SELECT DISTINCT namespace FROM proposals ORDER BY 1")
 
 
-def waiting(tx: Tx, among: Sequence[str], limit: int, above: int = 0) -> list[Proposal]:
-    """Oldest first."""
-    sql = f"SELECT {_COLUMNS} FROM proposals WHERE namespace IN ({placeholders(among)}) AND id > ? ORDER BY id LIMIT ?"
-    return [_proposal(row) for row in tx.rows(sql, *among, above, limit)]
+def waiting(tx: Tx, author: Author | None = None) -> list[Waiting]:
+    """Everyone's, or one author's. Oldest first."""
+    sql = "SELECT id, namespace, created_at, author, author_agent_id, author_user_id FROM proposals"
+    if author:
+        rows = tx.rows(f"{sql} WHERE {_AUTHOR} = ? ORDER BY id", author.agent_id or author.user_id)
+    else:
+        rows = tx.rows(f"{sql} ORDER BY id")
+    return [Waiting(row[0], row[1], row[2], Author(*row[3:])) for row in rows]
 
 
-def by_author(tx: Tx, author: Author) -> list[Proposal]:
-    sql = f"SELECT {_COLUMNS} FROM proposals WHERE coalesce(author_agent_id, author_user_id) = ? ORDER BY id"
-    return [_proposal(row) for row in tx.rows(sql, author.agent_id or author.user_id)]
-
-
-def delete(tx: Tx, proposal_id: int) -> None:
-    tx.execute("DELETE FROM proposals WHERE id = ?", proposal_id)
+def delete(tx: Tx, proposal_id: int) -> bool:
+    return tx.execute("DELETE FROM proposals WHERE id = ?", proposal_id) > 0

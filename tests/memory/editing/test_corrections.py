@@ -2,6 +2,8 @@ from itertools import permutations
 
 import pytest
 
+from memhold.memory.reading.get import HISTORY_LENGTH
+
 VALUES = [("2025-01-01", "Leeds"), ("2025-03-01", "York"), ("2025-05-01", "Leeds")]
 TRUE_ON = {
     "2024-12-31": [],
@@ -146,10 +148,12 @@ def test_superseding_across_namespaces_is_refused_with_a_call_that_works(ada):
     assert ada.ok("memory_update", id=york, supersedes=[leeds], namespace="shared")["superseded"] == [leeds]
 
 
-def test_a_history_reaches_past_any_number_of_hidden_revisions(ada, ben, monkeypatch):
-    monkeypatch.setattr("memhold.memory.reading.get.HISTORY_LENGTH", 3)
+def test_a_history_reaches_past_any_number_of_hidden_revisions(ada, ben):
     note = ada.save("first", namespace="shared")
-    for number in range(4):
+    for number in range(HISTORY_LENGTH):
         ada.ok("memory_update", id=note, content=f"draft {number}", namespace="users/ada")
     ada.ok("memory_update", id=note, namespace="shared")
-    assert [entry["revision"] for entry in ben.ok("memory_get", id=note, history=True)["history"]] == [6, 1]
+    assert [entry["revision"] for entry in ben.ok("memory_get", id=note, history=True)["history"]] == [
+        HISTORY_LENGTH + 2,
+        1,
+    ]

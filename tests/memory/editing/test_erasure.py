@@ -4,7 +4,7 @@ import pytest
 
 from memhold.client.http import Refused
 from memhold.errors import Unavailable
-from memhold.memory.editing import bulk_erase
+from memhold.memory.core.writer import PART_BYTES
 
 
 @pytest.mark.sqlite
@@ -66,9 +66,8 @@ def test_an_admin_erases_a_leavers_private_memories_unread(team, ada, ben, cli):
     assert ben.timeline() == [bens, shared]
 
 
-def test_a_refused_clearing_erases_nothing(team, ada, ben, monkeypatch):
-    monkeypatch.setattr(bulk_erase, "_PER_TRANSACTION", 1)
-    own, theirs = ben.save("Ben's own"), ada.save("Ada's finding", namespace="shared")
+def test_a_refused_clearing_erases_nothing(team, ada, ben):
+    own, theirs = ben.save("-" * PART_BYTES), ada.save("Ada's finding", namespace="shared")
     ben.ok("memory_update", id=theirs, namespace="users/ben")
     with pytest.raises(Refused, match="`admin`"):
         ben.api("POST", "/erase", {"namespace": "users/ben"})
@@ -89,3 +88,19 @@ def test_a_deletion_whose_traces_cannot_be_cleared_says_both(server, team, ada, 
     ):
         assert not reply.error and "traces" in reply.text and "Nothing was changed" not in reply.text
     assert ada.timeline() == [] and bot.ok("memory_review")["proposals"] == []
+
+
+def test_erasing_a_leaver_puts_back_what_they_took_from_the_team(team, ada, ben):
+    admin = team.admin()
+    taken, own = ada.save("ours", namespace="shared", key="k"), ben.save("withdrawn", namespace="shared")
+    for number in (taken, own):
+        ben.ok("memory_update", id=number, namespace="users/ben")
+    ben.ok("memory_update", id=taken, content="zqprivate")
+    admin.api("DELETE", "/users/ben")
+    reply = admin.api("POST", "/erase", {"leaver": "ben"})
+    assert (reply["erased"], reply["returned"]) == (1, 1)
+    assert ada.search("ours") == ada.timeline() == [taken]
+    assert ada.ok("memory_get", id=taken, revision=1)["content"] == "ours"
+    with team.server.runtime.services.store.vault(team.id).read() as tx:
+        assert tx.rows("SELECT namespace, content FROM revisions") == [("shared", "ours")]
+        assert tx.rows("SELECT name, bytes FROM namespaces") == [("shared", 8)]

@@ -147,3 +147,52 @@ def test_an_agent_that_filled_the_quota_can_be_undone(team, ada, ben):
     assert "quota" in ben.refused("memory_update", id=note, content="more")
     undo(ada, agent="ben-code", since="1h", apply=True)
     assert ada.ok("memory_get", id=note)["content"] == "the truth"
+
+
+def test_an_admin_sees_and_undoes_a_move_out_of_sight_and_learns_nothing_private(team, ada, ben):
+    admin, taken = team.admin(), ada.save("ours", namespace="shared")
+    ben.ok("memory_update", id=taken, namespace="users/ben", title="zqtitle")
+    ben.ok("memory_update", id=taken, content="zqtext", metadata={"zq": 1})
+    moved = admin.api("GET", "/audit", {"target": taken})["entries"][0]
+    assert (moved["action"], moved["actor"], moved["namespace"]) == ("memory.move", "ben-code", "shared")
+    assert undo(ada, agent="ben-code", since="1h")["memories"] == 0
+    undone = undo(admin, agent="ben-code", since="1h", apply=True)
+    assert undone["changes"] == [{"id": taken, "title": "ours", "namespace": "shared", "effect": "put back namespace"}]
+    memory, log = admin.ok("memory_get", id=taken, history=True), admin.api("GET", "/audit", {"target": taken})
+    assert (memory["content"], memory["namespace"]) == ("ours", "shared")
+    assert "zq" not in f"{memory}{log}" and "content" not in str(log) and "users/ben" not in str(log)
+
+
+def test_an_undo_applies_the_window_that_it_previewed(own_server):
+    team = own_server.team()
+    admin, bot = team.admin(), team.agent("bot")
+    bot.save("junk", namespace="shared")
+    own_server.clock.advance(3500)
+    preview = undo(admin, agent="bot", since="1h")
+    own_server.clock.advance(200)
+    later = bot.save("not previewed", namespace="shared")
+    done = undo(admin, agent="bot", since=preview["since"], until=preview["until"], apply=True)
+    assert done["changes"] == preview["changes"] and admin.timeline() == [later]
+
+
+def test_an_undo_withdraws_all_that_the_agent_said(team, ada, ben, cli):
+    admin, note = team.admin(), ada.save("the truth", namespace="shared")
+    team.grant("user:ben", "projects/strict", "propose")
+    ben.save("waiting", namespace="projects/strict")
+    for agent in (ada, ben):
+        agent.ok("memory_feedback", id=note, verdict="wrong")
+        agent.ok("team_board", action="notice", namespace="shared", text=f"from {agent.name}")
+    ben.ok("team_board", action="claim", namespace="shared", paths=["src"])
+    assert not any(undo(ada, agent="ben-code", since="1h")["withdrawn"].values())
+    text = cli.text(admin, "undo", "--agent", "ben-code", "--since", "1h", "--yes")
+    assert "notices: 1, claims: 1, feedback: 1, proposals: 1" in text
+    board = admin.call("team_board").text
+    assert "from ada-code" in board and "ben-code" not in board
+    assert admin.ok("memory_get", id=note)["feedback"]["wrong"] == 1 and not admin.ok("memory_review")["proposals"]
+
+
+def test_an_unknown_agent_is_refused_by_name_but_a_removed_one_is_not(team, ben, cli):
+    admin = team.admin()
+    assert "'ben-cod'" in cli.fails(admin, "undo", "--agent", "ben-cod", "--since", "1h")
+    admin.api("DELETE", "/agents/ben-code")
+    assert undo(admin, agent="ben-code", since="1h")["memories"] == 0

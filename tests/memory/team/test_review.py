@@ -87,10 +87,9 @@ def test_an_offer_shares_a_copy_without_its_history(admin, ada, ben):
     assert (copy["content"], len(copy["history"]), ben.timeline()) == ("polished idea", 1, [offer])
 
 
-def test_the_backlog_is_bounded(intern, admin, monkeypatch):
-    monkeypatch.setattr(proposing, "MOST_WAITING", 3)
-    for n in range(3):
+def test_the_backlog_is_bounded(intern, admin):
+    for n in range(proposing.MOST_WAITING):
         intern.save(f"idea {n}", namespace="shared")
-    assert "3" in intern.refused("memory_save", content="one more", namespace="shared")
+    assert "100" in intern.refused("memory_save", content="one more", namespace="shared")
     admin.ok("memory_review", action="reject", id=1)
     assert intern.save("one more", namespace="shared")

@@ -91,8 +91,7 @@ def test_export_then_import_loses_nothing(server, first_saves, later):
         assert cli.json(holder, "import", "-", stdin=exported)["imported"] == 0
 
 
-def test_an_export_holds_what_the_caller_may_read_and_nothing_forgotten(cli, ada, ben, tmp_path, monkeypatch):
-    monkeypatch.setattr(exporting, "PAGE_MEMORIES", 1)
+def test_an_export_holds_what_the_caller_may_read_and_nothing_forgotten(cli, ada, ben, tmp_path):
     moved = ada.save("A private draft")
     ada.ok("memory_update", id=moved, content="The public text", namespace="shared")
     ada.ok("memory_link", source_id=moved, target_id=ada.save("A private note"))
@@ -225,9 +224,11 @@ def test_a_memory_whose_successor_is_not_exported_stays_superseded_until_brought
     assert twin.search("Redis") == [1]
 
 
-def test_a_page_counts_the_earlier_revisions_of_a_memory_that_is_now_short(ada, monkeypatch):
-    monkeypatch.setattr(exporting, "PAGE_BYTES", 1000)
-    for number in range(3):
-        ada.ok("memory_update", id=ada.save(f"{number} " * 1000), content=f"short {number}")
+def test_a_page_counts_the_earlier_revisions_of_a_memory_that_is_now_short(ada):
+    note = ada.save("-" * 250_000)
+    for number in range(exporting.PAGE_BYTES // 250_000):
+        ada.ok("memory_pin", id=note, pinned=number % 2 == 0)
+    ada.ok("memory_update", id=note, content="short")
+    ada.save("the next one")
     page = ada.api("POST", "/export/page", {})
-    assert (len(page["memories"]), page["next"]) == (1, 1)
+    assert (len(page["memories"]), page["next"]) == (1, note)

@@ -6,7 +6,7 @@ from memhold.errors import Conflict, Forbidden, Invalid
 from memhold.memory.core.services import Services
 from memhold.memory.core.visibility import acting_in, find_many
 from memhold.memory.core.writer import Writer, writing
-from memhold.memory.editing.supersession import successors
+from memhold.memory.editing.supersession import leads_to
 from memhold.memory.transfer.importing import runs
 from memhold.memory.transfer.importing.items import UNKNOWN_SUCCESSOR
 from memhold.schemas.importing import Failure, LinksReply, LinksRequest, NewLink
@@ -48,7 +48,7 @@ def _supersede(writer: Writer, newer: Memory, older: Memory) -> bool:
     # If neither is new, this is a second run, which must not overrule someone who has brought the older one back.
     if not any(arrived_now) or older.superseded_by not in (None, UNKNOWN_SUCCESSOR):
         return False
-    if older.id in {later.id for later in successors(writer.tx, writer.principal, newer)}:
+    if leads_to(writer.tx, newer, older.id):
         raise Conflict("These two memories would supersede each other.")
     if older.superseded_by == UNKNOWN_SUCCESSOR:
         writer.name_successor(older, newer)
