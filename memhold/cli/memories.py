@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 import click
 
+from memhold.cli.detail_options import files_option, metadata_option
 from memhold.cli.session import Function, Reply
 
 
@@ -17,6 +18,14 @@ def _options(*options: Callable[[Function], Function]) -> Callable[[Function], F
     return add
 
 
+def _split(context: click.Context, parameter: click.Parameter, values: Sequence[str]) -> list[str] | None:
+    return [item for value in values for item in value.split(",")] or None
+
+
+def _joined(context: click.Context, parameter: click.Parameter, values: Sequence[str]) -> str | None:
+    return ",".join(values) or None
+
+
 _WIDTH = 100
 _TYPES = "decision, preference, antipattern, observation, research, project, handoff or note"
 _TAGS = click.option(
@@ -25,7 +34,7 @@ _TAGS = click.option(
     "tags",
     multiple=True,
     metavar="A,B",
-    callback=lambda context, parameter, values: [tag for value in values for tag in value.split(",")] or None,
+    callback=_split,
     help="Tags; may be repeated.",
 )
 _TYPE = click.option("--type", "--content-type", "content_type", metavar="TYPE", help=f"One of {_TYPES}.")
@@ -43,9 +52,18 @@ field_options = _options(
 )
 
 filter_options = _options(
-    click.option("-n", "--namespace", help="A name or a pattern. Default: all that you may read."),
+    click.option(
+        "-n",
+        "--namespace",
+        multiple=True,
+        callback=_joined,
+        help="A name or a pattern; may be repeated. Default: all that you may read.",
+    ),
     _TYPE,
     _TAGS,
+    click.option("--any-tags", multiple=True, metavar="A,B", callback=_split, help="At least one of these tags."),
+    metadata_option,
+    files_option,
     click.option("--after", metavar="TIME", help="ISO 8601, yesterday, or a time ago (7d)."),
     click.option("--before", metavar="TIME", help="As --after."),
     click.option("--as-of", metavar="TIME", help="What was true then."),
@@ -54,12 +72,18 @@ filter_options = _options(
 )
 
 
+origin_options = _options(
+    click.option("--author", help="Only this agent's."),
+    click.option("--session", "session_label", metavar="LABEL", help="Only this conversation's or task's."),
+)
+
+
 def byline(memory: Reply) -> str:
     marks = [memory["content_type"], memory["namespace"], memory["author"], memory["occurred_at"][:10]]
     marks += [memory["state"]] if memory.get("state", "live") != "live" else []
     marks += ["pinned"] if memory.get("pinned") else []
     marks += [f"conflicts with {', '.join(map(str, memory['conflicts']))}"] if memory.get("conflicts") else []
-    marks += filter(None, [memory.get("path"), *memory.get("files", ())])
+    marks += filter(None, [memory.get("path"), memory.get("url"), *memory.get("files", ())])
     marks += [f"{key}={value}" for key, value in memory.get("metadata", {}).items()]
     marks += [f"may be stale: {memory['stale']}"] if memory.get("stale") else []
     return " · ".join([*marks, *(f"#{tag}" for tag in memory.get("tags", ()))])

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from memhold.cli.memories import filter_options, listed
+from memhold.cli.memories import filter_options, listed, origin_options
 from memhold.cli.session import Reply, Session, remote, text_argument
 
 
@@ -35,14 +35,15 @@ def _render(found: Reply) -> str:
 @click.command("search")
 @click.argument("query", nargs=-1, required=True)
 @filter_options
+@origin_options
 @click.option("--entity", metavar="NAME", help="Only memories that name this person, service, file or ticket.")
 @click.option("--favour", metavar="NAMESPACE", help="Its memories win close calls. Default: this checkout's project.")
 @click.option("--limit", type=int, help="Default: 10, and at most 100.")
 @click.option("--token-budget", type=int, help="Keep the reply within about this many tokens.")
 @click.option("--explain", is_flag=True, help="Show what each score is made of.")
 @remote
-def command(session: Session, query: tuple[str, ...], **arguments: Any) -> None:
+def command(session: Session, query: tuple[str, ...], session_label: str | None, **arguments: Any) -> None:
     """Find memories by meaning and keywords. QUERY is plain text, or - for standard input."""
     if not arguments["favour"] and (project := session.project()):
         arguments["favour"] = project.namespace
-    session.tool("memory_search", _render, query=text_argument(" ".join(query)), **arguments)
+    session.tool("memory_search", _render, query=text_argument(" ".join(query)), session=session_label, **arguments)

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from memhold.cli.memories import filter_options, listed
+from memhold.cli.memories import filter_options, listed, origin_options
 from memhold.cli.session import Reply, Session, remote
 
 
@@ -13,8 +13,7 @@ def _render(page: Reply) -> str:
 
 @click.command("timeline")
 @filter_options
-@click.option("--author", help="Only this agent's.")
-@click.option("--session", "session_label", metavar="LABEL", help="Only this conversation's or task's.")
+@origin_options
 @click.option("--state", type=click.Choice(["live", "forgotten", "archived"]), help="Default: live.")
 @click.option("--limit", type=int, help="Default: 20, and at most 100.")
 @click.option("--cursor", help="From the page before.")

@@ -12,8 +12,6 @@ from memhold.engine.index.postings import Postings
 from memhold.engine.index.vault_index import Mask, Rows, VaultIndex, among
 from memhold.engine.models.runner import Floats, unit
 from memhold.storage.interface import Tx
-from memhold.storage.records import Selection
-from memhold.storage.vault import search
 
 _KEPT_PER_VAULT = 8
 _CENTRE_SAMPLE = 1024
@@ -92,22 +90,3 @@ class ReadableIndex:
             owners = self.index.memory_id[rows]
             holders = 1 + int(np.count_nonzero(owners[1:] != owners[:-1]))
         return Term(rows, counts, self.idf(holders))
-
-    def selected(self, tx: Tx, selection: Selection) -> Mask:
-        """The rows of the memories that `listing.condition` would select. The caller owns the array."""
-        index = self.index
-        mask = self.mask.copy()
-        if selection.tags or selection.author or selection.session or selection.pinned is not None:
-            return mask & among(index.memory_id, search.selected_ids(tx, selection))
-        if selection.content_types:
-            mask &= among(index.content_type, [index.names.get(name, -1) for name in selection.content_types])
-        if selection.after is not None:
-            mask &= index.occurred_at >= selection.after
-        if selection.before is not None:
-            mask &= index.occurred_at < selection.before
-        if selection.as_of is not None:
-            mask &= index.occurred_at <= selection.as_of
-        if not selection.include_superseded:
-            mask &= index.valid_until == np.inf if selection.as_of is None else index.valid_until > selection.as_of
-            mask &= index.expires_at > (selection.now if selection.as_of is None else selection.as_of)
-        return mask

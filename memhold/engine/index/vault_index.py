@@ -23,7 +23,7 @@ _GONE_ROWS = 64
 _ENTRY_BYTES = 400
 _COLUMNS: dict[str, Any] = {
     **dict.fromkeys(("id", "memory_id"), np.int64),
-    **dict.fromkeys(("start", "stop", "namespace", "content_type", "session", "previous", "next"), np.int32),
+    **dict.fromkeys(("start", "stop", "namespace", "content_type", "author", "session", "previous", "next"), np.int32),
     **dict.fromkeys(("occurred_at", "expires_at", "valid_until"), np.float64),
     **dict.fromkeys(("present", "live", "embedded"), np.bool_),
     "length": np.float32,
@@ -45,6 +45,7 @@ class VaultIndex:
     stop: NDArray[np.int32]
     namespace: NDArray[np.int32]
     content_type: NDArray[np.int32]
+    author: NDArray[np.int32]
     session: NDArray[np.int32]
     previous: NDArray[np.int32]
     next: NDArray[np.int32]
@@ -166,9 +167,12 @@ class VaultIndex:
             setattr(self, name, buffer[:size])
 
     def _set_standing(self, rows: Rows, standings: Sequence[Row]) -> None:
-        namespaces, sessions, types, states, occurred, expires, successors, until = zip(*standings, strict=True)
+        namespaces, sessions, types, authors, states, occurred, expires, successors, until = zip(
+            *standings, strict=True
+        )
         self.namespace[rows] = [self.names.setdefault(name, len(self.names)) for name in namespaces]
         self.content_type[rows] = [self.names.setdefault(name, len(self.names)) for name in types]
+        self.author[rows] = [self.names.setdefault(name, len(self.names)) for name in authors]
         self.session[rows] = [
             self.sessions.setdefault(key, len(self.sessions) + 1) if key[1] else 0
             for key in zip(namespaces, sessions, strict=True)

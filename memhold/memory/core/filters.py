@@ -2,9 +2,11 @@
 
 from memhold.auth.principals import Principal
 from memhold.errors import Invalid
+from memhold.memory.core import metadata_filter
 from memhold.memory.core.visibility import reachable
 from memhold.periods import Period, period
 from memhold.schemas.filters import Filters
+from memhold.storage.facets import AllOf, AnyOf, Condition, touching
 from memhold.storage.interface import Tx
 from memhold.storage.records import Selection
 
@@ -20,11 +22,14 @@ def selection_of(tx: Tx, principal: Principal, filters: Filters, now: float) -> 
     after, before, as_of = read("after", filters.after), read("before", filters.before), read("as_of", filters.as_of)
     if after and before and after.start > before.start:
         raise Invalid("`after` is later than `before`, so nothing could match. Swap them.")
+    patterns = [*filter(None, [filters.namespace]), *filters.namespaces] or ["*"]
     return Selection(
-        namespaces=reachable(tx, principal, filters.namespace),
+        namespaces=tuple(dict.fromkeys(name for pattern in patterns for name in reachable(tx, principal, pattern))),
         now=now,
         content_types=(filters.content_type,) if filters.content_type else (),
         tags=filters.tags,
+        any_tags=filters.any_tags,
+        facets=_facets(filters),
         author=filters.author,
         session=filters.session,
         after=after.start if after else None,
@@ -33,3 +38,10 @@ def selection_of(tx: Tx, principal: Principal, filters: Filters, now: float) -> 
         as_of=as_of.last if as_of else None,
         include_superseded=filters.include_superseded,
     )
+
+
+def _facets(filters: Filters) -> Condition | None:
+    conditions = [metadata_filter.condition_of(filters.metadata)] if filters.metadata else []
+    if filters.files:
+        conditions.append(AnyOf(tuple(map(touching, filters.files))))
+    return AllOf(tuple(conditions)) if conditions else None

@@ -9,6 +9,7 @@ from memhold.auth.principals import Principal
 from memhold.engine import analyzer
 from memhold.engine.excerpts.excerpt import SHORT, Passage, excerpt
 from memhold.engine.index.entity import Entity
+from memhold.engine.index.filtering import selected
 from memhold.engine.index.readable import ReadableIndex
 from memhold.engine.ranking import aliases, keywords, mentions
 from memhold.memory.core import views
@@ -63,7 +64,7 @@ def listing_of(services: Services, principal: Principal, request: EntityFilter) 
     found = [entity for entity in found if request.kind in (None, _kind(entity))]
     with services.search.reading(principal.tenant.id) as (tx, index):
         readable = ReadableIndex.of(index, selection.namespaces)
-        current, counts = readable.selected(tx, selection), []
+        current, counts = selected(tx, readable, selection), []
         for entity in found[:limit]:
             rows = aliases.passages_naming(tx, readable, entity)
             owners = np.sort(np.append(index.memory_id[rows[current[rows]]], [card.id for card in entity.cards]))
@@ -84,7 +85,7 @@ def page(services: Services, principal: Principal, request: EntityRequest) -> En
         entity = aliases.resolve(known, request.name)
         naming = aliases.passages_naming(tx, readable, entity)
         rows = np.flatnonzero(
-            aliases.mentioning(tx, readable, entity, naming) & readable.selected(tx, selection) & (index.start == 0)
+            aliases.mentioning(tx, readable, entity, naming) & selected(tx, readable, selection) & (index.start == 0)
         )
         newest = index.memory_id[rows[keywords.best(index.occurred_at[rows], _MEMORIES_READ)]].tolist()
         cards = {card.id for card in entity.cards}

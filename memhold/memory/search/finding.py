@@ -9,6 +9,7 @@ import numpy as np
 
 from memhold.auth.principals import Principal
 from memhold.engine.excerpts.excerpt import SHORT
+from memhold.engine.index.filtering import selected
 from memhold.engine.index.readable import ReadableIndex
 from memhold.engine.index.vault_index import Mask, among
 from memhold.engine.models.model import Model
@@ -80,7 +81,7 @@ def find(services: Services, principal: Principal, request: SearchRequest, weigh
     with engine.reading(tenant_id) as (tx, index):
         readable = ReadableIndex.of(index, selection.namespaces)
         known = aliases.known_in(tx, readable, now)
-        allowed = readable.selected(tx, selection)
+        allowed = selected(tx, readable, selection)
         if request.entity:
             allowed &= aliases.mentioning(tx, readable, aliases.resolve(known, request.entity))
         if query.terms:

@@ -17,7 +17,19 @@ _NAMESPACES_LISTED = 5
 # Beside the hits: the notice, the verdict and a line on how to get the rest.
 _REPLY_TOKENS = 60
 _SHORTEST_SNIPPET = 40
-_FILTERS = ("content_type", "tags", "author", "session", "after", "before", "as_of", "entity")
+_FILTERS = (
+    "content_type",
+    "tags",
+    "any_tags",
+    "metadata",
+    "files",
+    "author",
+    "session",
+    "after",
+    "before",
+    "as_of",
+    "entity",
+)
 
 
 def reply(found: Found, request: SearchRequest, time_zone: str) -> SearchReply:
@@ -60,7 +72,7 @@ def _hint(request: SearchRequest, selection: Selection, searched: int) -> str:
     where = ", ".join(names) or request.namespace or "the namespaces that you may read"
     filters = ", ".join(name for name in _FILTERS if getattr(request, name, None))
     covered = f"Searched {searched:,} {'memory' if searched == 1 else 'memories'} in {where}"
-    if filters or request.namespace:
+    if filters or request.namespace or request.namespaces:
         return f"{covered}, filtered by {filters or 'namespace'}. Try without the filters, or with other words."
     if not searched:
         return f"{covered}. Save one with memory_save; memory_status shows what you may read."

@@ -1,10 +1,11 @@
 """Lists and counts of the memories that a `Selection` covers."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from memhold.storage.interface import Tx, placeholders
 from memhold.storage.records import Memory, Selection
-from memhold.storage.vault import memories, namespaces
+from memhold.storage.vault import facets, memories, namespaces
 
 Position = tuple[float, int]
 
@@ -31,6 +32,12 @@ def condition(selection: Selection) -> tuple[str, list[Any]]:
         add(f"content_type IN ({placeholders(selection.content_types)})", *selection.content_types)
     for tag in selection.tags:
         add(_TAGGED, tag.casefold())
+    if selection.any_tags:
+        rows, keys = tagged(selection.any_tags)
+        add(f"id IN (SELECT memory_id FROM {rows})", *keys)
+    if selection.facets:
+        clause, values = facets.clause(selection.facets)
+        add(clause, *values)
     add("occurred_at >= ?", selection.after)
     add("occurred_at < ?", selection.before)
     add("occurred_at <= ?", selection.as_of)
@@ -44,6 +51,11 @@ def condition(selection: Selection) -> tuple[str, list[Any]]:
         add("(superseded_by IS NULL OR valid_until > ?)", selection.as_of)
         add("(expires_at IS NULL OR expires_at > ?)", selection.now if selection.as_of is None else selection.as_of)
     return " AND ".join(clauses), parameters
+
+
+def tagged(tags: Sequence[str]) -> tuple[str, list[str]]:
+    """The table and WHERE clause of the rows that give a memory one of these tags, and its parameters."""
+    return f"memory_tags WHERE tag IN ({placeholders(tags)})", [tag.casefold() for tag in tags]
 
 
 def newest(tx: Tx, selection: Selection, limit: int, below: Position | None = None) -> list[Memory]:

@@ -13,7 +13,8 @@ _BATCH = 1000
 # Two ranges, because `<>` cannot use the index.
 _STALE = "(p.model < ? OR p.model > ?)"
 _STANDING = (
-    "m.namespace, m.session, m.content_type, m.state, m.occurred_at, m.expires_at, m.superseded_by, m.valid_until"
+    "m.namespace, m.session, m.content_type, m.author, m.state, m.occurred_at, m.expires_at, m.superseded_by, "
+    "m.valid_until"
 )
 
 
@@ -145,11 +146,14 @@ def erased_since(tx: Tx, seq: int) -> list[int]:
     return tx.column("SELECT memory_id FROM erasures WHERE seq > ?", seq)
 
 
-def selected_ids(tx: Tx, selection: Selection) -> list[int]:
-    where, parameters = listing.condition(selection)
-    if selection.tags:
-        where = where.replace("namespace IN", "namespace || '' IN", 1)  # start from the tag, not from the namespace
-    return tx.column(f"SELECT id FROM memories WHERE {where}", *parameters)
+def pinned_ids(tx: Tx) -> list[int]:
+    return tx.column("SELECT id FROM memories WHERE pinned = 1")
+
+
+def memory_ids(tx: Tx, rows: str, parameters: Sequence[object]) -> str:
+    """The `memory_id` of each row of a table and WHERE clause, separated by commas. Text is the quickest to read."""
+    joined = "group_concat(memory_id)" if tx.dialect == "sqlite" else "string_agg(CAST(memory_id AS text), ',')"
+    return str(tx.value(f"SELECT {joined} FROM {rows}", *parameters) or "")
 
 
 def containing(tx: Tx, selection: Selection, text: str, limit: int) -> list[int]:

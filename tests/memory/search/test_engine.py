@@ -7,8 +7,6 @@ import weakref
 import numpy as np
 import pytest
 from fastembed import TextEmbedding
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from memhold.auth.principals import for_operator
 from memhold.engine.index import indexing
@@ -19,8 +17,7 @@ from memhold.engine.search_engine import SearchEngine
 from memhold.errors import Unavailable
 from memhold.memory.core.writer import writing
 from memhold.storage.accounts import tenants
-from memhold.storage.records import Selection
-from memhold.storage.vault import listing, memories, search
+from memhold.storage.vault import memories, search
 from tests.support.servers import MODEL_DIR, ThreadServer, wait_until
 
 DOWNLOAD = "models--Xenova--all-MiniLM-L6-v2"
@@ -245,44 +242,3 @@ def test_a_planted_fact_is_found_among_thousands(server, team, ada, notes):
     }
     for query, wanted in planted.items():
         assert wanted in ada.search(query)[:5], query
-
-
-@pytest.fixture(scope="module")
-def varied(server):
-    team = server.team()
-    agent = team.agent("bot")
-    for k in range(24):
-        agent.save(
-            f"fact {k}",
-            namespace=("shared", "projects/a")[k % 2],
-            content_type=("note", "decision", "handoff")[k % 3],
-            occurred_at=f"202{k % 5}-01-01",
-            tags=["even"] * (k % 4 == 0),
-            supersedes=[k - 1] * (k % 5 == 4),
-            **({"expires_at": "1h"} if k % 7 == 0 else {}),
-        )
-    agent.ok("memory_forget", id=2)
-    return team
-
-
-_YEARS = st.none() | st.sampled_from([1577836800.0, 1640995200.0, 1700000000.0, 4e9])
-
-
-@settings(max_examples=150)
-@given(
-    st.builds(
-        Selection,
-        namespaces=st.sampled_from([("shared",), ("shared", "projects/a"), ("none",)]),
-        now=st.sampled_from([1e9, 4e9]),
-        content_types=st.sampled_from([(), ("note",), ("decision", "research")]),
-        tags=st.sampled_from([(), (), ("EVEN",)]),
-        after=_YEARS,
-        before=_YEARS,
-        as_of=_YEARS,
-        include_superseded=st.booleans(),
-    )
-)
-def test_the_index_filters_as_a_listing_does(server, varied, selection):
-    with server.runtime.services.search.reading(varied.id) as (tx, index):
-        found = index.memory_id[ReadableIndex.of(index, selection.namespaces).selected(tx, selection)]
-        assert sorted(found.tolist()) == sorted(memory.id for memory in listing.newest(tx, selection, 100))
