@@ -48,8 +48,8 @@ FIELDS: dict[str, Are] = {
     "expires_at": _EDITED | Are.OFFERED | Are.CLEARABLE | Are.TIME,
     "session": _OPTIONAL_TEXT | Are.RESTORED | Are.FILTERED,
     "key": _OPTIONAL_TEXT,
-    "metadata": _OPTIONAL_TEXT | _SUBSTANCE | Are.COUNTED,
-    "files": _OPTIONAL_TEXT | _SUBSTANCE | Are.COUNTED,
+    "metadata": _OPTIONAL_TEXT | _SUBSTANCE | Are.COUNTED | Are.FILTERED,
+    "files": _OPTIONAL_TEXT | _SUBSTANCE | Are.COUNTED | Are.FILTERED,
     "path": _SET_BY_SYNC,
     "url": _SET_BY_SYNC,
     "stale": _SET_BY_SYNC,
@@ -103,7 +103,7 @@ def distinct_tags(tags: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(spellings.values())
 
 
-def _as_object(value: object) -> object:
+def as_object(value: object) -> object:
     """Some clients send an object as JSON text. An empty text is an empty object."""
     if not isinstance(value, str):
         return value
@@ -148,7 +148,7 @@ Tags = Annotated[
     AfterValidator(distinct_tags),
 ]
 Metadata = Annotated[
-    dict[str, Any], Field(max_length=MOST_METADATA_KEYS), BeforeValidator(_as_object), AfterValidator(_flat_and_bounded)
+    dict[str, Any], Field(max_length=MOST_METADATA_KEYS), BeforeValidator(as_object), AfterValidator(_flat_and_bounded)
 ]
 RepositoryPath = Annotated[str, Field(max_length=PATH_LENGTH), AfterValidator(normalise)]
 Files = Annotated[

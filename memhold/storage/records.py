@@ -4,6 +4,8 @@ import secrets
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from memhold.storage.facets import Condition
+
 Role = Literal["admin", "member"]
 State = Literal["live", "forgotten", "archived"]
 
@@ -147,6 +149,8 @@ class Selection:
     now: float
     content_types: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
+    any_tags: tuple[str, ...] = ()
+    facets: Condition | None = None
     after: float | None = None
     before: float | None = None
     as_of: float | None = None

@@ -16,7 +16,7 @@ from typing import Any
 from memhold.schemas.fields import FIELDS, Are, compact_json, fields_that, same_value, tag_key
 from memhold.storage.interface import Row, Tx, placeholders
 from memhold.storage.records import Author, Memory
-from memhold.storage.vault import activity, counters, namespaces
+from memhold.storage.vault import activity, counters, facets, namespaces
 
 _BOOKKEEPING = ("id", "revision", "seq", "created_at", "updated_at", "action", "batch")
 _PEOPLE = ("author", "author_agent_id", "author_user_id", "editor", "editor_agent_id", "editor_user_id")
@@ -210,6 +210,7 @@ def insert_many(tx: Tx, new: Sequence[Memory], history: Sequence[Memory] = ()) -
     last = counters.advance(tx, "seq", len(new))
     tx.insert_many("memories", COLUMNS, [_row(memory, seq=seq) for seq, memory in enumerate(new, last - len(new) + 1)])
     _index_tags(tx, *new)
+    facets.add(tx, *new)
     by_namespace: dict[str, list[Memory]] = defaultdict(list)
     for memory in new:
         by_namespace[memory.namespace].append(memory)
@@ -257,6 +258,7 @@ def revise(tx: Tx, old: Memory, new: Memory) -> Memory:
     if new.tags != old.tags:
         tx.execute("DELETE FROM memory_tags WHERE memory_id = ?", old.id)
         _index_tags(tx, new)
+    facets.revise(tx, old, new)
     if new.namespace == old.namespace:
         live = _counts_as_live(new) - _counts_as_live(old)
         namespaces.tally(tx, new.namespace, stored=0, live=live, size=growth(old, new))
