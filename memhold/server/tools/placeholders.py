@@ -17,7 +17,8 @@ def drop_placeholders(
 
     `schema` is the tool's input schema. An empty value for one of `clearable` is kept, since it clears that field.
     """
-    empty, words = [], []
+    empty: list[str] = []
+    words: list[str] = []
     for name, value in arguments.items():
         if name in schema["properties"] and name not in (*_LITERAL, *schema.get("required", ())):
             texts = _texts(value, schema["properties"][name])
