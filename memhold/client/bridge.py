@@ -83,7 +83,8 @@ class Bridge:
         try:
             reply = self._reply(request)
             if text := _memories_in(request, reply):
-                tool_traffic.note(self._identity.folder, text)
+                saved = bool(_dig(request, "params", "arguments", "content"))
+                tool_traffic.note(self._identity.folder, text, saved=saved)
         except Exception as error:  # the edge: a request without an answer would hang the client
             reply = _failure(request, error.message if isinstance(error, MemholdError) else f"Bridge fault: {error!r}")
         self._write(reply)

@@ -94,4 +94,4 @@ def _system_error(error: Exception) -> OSError:
     cause: BaseException | None = error.__cause__ or error.__context__
     while cause and not isinstance(cause, OSError):
         cause = cause.__cause__ or cause.__context__
-    return cause or OSError(str(error) or type(error).__name__)
+    return cause if isinstance(cause, OSError) else OSError(str(error) or type(error).__name__)

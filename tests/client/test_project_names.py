@@ -7,7 +7,7 @@ import pytest
 
 from memhold.client.hooks.capture import capture_save
 from memhold.client.hooks.extraction import Capture
-from memhold.client.hooks.spool import send_save
+from memhold.client.hooks.saves import send_save
 from memhold.client.identity import Identity
 from tests.support.laptops import Chat, Laptop, acting_as
 from tests.support.servers import free_port
@@ -89,8 +89,8 @@ def test_a_capture_made_offline_reaches_its_own_project(tmp_path, repository, pr
     club = repository("garden-club/backend")
     (club / ".memhold.toml").write_text("share = true")
     offline = Identity(f"http://127.0.0.1:{free_port()}", ada.token, tmp_path).project(club, 60)
-    saved = send_save(ada.client, capture_save(Capture("decision", "Plots are let yearly"), "s", offline, "2026-01-01"))
-    memory = ada.ok("memory_get", id=saved["id"])
+    send_save(ada.client, capture_save(Capture("decision", "Plots are let yearly"), "s", offline, "2026-01-01"))
+    (memory,) = ada.ok("memory_timeline")["results"]
     assert memory["namespace"] == "projects/garden-club-backend"
     assert "project:garden-club-backend" in memory["tags"]
 

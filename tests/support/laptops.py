@@ -16,7 +16,7 @@ class Laptop:
         self.home = home
         home.mkdir(parents=True, exist_ok=True)
         usual = {"MEMHOLD_HOOK_TIMEOUT": TIMEOUT, "PORT": free_port(), "PATH": "/usr/bin:/bin"}
-        editors = dict.fromkeys(("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"))
+        editors = dict.fromkeys(("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "CLAUDE_CODE_ENTRYPOINT", "CI"))
         self.environment = clean_environment(home, **usual | editors | variables)
 
     def run(self, command, stdin=b"", cwd=None, **variables):
@@ -76,7 +76,7 @@ class Chat:
 
     def answer(self, text):
         self.record("assistant", [{"type": "text", "text": text}])
-        self.hook("Stop", stop_hook_active=False, last_assistant_message=text)
+        return self.hook("Stop", stop_hook_active=False, last_assistant_message=text)
 
     def record(self, role, content):
         at = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -19,6 +19,7 @@ _WOULD = {"configured": "would be configured", "removed": "would be removed"}
 @click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
 @click.option("--remove", is_flag=True, help="Take memhold out of the client, and revoke its key.")
 @click.option("--no-hooks", is_flag=True, help="Tools only: nothing is recalled or captured without asking.")
+@click.option("--no-ask", is_flag=True, help="The hooks never ask the agent to save what it learnt.")
 @click.option("--use-token", is_flag=True, help="Give the client your own key instead of making one for it.")
 @remote
 def command(
@@ -28,11 +29,12 @@ def command(
     dry_run: bool,
     remove: bool,
     no_hooks: bool,
+    no_ask: bool,
     use_token: bool,
 ) -> None:
     """Connect an editor or coding agent, with an agent and a key of its own."""
     machine = Machine.here()
-    setup = Setup(Keys(session.url, session.token), dry_run, not no_hooks, use_token)
+    setup = Setup(Keys(session.url, session.token), dry_run, not no_hooks, use_token, ask=not no_ask)
     outcomes = [setup.apply(editor, remove=remove) for editor in _chosen(machine, clients, every)]
     ok = all(outcome.status != "failed" for outcome in outcomes)
     result = {"ok": ok, "dry_run": dry_run, "clients": [asdict(outcome) for outcome in outcomes]}

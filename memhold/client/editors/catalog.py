@@ -39,7 +39,7 @@ class Machine:
 class Hooks:
     file: Path
     events: Mapping[str, str]
-    """The editor's name for each of memhold's events."""
+    """Which of memhold's events to run for each of the editor's."""
     ticks_per_second: int = 1
     """The unit of its `timeout` field."""
     powershell: bool = False
@@ -76,14 +76,15 @@ def editors(machine: Machine) -> dict[str, Editor]:
     desktop, zed = _claude_desktop_folder(machine), _zed_folder(machine)
     code, windsurf = machine.app_settings / "Code", home / ".codeium/windsurf"
     windows = machine.platform == "win32"
-    turn = {"session-start": "SessionStart", "user-prompt-submit": "UserPromptSubmit", "stop": "Stop"}
-    end = {"session-end": "SessionEnd"}
-    gemini_turn = {"session-start": "SessionStart", "user-prompt-submit": "BeforeAgent", "stop": "AfterAgent"}
+    turn = {"SessionStart": "session-start", "UserPromptSubmit": "user-prompt-submit", "Stop": "stop"}
+    end = {"SessionEnd": "session-end"}
+    gemini_turn = {"SessionStart": "session-start", "BeforeAgent": "user-prompt-submit", "AfterAgent": "stop"}
     cursor_events = {
-        "session-start": "sessionStart",
-        "user-prompt-submit": "beforeSubmitPrompt",
-        "stop": "afterAgentResponse",  # its own `stop` lacks the reply
-        "session-end": "sessionEnd",
+        "sessionStart": "session-start",
+        "beforeSubmitPrompt": "user-prompt-submit",
+        "afterAgentResponse": "stop",  # has the reply
+        "stop": "stop",  # can ask the agent to carry on
+        "sessionEnd": "session-end",
     }
     known = [
         Editor(

@@ -30,7 +30,9 @@ def launcher() -> list[str]:
     return [str(python), "-P", "-m", "memhold"]
 
 
-def with_entries(editor: Editor, program: Sequence[str], identity: Path, *, hooks: bool = True) -> list[SettingsFile]:
+def with_entries(
+    editor: Editor, program: Sequence[str], identity: Path, *, hooks: bool = True, ask: bool = True
+) -> list[SettingsFile]:
     """The editor's files with memhold's entries in place, not yet written."""
     flag = ["--identity", str(identity)]
 
@@ -50,9 +52,9 @@ def with_entries(editor: Editor, program: Sequence[str], identity: Path, *, hook
         _expect(document, ["hooks"], dict)
         if hooks.flat and "version" not in document.value:
             document.put(["version"], 1)
-        for event, name in hooks.events.items():
+        for name, event in hooks.events.items():
             _expect(document, ["hooks", name], list)
-            command = _command_fields([*program, "hook", event, *flag], hooks)
+            command = _command_fields([*program, "hook", event, *flag, *([] if ask else ["--no-ask"])], hooks)
             if ours := next(our_hooks(document, name), None):
                 for field, value in command.items():
                     document.put((*ours, field), value)
@@ -107,7 +109,7 @@ def _is_ours(hook: object) -> bool:
 
 
 def _remove_hooks(document: Document, hooks: Hooks) -> None:
-    for name in hooks.events.values():
+    for name in hooks.events:
         while ours := next(our_hooks(document, name), None):
             group = ours[:3]
             document.delete(group if len(_at(document, ours[:-1])) == 1 else ours)

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from memhold.client import config, local_server
-from memhold.client.hooks.spool import Spool, send_save
+from memhold.client.hooks.saves import send_save
+from memhold.client.hooks.spool import Spool
 from memhold.client.http import Client, Refused
 from memhold.client.identity import Identity, agent_folder, identity_file, read_identity, write_identity
 from memhold.client.private_files import NewerFormat
@@ -56,7 +57,7 @@ class Keys:
         spool = Spool(identity.folder)
         with suppress(MemholdError):
             client = identity.client(_TIMEOUT)
-            spool.deliver(lambda save: send_save(client, save), time.monotonic() + _TIMEOUT)
+            spool.deliver(lambda save: send_save(client, save, identity.agent), time.monotonic() + _TIMEOUT)
         if waiting := len(spool.waiting()):
             notes.append(f"{waiting} unsent captures stay in {spool.folder}, and go if you set {editor} up again.")
         try:

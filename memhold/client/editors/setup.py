@@ -29,6 +29,7 @@ class Setup:
     dry_run: bool = False
     hooks: bool = True
     own_token: bool = False
+    ask: bool = True
 
     def apply(self, editor: Editor, *, remove: bool = False) -> Outcome:
         """One editor's failure is reported in its outcome, so that it does not stop the others."""
@@ -62,7 +63,9 @@ class Setup:
         return Outcome(editor.name, status, identity.agent if identity else None, changes, notes)
 
     def _with_entries(self, editor: Editor) -> list[SettingsFile]:
-        return entries.with_entries(editor, entries.launcher(), identity_file(editor.name), hooks=self.hooks)
+        return entries.with_entries(
+            editor, entries.launcher(), identity_file(editor.name), hooks=self.hooks, ask=self.ask
+        )
 
     def _write(self, files: list[SettingsFile]) -> dict[str, str]:
         changed = [file for file in files if file.changed]

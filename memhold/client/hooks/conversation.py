@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypedDict
 
 from memhold.client.hooks.echoes import Echoes
 from memhold.client.private_files import NewerFormat, locked, read_record, write_record
@@ -15,6 +16,22 @@ _KEEP_SECONDS = 90 * 86400
 
 def digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+
+
+class Turn(TypedDict):
+    """One prompt, and what the agent has done about it so far."""
+
+    words: list[str]  # the prompt's words of substance
+    question: bool  # the prompt only asks something, and nothing has been edited
+    used_tools: bool
+    edited: bool
+    reply: str
+    counted: bool  # it is more than trivial, and has been added to `unsaved_turns`
+    asked: bool  # the agent has been asked to save
+
+
+def new_turn() -> Turn:
+    return Turn(words=[], question=False, used_tools=False, edited=False, reply="", counted=False, asked=False)
 
 
 class Conversation:
@@ -34,6 +51,21 @@ class Conversation:
         self.requests: list[str] = []  # the first one and the latest few
         self.files: list[str] = []
         self.handoff = ""  # digest of the last handoff queued
+        self.has_own_handoff = False  # the agent has saved one
+        self.has_task = False  # something has been ordered or edited, so a mere question is now an aside
+        self.earlier_replies: list[str] = []  # where the work stood before this turn
+        self.asides = 0  # side questions in a row, before this turn
+        self.has_plan = False  # an accepted plan has been captured
+        self.committed = False  # the agent has run `git commit` since its last edit
+        self.turn = new_turn()
+        self.unsaved_edits = 0
+        self.unsaved_turns = 0
+        self.saved_at = self.started  # when the agent last saved, or was asked to
+        self.times_asked = 0
+        self.unattended = False  # the editor said at the start that no person is there
+
+    def note_saved(self) -> None:
+        self.unsaved_edits, self.unsaved_turns, self.saved_at = 0, 0, time.time()
 
     def note_recalled(self, text: str, ids: list[int]) -> None:
         Echoes(self.recalled).add(text)

@@ -104,7 +104,7 @@ lasting = Cue(
     rf"\b(?:in|for) (?:this|our) (?:repo|repository|project|codebase|team|monorepo)\b|^(?:never|always) {_CONDUCT}",
     r"\b(?:is|are|lives?|runs?|uses|listens|expects|takes|requires)\b.{2,80}(?:, not |\bnot (?:in|on|at) |deprecated)",
 )
-local = Cue(r"\b(?:repo|repository|project|codebase|service|here|we|our)\b")
+every_project = Cue(r"\b(?:every|all|any)(?: of)?(?: my| our)? (?:projects?|repos?|repositor(?:y|ies)|codebases?)\b")
 prohibition = Cue(r"\b(?:don't|do not|never|must not|mustn't|avoid|stop)\b")
 acceptance = Cue(
     r"^(?:(?:yes|yep|yeah|ok|okay|agreed|sounds good|makes sense|great|perfect|good|sure)\b[ ,.!-]*)*"

@@ -3,20 +3,24 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, TypeVar
 
+from memhold.client.hooks import asking
 from memhold.client.hooks.conversation import Conversation, drop_old_conversations, open_conversation
 from memhold.client.hooks.echoes import Echoes
 from memhold.client.hooks.matching import strong_matches
 from memhold.client.hooks.payload import Payload
 from memhold.client.hooks.prose import clean
-from memhold.client.hooks.spool import Spool, send_save
+from memhold.client.hooks.saves import send_save
+from memhold.client.hooks.spool import Spool
 from memhold.client.http import Client
 from memhold.client.identity import Identity
 from memhold.client.transports import through_urllib
 from memhold.errors import Forbidden, MemholdError
 from memhold.text.quoting import NOTICE, quote
 from memhold.text.secrets import redact
+
+T = TypeVar("T")
 
 # At four characters a token this stays under the 10,000 characters that Claude Code passes on whole.
 PRIMER_TOKENS = 2000
@@ -27,7 +31,10 @@ _CATCH_UP_SECONDS = 0.7
 
 
 class Hook:
-    """One call. `deadline` is a monotonic time, and `emit` prints the reply to the editor."""
+    """One call. `deadline` is a monotonic time, and `emit` prints the reply to the editor.
+
+    With `asks`, it may ask the agent to save what it learnt.
+    """
 
     def __init__(
         self,
@@ -35,28 +42,34 @@ class Hook:
         identity: Identity,
         deadline: float,
         emit: Callable[[dict[str, object]], None],
+        *,
+        asks: bool = True,
     ) -> None:
         self._payload = payload
         self._identity = identity
         self._deadline = deadline
         self._emit = emit
+        self._asks = asks
         self._session = payload.session
         self._project = identity.project(payload.folder, self._seconds_left * _SHARE_FOR_PROJECT, through_urllib)
         self._spool = Spool(identity.folder)
 
     def run(self) -> None:
-        if self._payload.event == "session-start":
-            self._start()
-        elif self._payload.event == "user-prompt-submit":
-            self._prompt()
-        else:
-            self._capture()
-            self._deliver(self._deadline)
+        handlers = {
+            "session-start": self._start,
+            "user-prompt-submit": self._prompt,
+            "stop": self._stop,
+            "session-end": self._end,
+        }
+        handlers[self._payload.event]()
 
     def _start(self) -> None:
         with self._conversation() as conversation:
             if self._payload.source == "fork" and not conversation.offsets:
                 conversation.since = _now()
+                conversation.save()
+            if self._payload.from_background_agent:
+                conversation.unattended = True
                 conversation.save()
             # First, so that the primer holds what was captured during an outage.
             self._catch_up()
@@ -81,11 +94,31 @@ class Hook:
             if self._captures:
                 conversation.prompts = [*conversation.prompts, prompt][-_MAX_PROMPTS:]
                 conversation.save()
-            if hits := self._matches(prompt, conversation):
-                quoted = [quote(hit, hit["snippet"]) for hit in hits]
-                text = "\n".join(["<memhold-recall>", NOTICE, *quoted, "</memhold-recall>"])
-                self._inject(conversation, text, [hit["id"] for hit in hits])
+            hits = self._matches(prompt, conversation)
+            quoted = [quote(hit, hit["snippet"]) for hit in hits]
+            recall = "\n".join(["<memhold-recall>", NOTICE, *quoted, "</memhold-recall>"]) if hits else ""
+            self._inject(conversation, recall, [hit["id"] for hit in hits], self._request(conversation))
         self._catch_up()
+
+    def _stop(self) -> None:
+        # If the captures cannot be delivered this raises, and the agent is not sent to a server that is away.
+        self._end()
+        if self._payload.can_ask:
+            with self._conversation() as conversation:
+                self._inject(conversation, "", [], self._request(conversation))
+
+    def _end(self) -> None:
+        self._capture()
+        self._deliver(self._deadline)
+
+    def _request(self, conversation: Conversation) -> str:
+        """The request to save, if this is the moment for it."""
+        allowed = self._asks and self._captures and (self._project is None or self._project.ask)
+        if not (allowed and self._payload.can_ask and asking.is_due(conversation)) or conversation.unattended:
+            return ""
+        return asking.ask(
+            conversation, redact(self._session).text, self._project, at_stop=self._payload.event == "stop"
+        )
 
     def _matches(self, prompt: str, conversation: Conversation) -> list[dict[str, Any]]:
         favour = self._project.namespace if self._project else None
@@ -98,17 +131,27 @@ class Hook:
             and hit.get("session") != self._session
             # A captured handoff retells prompts, so it resembles any prompt on its subject. The primer carries it.
             and not (hit["content_type"] == "handoff" and "captured" in hit["tags"])
+            and not self._is_another_projects_preference(hit)
             and not recalled.holds(hit["snippet"])
         ][:MATCHES_PER_PROMPT]
 
-    def _inject(self, conversation: Conversation, text: str, ids: list[int]) -> None:
-        self._emit(self._payload.adding(text))
-        conversation.note_recalled(text, ids)
-        conversation.save()
+    def _is_another_projects_preference(self, hit: dict[str, Any]) -> bool:
+        homes = [tag.removeprefix("project:") for tag in hit["tags"] if tag.startswith("project:")]
+        homes += [hit["namespace"].split("/")[1]] if hit["namespace"].startswith("projects/") else []
+        is_here = self._project is not None and self._project.name in homes
+        return hit["content_type"] == "preference" and bool(homes) and not is_here
+
+    def _inject(self, conversation: Conversation, recalled: str, ids: list[int], request: str = "") -> None:
+        """Call it at most once, since an editor takes one answer from a hook."""
+        if recalled or request:
+            self._emit(self._payload.adding("\n\n".join(filter(None, [recalled, request]))))
+            conversation.note_recalled(recalled, ids)
+            conversation.save()
 
     def _capture(self) -> None:
         from memhold.client.hooks import tool_traffic
-        from memhold.client.hooks.capture import capture_save, captures_in, handoff_save
+        from memhold.client.hooks.capture import capture_save, captures_in
+        from memhold.client.hooks.handoff import handoff_save
         from memhold.client.hooks.turns import new_messages
 
         if not self._captures or not self._session:
@@ -116,6 +159,9 @@ class Hook:
         session = redact(self._session).text
         with self._conversation() as conversation:
             Echoes(conversation.recalled).extend(tool_traffic.since(self._identity.folder, conversation.started))
+            # Without a transcript that shows tool calls, only the bridge knows of the agent's saves.
+            if not self._payload.from_claude and tool_traffic.last_save(self._identity.folder) > conversation.saved_at:
+                conversation.note_saved()
             # The position moves only once the captures are in the spool, so a hook that is cut short loses nothing.
             for messages in new_messages(conversation, self._payload):
                 for capture, message in captures_in(messages, conversation):
@@ -130,12 +176,14 @@ class Hook:
             self._deliver(min(self._deadline, time.monotonic() + _CATCH_UP_SECONDS))
 
     def _deliver(self, until: float) -> None:
-        self._spool.deliver(lambda save: self._reach(lambda client: send_save(client, save)), until)
+        self._spool.deliver(
+            lambda save: self._reach(lambda client: send_save(client, save, self._identity.agent)), until
+        )
 
     def _call(self, tool: str, /, **arguments: Any) -> dict[str, Any]:
         return self._reach(lambda client: client.tool(tool, **arguments).result)
 
-    def _reach(self, call: Callable[[Client], dict[str, Any]]) -> dict[str, Any]:
+    def _reach(self, call: Callable[[Client], T]) -> T:
         return self._identity.reach(call, self._seconds_left, through_urllib)
 
     @property

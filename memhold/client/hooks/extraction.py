@@ -1,8 +1,8 @@
 """Picks decisions, preferences, corrections and fixes out of English conversation, by rule.
 
 A wrong memory misleads every later conversation, while a missed one can still be saved by hand. So a sentence needs
-an explicit cue, must make sense by itself, and is dropped at any sign of doubt. `python -m benchmarks.captures`
-measures the result.
+an explicit cue, must make sense by itself, and is dropped at any sign of doubt. The rules find little in real
+conversations, and are a fallback: `asking` has the agent write.
 """
 
 from collections.abc import Iterator
@@ -22,6 +22,7 @@ class Capture(NamedTuple):
     kind: str
     text: str
     by_model: bool = False
+    title: str = ""
 
 
 def from_user(text: str, previous_reply: str = "") -> Iterator[Capture]:
@@ -62,8 +63,8 @@ def forbids(text: str) -> bool:
 
 
 def is_personal(capture: Capture) -> bool:
-    """True for a preference that follows its author from one project to the next."""
-    return capture.kind == "preference" and not cues.local(capture.text.lower())
+    """True for a preference that says that it holds in every project. Any other belongs where it was stated."""
+    return capture.kind == "preference" and bool(cues.every_project(capture.text.lower()))
 
 
 def _kind(sentence: str, *, objecting: bool, pasted: bool) -> str | None:

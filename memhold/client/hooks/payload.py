@@ -1,9 +1,13 @@
 """What an editor tells a hook, and how it takes an answer. All but Cursor follow Claude Code's format."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-_EVENT_NAMES = {"session-start": "SessionStart", "user-prompt-submit": "UserPromptSubmit"}
+_EVENT_NAMES = {"session-start": "SessionStart", "user-prompt-submit": "UserPromptSubmit", "stop": "Stop"}
+# How Claude Code names a run that a program drives: `claude -p`, the SDKs, its MCP server and its GitHub action.
+_UNATTENDED_ENTRY_POINTS = ("sdk", "mcp", "claude-code-github-action")
+_GEMINI_TURN = ("BeforeAgent", "AfterAgent")
 _LONGEST_SESSION = 200
 
 
@@ -14,6 +18,11 @@ class Payload:
         self.event = event
         self._fields = fields
         self.from_cursor = "cursor_version" in fields
+        self.from_background_agent = fields.get("is_background_agent") is True  # Cursor says so only at the start
+        # Codex gives each turn an id.
+        self.from_claude = not (
+            self.from_cursor or "turn_id" in fields or self._text("hook_event_name") in _GEMINI_TURN
+        )
         self.source = self._text("source")
         self.prompt = self._text("prompt")
         self.reply = self._text("last_assistant_message", "prompt_response", "text")
@@ -28,8 +37,30 @@ class Payload:
                 return Path(root[1:] if root[2:3] == ":" else root)  # a Windows folder comes as /c:/code
         return Path(self._text("cwd") or ".")
 
+    @property
+    def can_ask(self) -> bool:
+        """Whether this is the editor's moment for asking the agent to save.
+
+        Claude Code and Cursor can carry on after a stop. Gemini CLI and Codex would have to reject the reply to do so,
+        and do not say whether a person is there, so their request comes with the next prompt.
+        """
+        fields = self._fields
+        if fields.get("stop_hook_active") or fields.get("loop_count") or fields.get("permission_mode") == "plan":
+            return False
+        if self.from_cursor:
+            return self.event == "stop" and fields.get("status") == "completed"
+        return self.event == ("stop" if self.from_claude else "user-prompt-submit")
+
+    def is_unattended(self, environment: Mapping[str, str]) -> bool:
+        """True in a run whose last words a program reads, which a request would replace."""
+        return environment.get("CI", "").lower() not in ("", "0", "false") or environment.get(
+            "CLAUDE_CODE_ENTRYPOINT", ""
+        ).startswith(_UNATTENDED_ENTRY_POINTS)
+
     def adding(self, context: str) -> dict[str, object]:
         """The answer that puts `context` before the model."""
+        if self.from_cursor and self.event == "stop":
+            return {"followup_message": context}
         if self.from_cursor:
             return {"additional_context": context} | ({"continue": True} if self.event != "session-start" else {})
         name = self._text("hook_event_name") or _EVENT_NAMES[self.event]

@@ -1,11 +1,13 @@
 """Reduces a message to the sentences that its author wrote: no code, logs, quotations or editor markup."""
 
 import re
+from itertools import dropwhile, takewhile
 
 from memhold.text.quoting import shorten
 from memhold.text.secrets import redact
 
 _MAX_CHARS = 20_000
+_MAX_BLOCK_CHARS = 1000
 _FENCED = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|```.*?```", re.DOTALL | re.MULTILINE)
 # Editors wrap what they add in tags such as <system-reminder> and <ide_selection>; people may write <private>.
 _TAGGED = re.compile(
@@ -30,9 +32,42 @@ def _without_markup(text: str) -> str:
     return _TAGGED.sub("\n", text) if "<" in text else text
 
 
+def without_code(text: str) -> str:
+    return _FENCED.sub("\n", text)
+
+
+def with_blocks(statement: str, source: str) -> str | None:
+    """A statement from `source` with the list, table or code that its colon introduces. None if that cannot be had."""
+    lines, whole, rest = source.replace("**", "").splitlines() if ":" in statement else [], "", statement
+    for number, line in enumerate(lines):
+        # The statement may lack its sentence's first words, or have a capital there.
+        ending = "".join(sentences(line)[-1:])[1:][-40:] if line.rstrip().endswith(":") else ""
+        if ending.endswith(":") and ending in rest and (block := _block(lines[number + 1 :])):
+            if len(block) > _MAX_BLOCK_CHARS:
+                return None
+            before, _, rest = rest.partition(ending)
+            whole += f"{before}{ending}\n{block}\n"
+            rest = "" if rest.strip() in " ".join(sentences(block)) else rest.strip()
+    return None if rest.rstrip().endswith(":") else (whole + rest).rstrip()
+
+
+def _block(lines: list[str]) -> str:
+    """The code, table or list that `lines` start with."""
+    lines = list(dropwhile(lambda line: not line.strip(), lines))
+    if fenced := _FENCED.match("\n".join(lines)):
+        return fenced[0]
+    depth = len(lines[0]) - len(lines[0].lstrip()) if lines else 0
+
+    def belongs(line: str) -> bool:
+        indent = len(line) - len(line.lstrip())
+        is_item = bool(_BULLET.match(line.lstrip())) or line.lstrip().startswith("|")
+        return not line.strip() or indent > depth or (indent == depth and (is_item or depth > 0))
+
+    return "\n".join(takewhile(belongs, lines)).rstrip()
+
+
 def sentences(text: str) -> list[str]:
-    text = _FENCED.sub("\n", text)
-    text = text.replace("’", "'").replace("“", '"').replace("”", '"').replace("**", "")
+    text = without_code(text).replace("’", "'").replace("“", '"').replace("”", '"').replace("**", "")
     found: list[str] = []
     label = ""
     for line in _unwrapped(text):

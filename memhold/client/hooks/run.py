@@ -1,4 +1,4 @@
-"""`memhold hook EVENT [--identity FILE]`. Whatever goes wrong, it ends in time and with status 0."""
+"""`memhold hook EVENT [--identity FILE] [--no-ask]`. Whatever goes wrong, it ends in time and with status 0."""
 
 import json
 import os
@@ -40,6 +40,7 @@ def _in_time(event: str, flags: list[str]) -> None:
 
 
 def _run(event: str, flags: list[str], deadline: float) -> None:
+    from memhold.client import config
     from memhold.client.hooks import events
     from memhold.client.hooks.payload import Payload
     from memhold.client.identity import find_identity
@@ -56,7 +57,8 @@ def _run(event: str, flags: list[str], deadline: float) -> None:
     if payload.from_cursor and file and Path(file).stem == "claude-code":
         return
     identity = find_identity(Path(file) if file else None, _flag(flags, "--url"), _flag(flags, "--token"))
-    events.Hook(payload, identity, deadline, _print).run()
+    asks = "--no-ask" not in flags and not payload.is_unattended(config.environment())
+    events.Hook(payload, identity, deadline, _print, asks=asks).run()
 
 
 def _flag(flags: list[str], name: str) -> str | None:

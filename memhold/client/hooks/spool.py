@@ -7,9 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from memhold.client.hooks.conversation import digest
-from memhold.client.http import Client
 from memhold.client.private_files import NewerFormat, locked, make_private_folder, read_record, write_record
-from memhold.client.project_names import ask_server
 from memhold.errors import Conflict, Forbidden, Invalid, MemholdError, TooLarge
 
 Send = Callable[[dict[str, Any]], object]
@@ -73,17 +71,6 @@ class Spool:
         make_private_folder(self.refused_folder)
         (self.refused_folder / f"{path.stem}.txt").write_text(refusal.message + "\n", encoding="utf-8")
         path.replace(self.refused_folder / path.name)
-
-
-def send_save(client: Client, save: dict[str, Any]) -> dict[str, Any]:
-    """A save with a `repository` was made before the server had confirmed its project's name, so that comes first."""
-    arguments = dict(save)
-    if repository := arguments.pop("repository", None):
-        name = ask_server(client, repository)
-        arguments["tags"] = [f"project:{name}" if tag.startswith("project:") else tag for tag in save["tags"]]
-        if "namespace" in save:
-            arguments["namespace"] = f"projects/{name}"
-    return client.tool("memory_save", **arguments).result
 
 
 def _send_or_keep_private(save: dict[str, Any], send: Send) -> None:

@@ -19,6 +19,7 @@ def new_messages(conversation: Conversation, payload: Payload) -> Iterator[list[
     """
     transcript, reply = payload.transcript, payload.reply
     read: set[str] = set()
+    has_prompt = inherited = False
     for batch in read_batches(Path(transcript).expanduser(), conversation.offsets.get(transcript, 0)):
         fresh = []
         for message in batch.messages:
@@ -27,15 +28,21 @@ def new_messages(conversation: Conversation, payload: Payload) -> Iterator[list[
                 if mark in conversation.ahead:
                     conversation.ahead.remove(mark)
                     continue
-                if message.at and message.at < conversation.since:
+                if inherited := bool(message.at and message.at < conversation.since):
                     continue
                 read.add(mark)
+                has_prompt = has_prompt or message.role == "user"
+            elif inherited and message.role != "recalled":
+                continue
             fresh.append(message)
         conversation.offsets[transcript] = batch.offset
         yield fresh
     turn = [Message("user", text) for text in conversation.prompts or [payload.prompt]]
     if clean(reply) != conversation.last_reply:
         turn.append(Message("assistant", reply))
+    # The transcript can word a prompt differently, as it does a slash command. If it has the reply, it is not behind.
+    if has_prompt and _mark(Message("assistant", reply)) in read:
+        turn = []
     missing = [message for message in turn if message.text and _mark(message) not in read]
     conversation.ahead = [*conversation.ahead, *map(_mark, missing)][-_MAX_AHEAD:]
     conversation.prompts = []

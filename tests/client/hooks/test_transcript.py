@@ -58,3 +58,16 @@ def test_memholds_own_results_are_marked_as_recalled(tmp_path):
         + line("user", [{"type": "tool_result", "tool_use_id": "7", "content": [{"type": "text", "text": result}]}])
     )
     assert read(path)[0] == [Message("recalled", "Use Postgres")]
+
+
+def test_only_a_plan_that_was_approved_counts(tmp_path):
+    def exchange(tool, result):
+        call = {"type": "tool_use", "id": tool + result, "name": tool, "input": {"plan": f"{tool}: {result}"}}
+        answer = {"type": "tool_result", "tool_use_id": tool + result, "content": result}
+        return line("assistant", [call]) + line("user", [answer])
+
+    path, approved = tmp_path / "t.jsonl", "User has approved your plan."
+    path.write_text(
+        exchange("ExitPlanMode", "Rejected") + exchange("Read", approved) + exchange("ExitPlanMode", approved)
+    )
+    assert [message.text for message in read(path)[0] if message.role == "plan"] == [f"ExitPlanMode: {approved}"]

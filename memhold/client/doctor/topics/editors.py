@@ -76,7 +76,7 @@ def _missing_hooks(editor: Editor) -> list[str]:
     if editor.hooks is None:
         return []
     document = entries.read(editor.hooks.file)
-    return [name for name in editor.hooks.events.values() if not any(entries.our_hooks(document, name))]
+    return [name for name in editor.hooks.events if not any(entries.our_hooks(document, name))]
 
 
 def _reach(identity: Identity) -> str:

@@ -1,0 +1,54 @@
+"""Where a hook's saves go, and how one reaches the server."""
+
+from typing import Any
+
+from memhold.client.http import Client
+from memhold.client.project import Project
+from memhold.client.project_names import ask_server
+
+# The arguments of `memory_save`, and perhaps `repository` or `withdrawn`, which `send_save` takes out.
+Save = dict[str, Any]
+
+CAPTURED_TAG = "captured"
+# On what the agent saves when it is asked, beside `captured`.
+ASKED_TAG = "asked"
+_TAGGED_KINDS = ("fix", "correction")
+
+
+def placement(kind: str, session: str, project: Project | None) -> Save:
+    """Without a namespace the server keeps a memory private."""
+    tags = [CAPTURED_TAG, *([kind] if kind in _TAGGED_KINDS else []), *([project.tag] if project else [])]
+    where: Save = {"tags": tags, "session": session}
+    if project and kind in project.shared:
+        where["namespace"] = project.namespace
+    if project and project.unconfirmed:
+        where["repository"] = project.unconfirmed
+    return where
+
+
+def send_save(client: Client, save: Save, agent: str | None = None) -> None:
+    """Safe to repeat. `agent` is the name that the client acts under, which is looked up if it is not known."""
+    arguments = dict(save)
+    # The save was made before the server had confirmed the project's name.
+    if repository := arguments.pop("repository", None):
+        name = ask_server(client, repository)
+        arguments["tags"] = [f"project:{name}" if tag.startswith("project:") else tag for tag in save["tags"]]
+        if "namespace" in save:
+            arguments["namespace"] = f"projects/{name}"
+    if arguments.get("content_type") == "handoff":
+        _send_handoff(client, arguments, agent or client.request("GET", "/whoami")["agent"])
+    else:
+        client.tool("memory_save", **arguments)
+
+
+def _send_handoff(client: Client, save: Save, agent: str) -> None:
+    """A conversation has one handoff: the agent's own, or else the hook's, revised in place."""
+    found = client.tool("memory_timeline", content_type="handoff", session=save["session"], author=agent).result
+    hooks = [each["id"] for each in found["results"] if CAPTURED_TAG in each["tags"] and ASKED_TAG not in each["tags"]]
+    if save.get("withdrawn") or len(hooks) < len(found["results"]):
+        for memory_id in hooks:
+            client.tool("memory_forget", id=memory_id)
+    elif hooks:
+        client.tool("memory_update", id=hooks[0], **{name: save[name] for name in ("title", "content", "occurred_at")})
+    else:
+        client.tool("memory_save", **save)
