@@ -123,6 +123,21 @@ def test_no_restore_brings_back_what_a_leaver_wrote_before_sharing_it(keyed, cli
     assert ben.ok("memory_get", id=own)["namespace"] == "users/ben"
 
 
+def test_what_is_put_in_a_leavers_namespace_after_its_erasure_is_kept(keyed, cli, tmp_path):
+    team, backup = keyed.team(), tmp_path / "all.zip"
+    admin = team.admin()
+    team.agent("ben-code", "ben").save("A diary")
+    team.api("DELETE", "/users/ben")
+    cli.text(keyed.operator, "erase", "--leaver", "ben", "--tenant", team.name, "--yes")
+    team.grant("user:root", "users/ben", "write")
+    note = admin.save("A handover note", namespace="users/ben")
+    cli.text(keyed.operator, "backup", "save", backup)
+    keyed.stop()
+    cli.text(None, "backup", "restore", backup, "--data", keyed.data, "--yes")
+    keyed.start()
+    assert admin.timeline() == [note]
+
+
 def test_a_shared_memory_that_the_leaver_had_taken_is_restored_as_the_team_knew_it(keyed, cli, tmp_path):
     team, backup = keyed.team(), tmp_path / "all.zip"
     ada, ben = team.agent("ada-code", "ada"), team.agent("ben-code", "ben")

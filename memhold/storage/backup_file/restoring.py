@@ -25,7 +25,9 @@ class Restoration:
 def erasures_in(accounts_path: Path) -> dict[str, Erasures] | None:
     """By tenant. None if that file is missing or damaged. The file may have any schema version."""
     with _if_whole(accounts_path) as tx:
-        return tx and {tenant: erasures.recorded(tx, tenant) for tenant in tx.column("SELECT id FROM tenants")}
+        if tx is None:
+            return None
+        return {tenant: erasures.recorded(tx, tenant) for tenant in tx.column("SELECT id FROM tenants")}
 
 
 def restore_all(

@@ -116,7 +116,10 @@ class Bucket:
         return Entry.parse(self._heads.get(name))
 
     def save_heads(self, *, always: bool = False) -> None:
-        """A chain shows a gap but not a lost end. This record, made when the server stops and each hour, does."""
+        """Records each database's last upload, each hour and when the server stops.
+
+        Every segment names the one before it, which reveals a missing segment unless it was the last. This covers that.
+        """
         with self._saving:
             record = {"origin": self.origin, "heads": dict(self._heads)}
             if always or record != self._saved:

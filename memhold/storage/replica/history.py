@@ -108,11 +108,11 @@ class History:
         """Deletes all that comes before the snapshot `keep`. Returns how many objects that was."""
         key = f"{self._root}floor"
         self._objects.put(key, self._seal(key, {"place": keep.place}))
-        doomed = [item.key for item in self.listing() if item.key != key and item.key.rpartition("/")[2] < keep.place]
+        old = [item.key for item in self.listing() if item.key != key and item.key.rpartition("/")[2] < keep.place]
         # The segment that ends where the snapshot does holds nothing but older text.
-        doomed += [entry.key for entry in self._entries("log/", keep.place) if entry.place == keep.place]
-        self._objects.delete(doomed)
-        return len(doomed)
+        old += [entry.key for entry in self._entries("log/", keep.place) if entry.place == keep.place]
+        self._objects.delete(old)
+        return len(old)
 
     def remove(self) -> None:
         """The key goes first: without it, whatever an interruption leaves behind is unreadable."""

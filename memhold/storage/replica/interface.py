@@ -19,7 +19,7 @@ from memhold.storage.sqlite.outbox import State
 
 
 class Replicated(Protocol):
-    """`ReplicatedStore` documents each member. A `name` is a tenant's id, or `accounts`."""
+    """Implemented by `ReplicatedStore`. A `name` is a tenant's id, or `accounts`."""
 
     accounts: Database
     accounts_at_start: State | None

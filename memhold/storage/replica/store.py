@@ -154,7 +154,10 @@ class ReplicatedStore(SqliteStore):
         self.upkeep.consider(name)
 
     def hold_lease(self, *, take_over: bool = False) -> None:
-        """A start that found the bucket down takes its lease later, but then yields to any server started since."""
+        """Takes the bucket's lease if this server has none yet.
+
+        A server that started during an outage takes it late, and is fenced if another server has started since.
+        """
         self.check_writable()
         if not self.bucket.epoch:
             with self._claiming:
@@ -172,7 +175,7 @@ class ReplicatedStore(SqliteStore):
             self.folder.tombstone(tenant_id).unlink(missing_ok=True)
 
     def note_state(self, name: str, tx: Tx) -> None:
-        """Takes up what an earlier run left waiting."""
+        """Remembers a file's state, and schedules the upload of whatever an earlier run left unsent."""
         state = self.states[name] = outbox.state(tx)
         since, head = outbox.waiting_since(tx), Entry.parse(state.head)
         if head:
@@ -216,7 +219,7 @@ class ReplicatedStore(SqliteStore):
         return self.opener.open(name)
 
     def _ship_never_copied(self) -> None:
-        """The accounts must never name a tenant of which the bucket has no vault."""
+        """Runs before the accounts are uploaded, so that they never name a tenant whose vault is not in the bucket."""
         self.upkeep.surveyed.wait()
         for name in list(self._never_copied):
             # One vault's own fault must not hold back everyone's revocations. Its status shows it.

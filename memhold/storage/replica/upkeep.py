@@ -16,7 +16,7 @@ from memhold.storage.sqlite.connection import Damaged
 
 log = logging.getLogger(__name__)
 
-# A snapshot follows this many segments, or more for a large file, so that each segment pays for about 20 kB of it.
+# A snapshot is due after this many segments. A large file waits longer: one segment for each 20 kB of its size.
 _FEWEST_SEGMENTS = 1000
 _FILE_BYTES_PER_SEGMENT = 20_000
 _FEWEST_BYTES = 8 << 20

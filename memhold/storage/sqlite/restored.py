@@ -1,4 +1,4 @@
-"""What an earlier state of a vault needs before it may take the place of a later one."""
+"""Prepares a vault from the past to replace the present one: erasures, ids, the audit log and reused names."""
 
 import secrets
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from memhold.storage import audit
 from memhold.storage.accounts import agents, erasures, users
-from memhold.storage.accounts.erasures import Erasures
+from memhold.storage.accounts.erasures import Erasures, LeaverErasure
 from memhold.storage.interface import Tx, placeholders
 from memhold.storage.sqlite import tables
 from memhold.storage.sqlite.connection import SqliteTx
@@ -14,8 +14,17 @@ from memhold.storage.vault import counters, memories, namespaces, search
 
 # A lost server may have handed out ids that no copy records. It would take this many unsent saves to reach the next.
 ID_GAP = 1_000_000
-# The audit log's hashes cover its namespaces, and it holds no text. New digests void the scan's findings, so it reruns.
+# The audit log's hashes cover its namespaces. The conflict scan must start afresh under a new name.
 _NOT_RENAMED = ("audit", "scan_progress")
+_WRITTEN_SINCE = (
+    "SELECT 1 FROM memories WHERE {below} AND updated_at > ? LIMIT 1",
+    "SELECT 1 FROM revisions WHERE {below} AND updated_at > ? LIMIT 1",
+    "SELECT 1 FROM proposals WHERE {below} AND created_at > ? LIMIT 1",
+    "SELECT 1 FROM board WHERE {below} AND created_at > ? LIMIT 1",
+    # Imported memories keep their own, earlier dates.
+    "SELECT 1 FROM memories JOIN import_memories ON memory_id = memories.id JOIN imports ON imports.id = import_id "
+    "WHERE {below} AND imports.created_at > ? LIMIT 1",
+)
 
 
 def skip_lost_ids(tx: Tx, highest_known: int = 0) -> None:
@@ -46,12 +55,22 @@ def fit_to_accounts(tx: SqliteTx, accounts: Tx, tenant_id: str, moment: float) -
 def apply_erasures(tx: Tx, recorded: Erasures, moment: float | None = None) -> int:
     """Every way of opening or restoring a vault calls this. Returns how many things it still found to erase.
 
-    `moment` is when a vault from the past was last changed. It matters only for a leaver's name that was given out
-    again: a vault from before then holds the leaver's memories under that name, and a later one the new holder's.
+    `moment` is when a vault from the past was last changed, and None stands for a vault that should be current.
     """
     count = memories.erase_again(tx, recorded.ids)
-    roots = [e.root for e in recorded.leavers if e.until is None or (moment is not None and moment < e.until)]
+    roots = [erasure.root for erasure in recorded.leavers if _covers(tx, erasure, moment)]
     return count + sum(_erase_leaver(tx, root, roots) for root in roots)
+
+
+def _covers(tx: Tx, erasure: LeaverErasure, moment: float | None) -> bool:
+    """Whether what this vault holds under the name is the leaver's, and not something put there afterwards."""
+    if moment is not None and moment < erasure.at:
+        return True
+    if erasure.until is not None and (moment is None or moment >= erasure.until):
+        return False  # the name has a new holder
+    # Even a namespace with no holder can be written, through an operator's grant or import.
+    below, bounds = namespaces.below("namespace", erasure.root)
+    return not any(tx.row(sql.format(below=below), *bounds, erasure.at) for sql in _WRITTEN_SINCE)
 
 
 def _erase_leaver(tx: Tx, root: str, erased_roots: Sequence[str]) -> int:

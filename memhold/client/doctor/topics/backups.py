@@ -28,7 +28,9 @@ def checks(context: DoctorContext) -> Iterator[Check]:
 def _copies(status: BucketStatus) -> Check:
     lag = f"the bucket is {status.lag_seconds:.1f} seconds behind"
     if status.fenced:
-        return Check("backups", "fail", status.problem, "Stop this server. See docs/backups.md, on two servers.")
+        return Check(
+            "backups", "fail", status.problem or "fenced", "Stop this server. See docs/backups.md, on two servers."
+        )
     if status.problem:
         fix = "Mend that, and the backlog is sent by itself. Until then, keep the data folder."
         return Check("backups", "fail", f"{lag}. {status.problem}", fix)
