@@ -24,7 +24,7 @@ from memhold.engine.models.model import DEFAULT_MODEL
 from memhold.engine.search_engine import SearchEngine
 from memhold.memory.core.services import Services
 from memhold.memory.editing import save
-from memhold.schemas.base import Result
+from memhold.schemas.editing import SaveReply
 from memhold.storage.sqlite.store import SqliteStore
 from tests.support.conflict_pairs import DATA, Pair, labelled_pairs, rows
 
@@ -43,7 +43,7 @@ def score(name: str, pairs: list[Pair], flags: list[bool]) -> None:
 
 
 @contextmanager
-def empty_vault() -> Iterator[Callable[[str], Result]]:
+def empty_vault() -> Iterator[Callable[[str], SaveReply]]:
     """Gives a function that saves a text. Hints need no model, so none is started."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -59,9 +59,9 @@ def empty_vault() -> Iterator[Callable[[str], Result]]:
 def hinted(pairs: list[Pair]) -> list[bool]:
     """Whether the reply to saving each later note names its earlier one, in a vault with every earlier note."""
     with empty_vault() as store:
-        ids = [store(earlier)["id"] for _, earlier, _ in pairs]
+        ids = [store(earlier).id for _, earlier, _ in pairs]
         replies = [store(later) for _, _, later in pairs]
-    return [any(hint["id"] == own for hint in reply["conflicts"]) for own, reply in zip(ids, replies, strict=True)]
+    return [any(hint.id == own for hint in reply.conflicts) for own, reply in zip(ids, replies, strict=True)]
 
 
 def cost(texts: list[str]) -> None:
@@ -71,7 +71,7 @@ def cost(texts: list[str]) -> None:
     with empty_vault() as store:
         for start in range(0, len(texts), TURN):
             checking = start // TURN % 2 == 0
-            with nullcontext() if checking else patch.object(save, "with_hints", lambda _, __, reply, *text: reply):
+            with nullcontext() if checking else patch.object(save, "add_conflicts", lambda *_: None):
                 for text in texts[start : start + TURN]:
                     started = time.thread_time()
                     flagged += bool(store(text).get("conflicts"))

@@ -1,9 +1,5 @@
 """The primer: what an agent should know before it starts work, within a token budget."""
 
-from typing import Annotated, Literal
-
-from pydantic import BeforeValidator, Field
-
 from memhold.auth.principals import Principal
 from memhold.errors import Invalid
 from memhold.memory.briefing.primer_layout import Entry, Section, lay_out
@@ -11,9 +7,9 @@ from memhold.memory.briefing.primer_sections import Reader
 from memhold.memory.core.services import Services
 from memhold.memory.reading import entities
 from memhold.memory.search import find
-from memhold.schemas.base import Arguments, Number, Result, lower_case
+from memhold.schemas.briefing import ContextReply, ContextRequest, Mode
 from memhold.schemas.entities import EntityRequest
-from memhold.schemas.names import Pattern
+from memhold.schemas.memories import MemorySummary
 from memhold.schemas.search import SearchRequest
 from memhold.text.quoting import frame, quote, shorten, tokens
 
@@ -22,17 +18,8 @@ _MATCHES = 8
 _ENTITY_MEMORIES = 50
 _SHORT_SNIPPET = 120
 
-Mode = Literal["brief", "resume", "decisions", "failures", "entity"]
 
-
-class ContextRequest(Arguments):
-    query: Annotated[str, Field(description="The task at hand; in entity mode, a name")] = ""
-    namespace: Annotated[Pattern | None, Field(description="The project, as projects/NAME")] = None
-    token_budget: Annotated[Number, Field(ge=1)] = 2000
-    mode: Annotated[Mode, BeforeValidator(lower_case)] = "brief"
-
-
-def context(services: Services, principal: Principal, request: ContextRequest) -> Result:
+def context(services: Services, principal: Principal, request: ContextRequest) -> ContextReply:
     with services.vault(principal).read() as tx:
         reader = Reader(tx, principal, request.namespace, services.clock())
         sections = _standing_sections(reader, request.mode)
@@ -43,8 +30,9 @@ def context(services: Services, principal: Principal, request: ContextRequest) -
         matches, degraded = _matches(services, principal, request)
         sections.append(matches)
     primer = lay_out(sections, min(request.token_budget, LARGEST_BUDGET), [degraded] if degraded else [])
-    result = {"text": primer.text, "ids": primer.ids, "omitted": primer.omitted, "tokens": tokens(primer.text)}
-    return result | ({"degraded": degraded} if degraded else {})
+    return ContextReply(
+        text=primer.text, ids=primer.ids, omitted=primer.omitted, tokens=tokens(primer.text), degraded=degraded
+    )
 
 
 def _standing_sections(reader: Reader, mode: Mode) -> list[Section]:
@@ -70,21 +58,23 @@ def _matches(services: Services, principal: Principal, request: ContextRequest) 
         content_type="decision" if request.mode == "decisions" else None,
     )
     found = find.search(services, principal, search)
-    hits = [hit for hit in found["results"] if hit["match"] == "strong" and _suits(hit, request.mode)]
-    return Section("Matches for the task", [_hit(hit) for hit in hits], priority=0, per_turn=3), found.get("degraded")
+    hits = [hit for hit in found.results if hit.match == "strong" and _suits(hit, request.mode)]
+    return Section("Matches for the task", [_hit(hit) for hit in hits], priority=0, per_turn=3), found.degraded
 
 
-def _suits(hit: Result, mode: Mode) -> bool:
-    return mode != "failures" or hit["content_type"] == "antipattern" or bool({"fix", "correction"} & {*hit["tags"]})
+def _suits(hit: MemorySummary, mode: Mode) -> bool:
+    return mode != "failures" or hit.content_type == "antipattern" or bool({"fix", "correction"} & {*hit.tags})
 
 
 def _entity(services: Services, principal: Principal, name: str) -> Section:
     if not name.strip():
         raise Invalid("Entity mode needs `query`: the name of a person, service, file or ticket.")
     page = entities.page(services, principal, EntityRequest.parse({"name": name, "limit": _ENTITY_MEMORIES}))
-    card = frame("entity", {field: page[field] for field in ("name", "kind", "aliases", "related", "total")}, "")
-    return Section("What is known", [Entry((card,)), *map(_hit, page["results"])] if page["results"] else [])
+    card = frame(
+        "entity", {field: getattr(page, field) for field in ("name", "kind", "aliases", "related", "total")}, ""
+    )
+    return Section("What is known", [Entry((card,)), *map(_hit, page.results)] if page.results else [])
 
 
-def _hit(hit: Result) -> Entry:
-    return Entry((quote(hit, hit["snippet"]), quote(hit, shorten(hit["snippet"], _SHORT_SNIPPET))), hit["id"])
+def _hit(hit: MemorySummary) -> Entry:
+    return Entry((quote(dict(hit), hit.snippet), quote(dict(hit), shorten(hit.snippet, _SHORT_SNIPPET))), hit.id)

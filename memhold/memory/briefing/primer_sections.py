@@ -65,7 +65,7 @@ class Reader:
         covered = [entry for entry in present if self._covers(entry.namespace)]
         covered.sort(key=lambda entry: (entry.kind != "notice", not self._is_focus(entry.namespace)))
         entries = [
-            Entry(tuple(board_views.quote(view | {"text": shorten(view["text"], length)}) for length in _LENGTHS))
+            Entry(tuple(board_views.quote(view, length) for length in _LENGTHS))
             for view in map(board_views.view, covered[:_CANDIDATES])
         ]
         return Section("Team board: notices, and work that is claimed", entries, priority=0, per_turn=2)
@@ -108,7 +108,7 @@ class Reader:
 
     def _entry(self, memory: Memory, lengths: tuple[int, ...]) -> Entry:
         # Tags and the time of day would cost tokens and tell the reader little.
-        view = views.heading(memory, self._now)
+        view = dict(views.heading(memory, self._now))
         view |= {"tags": None, "occurred_at": view["occurred_at"][:10]}
         return Entry(tuple(quote(view, shorten(memory.content, length)) for length in lengths), memory.id)
 

@@ -2,18 +2,14 @@
 
 from dataclasses import replace
 from itertools import zip_longest
-from typing import Annotated
-
-from pydantic import Field
 
 from memhold.auth.principals import Principal
 from memhold.memory.core import views
 from memhold.memory.core.services import Services
 from memhold.memory.core.visibility import reachable
 from memhold.memory.editing.save import save
-from memhold.schemas.base import Arguments, Ids, Number, Result
+from memhold.schemas.briefing import PreferenceRequest, Profile, ProfileEntry, ProfileRequest
 from memhold.schemas.editing import SaveReply, SaveRequest
-from memhold.schemas.fields import Title
 from memhold.storage.interface import Tx
 from memhold.storage.records import Memory, Selection
 from memhold.storage.vault import listing
@@ -21,37 +17,29 @@ from memhold.text.quoting import quote, shorten, tokens
 
 CANDIDATES = 200
 CONTENT_LENGTH = 600
-_SECTIONS = {"preferences": "preference", "decisions": "decision"}
 
 
-class ProfileRequest(Arguments):
-    token_budget: Annotated[Number, Field(ge=1)] = 2000
-
-
-class PreferenceRequest(Arguments):
-    content: str
-    title: Title = ""
-    supersedes: Ids = ()
-
-
-def get(services: Services, principal: Principal, request: ProfileRequest) -> Result:
+def get(services: Services, principal: Principal, request: ProfileRequest) -> Profile:
     now = services.clock()
     with services.vault(principal).read() as tx:
         readable = Selection(namespaces=reachable(tx, principal), now=now)
-        selections = [replace(readable, content_types=(kind,)) for kind in _SECTIONS.values()]
+        selections = [replace(readable, content_types=(kind,)) for kind in ("preference", "decision")]
         ranked = [own_first(tx, principal, selection) for selection in selections]
         total = sum(listing.count(tx, selection) for selection in selections)
-    result: Result = {section: [] for section in _SECTIONS}
+    preferences: list[ProfileEntry] = []
+    decisions: list[ProfileEntry] = []
     left = request.token_budget
     # The sections take turns, so that neither crowds the other out.
     for turn in zip_longest(*ranked):
-        for section, memory in zip(_SECTIONS, turn, strict=True):
+        for section, memory in zip((preferences, decisions), turn, strict=True):
             if memory is not None:
-                entry = views.heading(memory, now) | {"content": shorten(memory.content, CONTENT_LENGTH)}
-                if (cost := tokens(quote(entry, entry["content"]))) <= left:
-                    result[section].append(entry)
+                entry = ProfileEntry(
+                    **dict(views.heading(memory, now)), content=shorten(memory.content, CONTENT_LENGTH)
+                )
+                if (cost := tokens(quote(dict(entry), entry.content))) <= left:
+                    section.append(entry)
                     left -= cost
-    return result | {"omitted": total - sum(map(len, result.values()))}
+    return Profile(preferences=preferences, decisions=decisions, omitted=total - len(preferences) - len(decisions))
 
 
 def own_first(tx: Tx, principal: Principal, selection: Selection) -> list[Memory]:

@@ -6,9 +6,6 @@ Nothing is reworded or inferred. A memory's type decides its section, and every 
 import re
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta, tzinfo
-from typing import Annotated, Literal
-
-from pydantic import Field
 
 from memhold.auth.principals import Principal
 from memhold.errors import Invalid, NotFound
@@ -20,8 +17,8 @@ from memhold.memory.editing.links import trail
 from memhold.memory.editing.supersession import predecessors, successors
 from memhold.memory.team import board_views
 from memhold.periods import zone
-from memhold.schemas.base import Id, Number, Result
-from memhold.schemas.filters import Filters
+from memhold.schemas.briefing import Story, StoryRequest
+from memhold.schemas.editing import RelatedMemory
 from memhold.storage.interface import Tx
 from memhold.storage.records import Memory, Selection
 from memhold.storage.vault import listing
@@ -46,13 +43,6 @@ _SECTIONS = {
         "Follow-ups": ("handoff",),
     },
 }
-
-
-class StoryRequest(Filters):
-    kind: Literal["standup", "pr", "decision"]
-    id: Id | None = None
-    everyone: bool = False
-    limit: Annotated[Number, Field(ge=1, le=200)] = 50
 
 
 @dataclass
@@ -80,7 +70,7 @@ class _Draft:
             self.lines += ["", f"## {heading}", "", *lines]
 
 
-def draft(services: Services, principal: Principal, request: StoryRequest) -> Result:
+def draft(services: Services, principal: Principal, request: StoryRequest) -> Story:
     if request.id and request.kind != "decision":
         raise Invalid("`id` goes with a decision record only. Choose memories by session, tags or time.")
     now, story = services.clock(), _Draft(zone(zone_name(principal, request)))
@@ -93,7 +83,7 @@ def draft(services: Services, principal: Principal, request: StoryRequest) -> Re
         warnings.append(f"This draft quotes private memories ({', '.join(private)}). Read it before you share it.")
     if story.omitted:
         warnings.append(f"{story.omitted} older memories were left out. Raise `limit`, or narrow the filters.")
-    return {"kind": request.kind, "text": "\n".join(story.lines), "ids": list(story.cited), "warnings": warnings}
+    return Story(kind=request.kind, text="\n".join(story.lines), ids=list(story.cited), warnings=warnings)
 
 
 def _standup(tx: Tx, principal: Principal, request: StoryRequest, selection: Selection, story: _Draft) -> None:
@@ -162,11 +152,11 @@ def _decision_record(tx: Tx, principal: Principal, request: StoryRequest, select
     status = "Accepted" if state == "live" else state.capitalize()
     story.lines += [f"# {_plain(views.title_of(decision))}", "", f"Status: {status} {story.cite(decision)}"]
 
-    steps = [step.as_json() for step in trail(tx, principal, decision, 2, request.limit, selection.now)]
-    linked = find_previews(tx, principal, {step["id"] for step in steps} - {memory.id for memory in later + earlier})
+    steps = trail(tx, principal, decision, 2, request.limit, selection.now)
+    linked = find_previews(tx, principal, {step.id for step in steps} - {memory.id for memory in later + earlier})
     parts: dict[str, list[str]] = {"Context": [], "Alternatives": [], "Consequences": []}
     for step in steps:
-        if memory := linked.pop(step["id"], None):
+        if memory := linked.pop(step.id, None):
             parts[_part_of_record(step, memory, decision)].append(story.item(memory))
     story.section("Context", parts["Context"])
     paragraphs = shorten(decision.content.strip(), _DECISION_LENGTH).splitlines()
@@ -177,10 +167,10 @@ def _decision_record(tx: Tx, principal: Principal, request: StoryRequest, select
     story.section("Replaced by", [story.item(memory) for memory in later])
 
 
-def _part_of_record(step: Result, memory: Memory, decision: Memory) -> str:
-    if memory.content_type == "antipattern" or step["relation"] in ("contradicts", "alternative"):
+def _part_of_record(step: RelatedMemory, memory: Memory, decision: Memory) -> str:
+    if memory.content_type == "antipattern" or step.relation in ("contradicts", "alternative"):
         return "Alternatives"
-    caused = step["via"] == decision.id and step["relation"] == "causes" and step["direction"] == "out"
+    caused = step.via == decision.id and step.relation == "causes" and step.direction == "out"
     return "Consequences" if caused else "Context"
 
 

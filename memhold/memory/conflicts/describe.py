@@ -41,7 +41,7 @@ def for_proposal(hint: ConflictHint) -> ConflictHint:
 
 def _side(tx: Tx, memory_id: int, sentence: str, now: float) -> MemorySummary:
     memory = memories.get_many(tx, [memory_id])[memory_id]
-    return MemorySummary(**dict(views.summary(memory, now, shorten(sentence, views.SNIPPET_LENGTH))))
+    return views.summary(memory, now, shorten(sentence, views.SNIPPET_LENGTH))
 
 
 def _disagreement(principal: Principal, finding: Finding) -> Disagreement:

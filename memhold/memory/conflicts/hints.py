@@ -5,12 +5,10 @@ from collections.abc import Collection
 from memhold.auth.access import Level
 from memhold.auth.principals import Principal
 from memhold.engine.contradictions.detector import READ_CHARACTERS
-from memhold.errors import Unavailable
 from memhold.memory.conflicts import compare, describe
 from memhold.memory.conflicts.compare import QUICK, THOROUGH, Effort, Finding
 from memhold.memory.core.services import Services
 from memhold.memory.core.visibility import reachable
-from memhold.schemas.base import Result
 from memhold.schemas.conflicts import ConflictHint
 from memhold.storage.interface import Tx
 from memhold.storage.vault import pairs
@@ -19,16 +17,6 @@ from memhold.tracing import stage
 
 HINTS_SHOWN = 5
 _MARKS_SHOWN = 10
-
-
-def with_hints(services: Services, principal: Principal, result: Result, title: str = "", content: str = "") -> Result:
-    place = result["namespace"] if result["status"] == "proposed" else None
-    try:
-        hints = conflicts_of(services, principal, result["id"], proposed_in=place, title=title, content=content)
-    except Unavailable as error:
-        warning = f"It was not checked for conflicts: {error.message} Try memory_check_contradictions later."
-        return result | {"conflicts": [], "warnings": [*result.get("warnings", ()), warning]}
-    return result | {"conflicts": [hint.as_json() for hint in hints]}
 
 
 @stage("find conflicts")

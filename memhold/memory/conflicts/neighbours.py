@@ -22,7 +22,9 @@ _POOL = 100
 _LENGTH_PENALTY = 0.2
 
 
-def most_alike(services: Services, tenant_id: str, namespaces: Sequence[str], text: str, limit: int) -> list[int]:
+def most_alike(
+    services: Services, tenant_id: str, namespaces: Sequence[str], text: str, limit: int, candidates: int = _CANDIDATES
+) -> list[int]:
     """Best first. Call it outside any transaction."""
     terms = dict.fromkeys(analyzer.terms(text[:_CHARACTERS]))
     wanted = [term for term in terms if term not in analyzer.STOP_WORDS][:_WORDS]
@@ -33,7 +35,7 @@ def most_alike(services: Services, tenant_id: str, namespaces: Sequence[str], te
         held = [(postings[term][0], readable.idf(min(n, readable.memories)), n) for n, term in sorted(counted) if n]
         if not held:
             return []
-        rare = int(np.searchsorted(np.cumsum([count for _, _, count in held]), _CANDIDATES, "right"))
+        rare = int(np.searchsorted(np.cumsum([count for _, _, count in held]), candidates, "right"))
         if rare:
             rows, places = np.unique(np.concatenate([rows for rows, _, _ in held[:rare]]), return_inverse=True)
             weights = np.repeat([idf for _, idf, _ in held[:rare]], [len(rows) for rows, _, _ in held[:rare]])
@@ -41,7 +43,7 @@ def most_alike(services: Services, tenant_id: str, namespaces: Sequence[str], te
         else:
             rows, scores = held[0][0], np.zeros(len(held[0][0]))
         current = np.flatnonzero(_current(readable, rows, services.clock()))
-        pool = current[keywords.best(scores[current], _POOL)] if rare else current[-_CANDIDATES:]
+        pool = current[keywords.best(scores[current], _POOL)] if rare else current[-candidates:]
         if not len(pool):
             return []
         rows, scores = rows[pool], scores[pool]

@@ -6,8 +6,8 @@ Nothing is stored: a memory's strength follows from its type, age, uses and feed
 from collections.abc import Sequence
 
 from memhold.clock import DAY, iso
-from memhold.schemas.base import Result
 from memhold.schemas.content_types import TRAITS
+from memhold.schemas.upkeep import Fading
 from memhold.storage.interface import Tx
 from memhold.storage.records import Memory
 from memhold.storage.vault import ages
@@ -53,15 +53,15 @@ def standings(tx: Tx, found: Sequence[Memory], now: float) -> dict[int, float]:
     return standing
 
 
-def condition(tx: Tx, memory_id: int, now: float) -> Result:
+def condition(tx: Tx, memory_id: int, now: float) -> Fading:
     """How far one memory has faded."""
     age = ages.of(tx, [memory_id])[memory_id]
     life = half_life(age)
-    return {
-        "strength": round(strength(age, now), 2),
-        "half_life_days": life and round(life / DAY, 1),
-        "fades_at": iso(age.since + life) if life and age.since + life < _END_OF_TIME else None,
-    }
+    return Fading(
+        strength=round(strength(age, now), 2),
+        half_life_days=life and round(life / DAY, 1),
+        fades_at=iso(age.since + life) if life and age.since + life < _END_OF_TIME else None,
+    )
 
 
 def fading_between(

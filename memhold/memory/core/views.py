@@ -1,7 +1,7 @@
 """How a memory appears in results."""
 
 from memhold.clock import iso, iso_or_none
-from memhold.schemas.base import Result
+from memhold.schemas.memories import MemoryHeading, MemorySummary, WholeMemory
 from memhold.storage.records import Memory
 from memhold.text.quoting import shorten
 from memhold.text.titles import shown_title
@@ -21,37 +21,40 @@ def state_of(memory: Memory, now: float) -> str:
     return "expired" if memory.expired(now) else "live"
 
 
-def heading(memory: Memory, now: float) -> Result:
-    return {
-        "id": memory.id,
-        "title": title_of(memory),
-        "content_type": memory.content_type,
-        "namespace": memory.namespace,
-        "author": memory.author.name,
-        "occurred_at": iso(memory.occurred_at),
-        "tags": list(memory.tags),
-        "pinned": memory.pinned,
-        "state": state_of(memory, now),
-        **{name: value for name in ("metadata", "files", "path", "url", "stale") if (value := getattr(memory, name))},
-    }
+def heading(memory: Memory, now: float) -> MemoryHeading:
+    return MemoryHeading(
+        id=memory.id,
+        title=title_of(memory),
+        content_type=memory.content_type,
+        namespace=memory.namespace,
+        author=memory.author.name,
+        occurred_at=iso(memory.occurred_at),
+        tags=list(memory.tags),
+        pinned=memory.pinned,
+        state=state_of(memory, now),
+        metadata=memory.metadata,
+        files=list(memory.files),
+        path=memory.path or None,
+        url=memory.url or None,
+        stale=memory.stale or None,
+    )
 
 
-def summary(memory: Memory, now: float, snippet: str | None = None) -> Result:
+def summary(memory: Memory, now: float, snippet: str | None = None) -> MemorySummary:
     """An entry in a list."""
-    return heading(memory, now) | {"snippet": snippet or shorten(memory.content, SNIPPET_LENGTH)}
+    return MemorySummary(**dict(heading(memory, now)), snippet=snippet or shorten(memory.content, SNIPPET_LENGTH))
 
 
-def whole(memory: Memory, now: float) -> Result:
-    return heading(memory, now) | {
-        "content": memory.content,
-        "metadata": memory.metadata,
-        "files": list(memory.files),
-        "revision": memory.revision,
-        "session": memory.session,
-        "key": memory.key,
-        "source": memory.source,
-        "created_at": iso(memory.created_at),
-        "updated_at": iso(memory.updated_at),
-        "updated_by": memory.editor.name,
-        "expires_at": iso_or_none(memory.expires_at),
-    }
+def whole(memory: Memory, now: float) -> WholeMemory:
+    return WholeMemory(
+        **dict(heading(memory, now)),
+        content=memory.content,
+        revision=memory.revision,
+        session=memory.session,
+        key=memory.key,
+        source=memory.source,
+        created_at=iso(memory.created_at),
+        updated_at=iso(memory.updated_at),
+        updated_by=memory.editor.name,
+        expires_at=iso_or_none(memory.expires_at),
+    )

@@ -1,28 +1,19 @@
 """How many memories were saved over time, by author and by type, among those that the caller may read."""
 
 from collections import defaultdict
-from typing import Annotated
-
-from pydantic import Field
 
 from memhold.auth.principals import Principal
 from memhold.clock import DAY, iso
 from memhold.memory.core.services import Services
 from memhold.memory.core.visibility import reachable
-from memhold.schemas.base import Arguments, Number, Result
-from memhold.schemas.names import Pattern
+from memhold.schemas.reading import Activity, ActivityRequest
 from memhold.storage.vault import activity as stored
 
 # Longer spans go by the week.
 MOST_DAILY = 45
 
 
-class ActivityRequest(Arguments):
-    days: Annotated[Number, Field(ge=1, le=366)] = 30
-    namespace: Pattern | None = None
-
-
-def activity(services: Services, principal: Principal, request: ActivityRequest) -> Result:
+def activity(services: Services, principal: Principal, request: ActivityRequest) -> Activity:
     """Days are UTC days, and the last period ends with today. The busiest author and type come first."""
     step = 1 if request.days <= MOST_DAILY else 7
     periods = -(-request.days // step)
@@ -33,13 +24,13 @@ def activity(services: Services, principal: Principal, request: ActivityRequest)
     facets: dict[str, dict[str, list[int]]] = {name: defaultdict(lambda: [0] * periods) for name in ("author", "type")}
     for day, facet, label, count in rows:
         facets[facet][label][(day - first) // step] += count
-    return {
-        "days_per_period": step,
-        "periods": [iso((first + number * step) * DAY)[:10] for number in range(periods)],
-        "total": sum(map(sum, facets["type"].values())),
-        "by_author": _busiest_first(facets["author"]),
-        "by_type": _busiest_first(facets["type"]),
-    }
+    return Activity(
+        days_per_period=step,
+        periods=[iso((first + number * step) * DAY)[:10] for number in range(periods)],
+        total=sum(map(sum, facets["type"].values())),
+        by_author=_busiest_first(facets["author"]),
+        by_type=_busiest_first(facets["type"]),
+    )
 
 
 def _busiest_first(series: dict[str, list[int]]) -> dict[str, list[int]]:

@@ -3,11 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
-from typing import Literal, NamedTuple
+
+from memhold.schemas.reading import DiffBlock
 
 CONTEXT_LINES = 2
 # Matching is quadratic at best. Beyond this many pairs, a stretch counts as replaced whole.
 _MOST_PAIRS = 250_000
+# Splitting into words takes about 100 bytes a word, so longer stretches are compared by line only.
+_LONGEST_BY_WORD = 40_000
 # Two texts with less in common than this read better unmarked.
 _LEAST_ALIKE = 0.3
 _TOKEN = re.compile(r"[\u3040-\u9fff]|\w+\s*|\W\s*")
@@ -16,17 +19,9 @@ Opcode = tuple[str, int, int, int, int]
 Run = tuple[str, bool]
 
 
-class Block(NamedTuple):
-    """Whole lines. Each run is some text, and whether it is a part that changed. `skipped` has no runs."""
-
-    kind: Literal["same", "removed", "added", "skipped"]
-    runs: list[Run]
-    lines: int
-
-
-def blocks(old: str, new: str) -> list[Block]:
+def blocks(old: str, new: str) -> list[DiffBlock]:
     before, after = old.splitlines(), new.splitlines()
-    found: list[Block] = []
+    found: list[DiffBlock] = []
     for tag, i, j, k, m in _opcodes(before, after):
         if tag == "equal":
             found += _context(
@@ -34,13 +29,15 @@ def blocks(old: str, new: str) -> list[Block]:
             )
             continue
         removed, added = words("\n".join(before[i:j]), "\n".join(after[k:m]))
-        found += [Block("removed", removed, j - i)] if j > i else []
-        found += [Block("added", added, m - k)] if m > k else []
+        found += [DiffBlock("removed", removed, j - i)] if j > i else []
+        found += [DiffBlock("added", added, m - k)] if m > k else []
     return found
 
 
 def words(old: str, new: str) -> tuple[list[Run], list[Run]]:
     """Both texts whole, with the words that only one of them has marked."""
+    if len(old) + len(new) > _LONGEST_BY_WORD:
+        return [(old, False)], [(new, False)]
     before, after = _TOKEN.findall(old), _TOKEN.findall(new)
     codes = _opcodes([token.strip() for token in before], [token.strip() for token in after])
     shared = sum(j - i for tag, i, j, _, _ in codes if tag == "equal")
@@ -52,16 +49,16 @@ def words(old: str, new: str) -> tuple[list[Run], list[Run]]:
     )
 
 
-def _context(lines: Sequence[str], *, lead: int, tail: int) -> Iterator[Block]:
+def _context(lines: Sequence[str], *, lead: int, tail: int) -> Iterator[DiffBlock]:
     hidden = len(lines) - lead - tail
     if hidden < 2:
-        yield Block("same", [("\n".join(lines), False)], len(lines))
+        yield DiffBlock("same", [("\n".join(lines), False)], len(lines))
         return
     if lead:
-        yield Block("same", [("\n".join(lines[:lead]), False)], lead)
-    yield Block("skipped", [], hidden)
+        yield DiffBlock("same", [("\n".join(lines[:lead]), False)], lead)
+    yield DiffBlock("skipped", [], hidden)
     if tail:
-        yield Block("same", [("\n".join(lines[-tail:]), False)], tail)
+        yield DiffBlock("same", [("\n".join(lines[-tail:]), False)], tail)
 
 
 def _opcodes(before: Sequence[str], after: Sequence[str]) -> list[Opcode]:

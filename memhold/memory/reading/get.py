@@ -2,9 +2,6 @@
 
 from contextlib import suppress
 from itertools import islice
-from typing import Annotated
-
-from pydantic import Field
 
 from memhold.auth.principals import Principal
 from memhold.clock import iso, iso_or_none
@@ -16,7 +13,7 @@ from memhold.memory.core.visibility import find, find_revision, revisions_below
 from memhold.memory.editing.links import trail
 from memhold.memory.editing.supersession import predecessors, successors
 from memhold.memory.upkeep.feedback import verdict_counts
-from memhold.schemas.base import LARGEST_ID, Arguments, Id, Number, Result
+from memhold.schemas.reading import ChainEntry, GetRequest, HistoryEntry, MemoryReply
 from memhold.storage.interface import Tx
 from memhold.storage.records import Memory
 from memhold.storage.vault import uses
@@ -25,15 +22,7 @@ HISTORY_LENGTH = 50
 TRAIL_LENGTH = 20
 
 
-class GetRequest(Arguments):
-    id: Id
-    history: Annotated[bool, Field(description="List its revisions; also opens a forgotten memory")] = False
-    revision: Id | None = None
-    offset: Annotated[Number, Field(ge=0, le=LARGEST_ID)] = 0
-    max_chars: Annotated[Id | None, Field(description="Read a long one in parts, from offset")] = None
-
-
-def get(services: Services, principal: Principal, request: GetRequest) -> Result:
+def get(services: Services, principal: Principal, request: GetRequest) -> MemoryReply:
     """Counts as a use of the memory, which slows its fading."""
     result = look(services, principal, request)
     # A full disk must not stop reading.
@@ -42,48 +31,42 @@ def get(services: Services, principal: Principal, request: GetRequest) -> Result
     return result
 
 
-def look(services: Services, principal: Principal, request: GetRequest) -> Result:
+def look(services: Services, principal: Principal, request: GetRequest) -> MemoryReply:
     now = services.clock()
     with services.vault(principal).read() as tx:
         memory = find(tx, principal, request.id, forgotten_too=request.history)
         shown = find_revision(tx, principal, memory, request.revision or memory.revision)
         later, earlier = successors(tx, principal, memory), predecessors(tx, principal, memory)
         chain = [*reversed(earlier), memory, *later] if earlier or later else []
-        result = views.whole(shown, now) | {
-            "current_revision": memory.revision,
-            "superseded_by": later[0].id if later else None,
-            "supersedes": [other.id for other in earlier if other.superseded_by == memory.id],
-            "chain": [views.heading(other, now) | {"valid_until": iso_or_none(other.valid_until)} for other in chain],
-            "conflicts": conflicting_ids(tx, principal, [memory.id], now).get(memory.id, []),
-            "feedback": verdict_counts(tx, memory.id),
-            **fading.condition(tx, memory.id, now),
-            "links": [
-                step.as_json()
-                for step in trail(
-                    tx, principal, memory, 2 if memory.content_type == "decision" else 1, TRAIL_LENGTH, now
-                )
-            ],
-        }
-        if request.history:
-            result["history"] = _history(tx, principal, shown)
-    end = request.offset + (request.max_chars or len(shown.content))
-    result["content"] = shown.content[request.offset : end]
-    if end < len(shown.content):
-        result["next_offset"] = end
-    return result
+        end = request.offset + (request.max_chars or len(shown.content))
+        whole = views.whole(shown, now)
+        whole.content = shown.content[request.offset : end]
+        return MemoryReply(
+            **dict(whole),
+            current_revision=memory.revision,
+            superseded_by=later[0].id if later else None,
+            supersedes=[other.id for other in earlier if other.superseded_by == memory.id],
+            chain=[ChainEntry(**dict(views.heading(m, now)), valid_until=iso_or_none(m.valid_until)) for m in chain],
+            conflicts=conflicting_ids(tx, principal, [memory.id], now).get(memory.id, []),
+            feedback=verdict_counts(tx, memory.id),
+            **dict(fading.condition(tx, memory.id, now)),
+            links=trail(tx, principal, memory, 2 if memory.content_type == "decision" else 1, TRAIL_LENGTH, now),
+            history=_history(tx, principal, shown) if request.history else None,
+            next_offset=end if end < len(shown.content) else None,
+        )
 
 
-def _history(tx: Tx, principal: Principal, latest: Memory) -> list[Result]:
+def _history(tx: Tx, principal: Principal, latest: Memory) -> list[HistoryEntry]:
     """From `latest` back. Asking for the last one listed, with its history, gives the page before."""
     earlier = islice(revisions_below(tx, principal, latest, latest.revision), HISTORY_LENGTH - 1)
     return [
-        {
-            "revision": revision.revision,
-            "action": revision.action,
-            "author": revision.editor.name,
-            "at": iso(revision.updated_at),
-            "namespace": revision.namespace,
-            "title": views.title_of(revision),
-        }
+        HistoryEntry(
+            revision=revision.revision,
+            action=revision.action,
+            author=revision.editor.name,
+            at=iso(revision.updated_at),
+            namespace=revision.namespace,
+            title=views.title_of(revision),
+        )
         for revision in (latest, *earlier)
     ]

@@ -5,8 +5,7 @@ from memhold.memory.core import views
 from memhold.memory.core.services import Services
 from memhold.memory.core.visibility import find, find_previews, reachable
 from memhold.memory.editing.supersession import predecessors, successors
-from memhold.schemas.base import Arguments, Id, Result
-from memhold.schemas.names import Pattern
+from memhold.schemas.reading import Graph, GraphEdge, GraphRequest
 from memhold.storage.interface import Tx
 from memhold.storage.records import Memory
 from memhold.storage.vault import link_graph, links
@@ -17,12 +16,7 @@ DEPTH = 3
 Edge = tuple[int, int, str]
 
 
-class GraphRequest(Arguments):
-    around: Id | None = None
-    namespace: Pattern | None = None
-
-
-def graph(services: Services, principal: Principal, request: GraphRequest) -> Result:
+def graph(services: Services, principal: Principal, request: GraphRequest) -> Graph:
     """What lies within three steps of one memory, or else the newest memories' links. Corrections are edges too."""
     with services.vault(principal).read() as tx:
         readable = reachable(tx, principal, request.namespace)
@@ -38,12 +32,12 @@ def graph(services: Services, principal: Principal, request: GraphRequest) -> Re
         nodes |= find_previews(tx, principal, later - nodes.keys())
     edges += [(m.superseded_by, m.id, "supersedes") for m in nodes.values() if m.superseded_by in nodes]
     now = services.clock()
-    return {
-        "nodes": [views.heading(nodes[number], now) for number in sorted(nodes)],
-        "edges": [{"source": source, "target": target, "relation": relation} for source, target, relation in edges],
-        "centre": request.around,
-        "more": more,
-    }
+    return Graph(
+        nodes=[views.heading(nodes[number], now) for number in sorted(nodes)],
+        edges=[GraphEdge(source=source, target=target, relation=relation) for source, target, relation in edges],
+        centre=request.around,
+        more=more,
+    )
 
 
 def _near(tx: Tx, start: list[Memory], readable: tuple[str, ...]) -> list[Edge]:

@@ -5,9 +5,6 @@ A claim is checked and stored in one write transaction, and writers take turns, 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, Literal
-
-from pydantic import AfterValidator, BeforeValidator, Field
 
 from memhold.auth.access import Level
 from memhold.auth.principals import Principal
@@ -16,10 +13,9 @@ from memhold.errors import Conflict, Forbidden, Invalid, NotFound, QuotaExceeded
 from memhold.memory.core.fields import screen
 from memhold.memory.core.services import Services
 from memhold.memory.core.writer import Writer, writing
-from memhold.memory.team.board_views import as_result, current, quote, view
+from memhold.memory.team.board_views import as_reply, current, quote, view
 from memhold.periods import duration
-from memhold.schemas.base import Arguments, Label, Result, as_list, lower_case
-from memhold.schemas.names import Pattern
+from memhold.schemas.board import Board, BoardRequest, BoardStatus
 from memhold.storage.interface import Tx
 from memhold.storage.records import new_id
 from memhold.storage.vault import board
@@ -38,18 +34,6 @@ _TAKES = {
     "notice": {"text", "ttl"},
     "release": {"paths", "task", "id"},
 }
-Path = Annotated[str, Field(max_length=400), AfterValidator(paths.normalise)]
-
-
-class BoardRequest(Arguments):
-    action: Annotated[Literal["list", "claim", "release", "notice"], BeforeValidator(lower_case)] = "list"
-    paths: Annotated[tuple[Path, ...], Field(max_length=50), BeforeValidator(as_list)] = ()
-    task: Label = ""
-    text: Annotated[str, Field(max_length=1000)] = ""
-    namespace: Pattern | None = None
-    ttl: Annotated[Label | None, Field(description="Like 30m")] = None
-    session: Annotated[Label, Field(description="Tells one agent's runs apart")] = ""
-    id: Label | None = None
 
 
 @dataclass(frozen=True)
@@ -70,7 +54,7 @@ class _Target:
         return next(filter(self._is, entries), None)
 
 
-def use(services: Services, principal: Principal, request: BoardRequest) -> Result:
+def use(services: Services, principal: Principal, request: BoardRequest) -> Board:
     for name in ("paths", "task", "text", "ttl", "id"):
         if getattr(request, name) and name not in _TAKES[request.action]:
             takers = " or ".join(action for action, taken in _TAKES.items() if name in taken)
@@ -83,7 +67,7 @@ def use(services: Services, principal: Principal, request: BoardRequest) -> Resu
     with writing(services, principal) as writer:
         board.remove_expired(writer.tx, writer.now)
         status, entries = change(writer, request)
-    return as_result(status, entries, warnings)
+    return as_reply(status, entries, warnings)
 
 
 def _screened(principal: Principal, request: BoardRequest) -> tuple[BoardRequest, list[str]]:
@@ -110,16 +94,16 @@ def _targets(request: BoardRequest) -> list[_Target]:
     return [*distinct.values(), *([_Target("task", request.task)] if request.task else [])]
 
 
-def _list(tx: Tx, principal: Principal, request: BoardRequest, now: float) -> Result:
+def _list(tx: Tx, principal: Principal, request: BoardRequest, now: float) -> Board:
     if request.namespace and "*" not in request.namespace:
         principal.require(request.namespace, Level.READ, "read")
     entries = current(tx, principal, now, request.namespace)
     if targets := _targets(request):
         entries = [entry for entry in entries if any(target.overlaps(entry) for target in targets)]
-    return as_result("listed", entries, [])
+    return as_reply("listed", entries, [])
 
 
-def _claim(writer: Writer, request: BoardRequest) -> tuple[str, list[Entry]]:
+def _claim(writer: Writer, request: BoardRequest) -> tuple[BoardStatus, list[Entry]]:
     """All of the targets or none, so that two agents never wait on each other's halves. Claiming again renews."""
     if not (targets := _targets(request)):
         raise Invalid("Give `paths` (files or folders) or a `task` to claim.")
@@ -132,7 +116,7 @@ def _claim(writer: Writer, request: BoardRequest) -> tuple[str, list[Entry]]:
         raise Conflict(
             f"Nothing was claimed: it overlaps {len(blocking)} held by others. Work on something else, or claim "
             f"again after {iso(max(entry.expires_at for entry in blocking))}.\n" + "\n".join(map(quote, shown)),
-            claims=shown,
+            claims=[claim.as_json() for claim in shown],
         )
     claims = [
         replace(held, text=draft.text or held.text, expires_at=draft.expires_at)
@@ -143,7 +127,7 @@ def _claim(writer: Writer, request: BoardRequest) -> tuple[str, list[Entry]]:
     return "claimed", _put(writer, claims)
 
 
-def _notice(writer: Writer, request: BoardRequest) -> tuple[str, list[Entry]]:
+def _notice(writer: Writer, request: BoardRequest) -> tuple[BoardStatus, list[Entry]]:
     if not request.text:
         raise Invalid("Give the notice's `text`.")
     notice = _draft(writer, request)
@@ -154,7 +138,7 @@ def _notice(writer: Writer, request: BoardRequest) -> tuple[str, list[Entry]]:
     return "posted", _put(writer, [notice])
 
 
-def _release(writer: Writer, request: BoardRequest) -> tuple[str, list[Entry]]:
+def _release(writer: Writer, request: BoardRequest) -> tuple[BoardStatus, list[Entry]]:
     """With nothing named, all the caller's claims. Releasing what is not held is no error: leases run out."""
     principal, targets = writer.principal, _targets(request)
     if request.namespace and "*" not in request.namespace:

@@ -1,25 +1,14 @@
 """Saying that a memory helped, is wrong or is outdated."""
 
-from typing import Annotated, Literal
-
-from pydantic import BeforeValidator
-
 from memhold.auth.principals import Principal
 from memhold.errors import Forbidden
 from memhold.memory.core import fading
 from memhold.memory.core.services import Services
 from memhold.memory.core.visibility import find
 from memhold.memory.core.writer import writing
-from memhold.schemas.base import Arguments, Id, Result, lower_case
+from memhold.schemas.upkeep import FeedbackReply, FeedbackRequest, Votes
 from memhold.storage.interface import Tx
 from memhold.storage.vault import feedback
-
-VERDICTS = ("helpful", "wrong", "outdated")
-
-
-class FeedbackRequest(Arguments):
-    id: Id
-    verdict: Annotated[Literal["helpful", "wrong", "outdated", "withdraw"], BeforeValidator(lower_case)]
 
 
 def may_give(principal: Principal) -> bool:
@@ -27,12 +16,11 @@ def may_give(principal: Principal) -> bool:
     return not principal.access.read_only
 
 
-def verdict_counts(tx: Tx, memory_id: int) -> dict[str, int]:
-    """How many hold each verdict."""
-    return dict.fromkeys(VERDICTS, 0) | feedback.tally(tx, memory_id)
+def verdict_counts(tx: Tx, memory_id: int) -> Votes:
+    return Votes(**dict.fromkeys(Votes.model_fields, 0) | feedback.tally(tx, memory_id))
 
 
-def give(services: Services, principal: Principal, request: FeedbackRequest) -> Result:
+def give(services: Services, principal: Principal, request: FeedbackRequest) -> FeedbackReply:
     """An agent has one verdict on a memory: a second one replaces its first."""
     if not may_give(principal):
         raise Forbidden("This credential is read-only, so it may not give feedback. Use one without that limit.")
@@ -46,9 +34,4 @@ def give(services: Services, principal: Principal, request: FeedbackRequest) -> 
         writer.record("feedback", memory, verdict=request.verdict)
         tally = verdict_counts(writer.tx, memory.id)
         condition = fading.condition(writer.tx, memory.id, writer.now)
-    return {
-        "id": memory.id,
-        "verdict": request.verdict,
-        **tally,
-        **condition,
-    }
+    return FeedbackReply(id=memory.id, verdict=request.verdict, **dict(tally), **dict(condition))

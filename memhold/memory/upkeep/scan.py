@@ -42,13 +42,13 @@ def backlog(services: Services, tenant_id: str, namespaces: Sequence[str]) -> di
         return upkeep.backlog(tx, namespaces, services.clock())
 
 
-def step(services: Services, tenant_id: str, namespace: str) -> int:
+def step(services: Services, tenant_id: str, namespace: str, size: int = STEP) -> int:
     """Scans a few memories, and returns how many. It stops at one whose vector is still to come."""
     vault, now, engine = services.store.vault(tenant_id), services.clock(), services.search
     model = engine.embedder.label
     with vault.read() as tx:
         latest = counters.current(tx, "seq")
-        due = upkeep.unscanned(tx, namespace, now, STEP)
+        due = upkeep.unscanned(tx, namespace, now, size)
         vectors = upkeep.first_vectors(tx, [memory_id for _, memory_id in due], model)
         ready = next((n for n, (_, i) in enumerate(due) if vectors.get(i, b"") is None and not engine.fault), len(due))
         subjects = compare.briefs(tx, [memory_id for _, memory_id in due[:ready]], now)
@@ -59,7 +59,7 @@ def step(services: Services, tenant_id: str, namespace: str) -> int:
     found = [pair for subject in subjects.values() for pair in _pairs_of(services, tenant_id, subject, now)]
     with vault.write(lazy=True) as tx:
         pairs.record(tx, found)
-        upkeep.advance(tx, namespace, latest if ready == len(due) < STEP else due[ready - 1][0])
+        upkeep.advance(tx, namespace, latest if ready == len(due) < size else due[ready - 1][0])
     return ready
 
 

@@ -27,7 +27,10 @@ _REST_SECONDS = 3.0
 
 
 class Schedule:
-    def __init__(self, services: Services) -> None:
+    def __init__(
+        self, services: Services, *, first_look: float = FIRST_LOOK_SECONDS, rest: float = _REST_SECONDS
+    ) -> None:
+        self._first_look, self._rest = first_look, rest
         self._services = services
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._loop, name="memory-upkeep", daemon=True)
@@ -62,11 +65,11 @@ class Schedule:
         return unfinished
 
     def _loop(self) -> None:
-        pause = FIRST_LOOK_SECONDS
+        pause = self._first_look
         while not self._stopping.wait(pause):
             self._flush_searches()
             try:
-                pause = _REST_SECONDS if self.run_due(_REST_SECONDS) else LOOK_SECONDS
+                pause = self._rest if self.run_due(self._rest) else LOOK_SECONDS
             except Exception:
                 log.exception("Upkeep could not tell which tenants are due.")
                 pause = LOOK_SECONDS

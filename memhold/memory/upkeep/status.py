@@ -6,14 +6,15 @@ from memhold.auth.principals import Principal
 from memhold.clock import iso_or_none
 from memhold.memory.core.services import Services
 from memhold.memory.core.visibility import reachable
-from memhold.schemas.base import Arguments, Result
+from memhold.schemas.base import Arguments
+from memhold.schemas.status import BackupLag, NamespaceStatus, Status, Verdict
 from memhold.storage.interface import CopyState
 from memhold.storage.vault import namespaces
 
 NAMESPACES_SHOWN = 100
 
 
-def status(services: Services, principal: Principal, request: Arguments) -> Result:
+def status(services: Services, principal: Principal, request: Arguments) -> Status:
     with services.vault(principal).read() as tx:
         readable = reachable(tx, principal)
         counts = namespaces.live_counts(tx, readable, services.clock())
@@ -24,38 +25,38 @@ def status(services: Services, principal: Principal, request: Arguments) -> Resu
     total = sum(counts.values())
     copy = services.vault(principal).copy_state()
     verdict, next_step = _verdict(services, principal, total, pending, copy)
-    return {
-        "tenant": principal.tenant.name,
-        "agent": principal.agent and principal.agent.name,
-        "user": principal.user and principal.user.name,
-        "default_namespace": principal.home,
-        "namespaces": {
-            name: {"level": str(level), "memories": counts.get(name, 0)}
+    return Status(
+        tenant=principal.tenant.name,
+        agent=principal.agent.name if principal.agent else None,
+        user=principal.user.name if principal.user else None,
+        default_namespace=principal.home,
+        namespaces={
+            name: NamespaceStatus(level=str(level), memories=counts.get(name, 0))
             for name, level in list(levels.items())[:NAMESPACES_SHOWN]
         },
-        "more_namespaces": max(0, len(levels) - NAMESPACES_SHOWN),
-        "read_only": principal.access.ceiling < Level.PROPOSE,
-        "manages": principal.access.manages,
-        "total": total,
-        "pending_embeddings": pending,
-        "backup": _backup(copy) if copy else None,
-        "verdict": verdict,
-        "next_step": next_step,
-        "version": __version__,
-    }
+        more_namespaces=max(0, len(levels) - NAMESPACES_SHOWN),
+        read_only=principal.access.ceiling < Level.PROPOSE,
+        manages=principal.access.manages,
+        total=total,
+        pending_embeddings=pending,
+        backup=_backup(copy) if copy else None,
+        verdict=verdict,
+        next_step=next_step,
+        version=__version__,
+    )
 
 
-def _backup(copy: CopyState) -> Result:
-    return {
-        "lag_seconds": round(copy.lag_seconds, 1),
-        "copied_at": iso_or_none(copy.copied_at),
-        "problem": copy.problem,
-    }
+def _backup(copy: CopyState) -> BackupLag:
+    return BackupLag(
+        lag_seconds=round(copy.lag_seconds, 1),
+        copied_at=iso_or_none(copy.copied_at),
+        problem=copy.problem,
+    )
 
 
 def _verdict(
     services: Services, principal: Principal, total: int, pending: int, copy: CopyState | None
-) -> tuple[str, str]:
+) -> tuple[Verdict, str]:
     if fault := services.store.fault():
         return "failing", f"Saves fail: {fault}. Tell the operator."
     if fault := services.search.fault:

@@ -1,18 +1,18 @@
-"""The OpenAPI description of the API, made from the same records as its routes."""
+"""The OpenAPI description of the API, made from its routes and the models of their requests and replies."""
 
 import re
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterator, Sequence
+from types import GenericAlias
+from typing import Any, get_args, get_origin
+
+from pydantic import TypeAdapter
+from pydantic.json_schema import GenerateJsonSchema
 
 from memhold import __version__
-from memhold.schemas.base import Result
+from memhold.schemas.errors import ErrorReply
 from memhold.server.api.endpoint import PREFIX, Endpoint
 
-_ERROR = {
-    "type": "object",
-    "required": ["error", "message"],
-    "properties": {"error": {"type": "string"}, "message": {"type": "string"}},
-}
+_REFERENCE = "#/components/schemas/{model}"
 _REFUSALS = {
     400: "An argument is wrong; the message names it.",
     401: "The credential is missing, unknown, expired or revoked.",
@@ -25,16 +25,27 @@ _REFUSALS = {
 }
 
 
-def _json(schema: Result) -> Result:
+Json = dict[str, Any]
+
+
+class _ReplySchemas(GenerateJsonSchema):
+    def field_is_required(self, field: Any, total: bool) -> bool:
+        """A reply always carries a field that has a default, unless the model says when to leave it out."""
+        return "serialization_exclude_if" not in field and (
+            field["type"] == "model-field" or super().field_is_required(field, total)
+        )
+
+
+def _json(schema: Json) -> Json:
     return {"application/json": {"schema": schema}}
 
 
-def describe(endpoints: Iterable[Endpoint]) -> Result:
-    paths: dict[str, Result] = {}
-    schemas: Result = {"Error": _ERROR}
-    for endpoint in endpoints:
-        paths.setdefault(endpoint.path, {})[endpoint.method.lower()] = _operation(endpoint, schemas)
-    error = _json({"$ref": "#/components/schemas/Error"})
+def describe(endpoints: Sequence[Endpoint]) -> Json:
+    replies, schemas = _reply_contents([ErrorReply, *(endpoint.reply_type for endpoint in endpoints)])
+    error = replies.pop(0)
+    paths: dict[str, Json] = {}
+    for endpoint, reply in zip(endpoints, replies, strict=True):
+        paths.setdefault(endpoint.path, {})[endpoint.method.lower()] = _operation(endpoint, reply, schemas)
     return {
         "openapi": "3.1.0",
         "info": {"title": "memhold", "version": __version__, "license": {"name": "MIT", "identifier": "MIT"}},
@@ -49,18 +60,38 @@ def describe(endpoints: Iterable[Endpoint]) -> Result:
     }
 
 
-def _operation(endpoint: Endpoint, schemas: Result) -> Result:
-    schema = endpoint.arguments.model_json_schema(ref_template="#/components/schemas/{model}")
+def _as_array(iterator: Any) -> Any:
+    return GenericAlias(list, get_args(iterator))
+
+
+def _reply_contents(types: Sequence[Any]) -> tuple[list[Json], Json]:
+    """The `content` object for each type, and the named schemas that they refer to. An iterator is JSON Lines."""
+    streamed = [get_origin(reply) is Iterator for reply in types]
+    adapters = [TypeAdapter(_as_array(reply) if get_origin(reply) is Iterator else reply) for reply in types]
+    described, named = TypeAdapter.json_schemas(
+        [(n, "serialization", adapter) for n, adapter in enumerate(adapters)],
+        ref_template=_REFERENCE,
+        schema_generator=_ReplySchemas,
+    )
+    contents = [
+        {"application/jsonl" if lines else "application/json": {"schema": described[n, "serialization"]}}
+        for n, lines in enumerate(streamed)
+    ]
+    return contents, named["$defs"]
+
+
+def _operation(endpoint: Endpoint, reply: Json, schemas: Json) -> Json:
+    schema = endpoint.arguments.model_json_schema(ref_template=_REFERENCE)
     schemas.update(schema.pop("$defs", {}))
     fields, required = dict(schema["properties"]), schema.get("required", [])
     in_path = re.findall(r"{(\w+)}", endpoint.path)
     parameters = [{"name": n, "in": "path", "required": True, "schema": _given(fields.pop(n))} for n in in_path]
-    operation: Result = {
+    operation: Json = {
         "operationId": "_".join(re.findall(r"\w+", f"{endpoint.method.lower()} {endpoint.path}")),
         "summary": endpoint.summary,
         "parameters": parameters,
         "responses": {
-            "200": {"description": "Done.", "content": _json({"type": "object"}) | {"application/jsonl": {}}},
+            "200": {"description": "Done.", "content": reply},
             **{str(status): {"$ref": f"#/components/responses/{status}"} for status in _REFUSALS},
         },
     }

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_type_hints
 
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response, StreamingResponse
@@ -34,6 +34,11 @@ class Endpoint:
     run: Callable[[Any, Any, Any], Reply | Result | Iterator[Reply | Result]]
     operator_too: bool = False
     parse: Callable[[object], object] | None = None  # in place of `arguments.parse`
+    returns: object = None  # in place of the return annotation of `run`
+
+    @property
+    def reply_type(self) -> Any:
+        return self.returns or get_type_hints(self.run)["return"]
 
     @property
     def has_body(self) -> bool:

@@ -1,4 +1,5 @@
 from memhold.memory.briefing import stories
+from memhold.schemas.briefing import StoryRequest
 from memhold.server.api.endpoint import Endpoint
 
 ENDPOINTS = [
@@ -6,7 +7,7 @@ ENDPOINTS = [
         "GET",
         "/stories/{kind}",
         "Draft a standup, a pull request description or a decision record from memories.",
-        stories.StoryRequest,
+        StoryRequest,
         stories.draft,
     )
 ]

@@ -12,16 +12,19 @@ from starlette.responses import Response
 from memhold.auth.manage.transaction import viewing
 from memhold.auth.principals import Principal
 from memhold.errors import MemholdError, Unavailable
+from memhold.memory.core.services import Services
 from memhold.memory.team import inbox
 from memhold.periods import zone
 from memhold.schemas.base import Arguments
+from memhold.schemas.inbox import InboxCounts
 from memhold.server.console import notices
 from memhold.server.console.display import excerpts, markdown, wording
 from memhold.server.console.notices import Notice
 from memhold.server.pages.browser_request import BrowserRequest, own_path
 
+A = TypeVar("A", bound=Arguments)
 T = TypeVar("T")
-UseCase = Callable[[Any, Any, Any], T]
+UseCase = Callable[[Services, Principal, A], T]
 
 _DISPLAY = {
     "markdown": markdown.rendered,
@@ -55,11 +58,13 @@ class PageContext:
         self.notice: Notice | None = None
         self.session_ended = False
 
-    def call(self, use_case: UseCase[T], /, **arguments: object) -> T:
+    def call(self, use_case: UseCase[A, T], /, **arguments: object) -> T:
         return self.call_as(self.person, use_case, **arguments)
 
-    def call_as(self, principal: Principal, use_case: UseCase[T], /, **arguments: object) -> T:
-        return use_case(self.services, principal, _request_type(use_case).parse(arguments))
+    def call_as(self, principal: Principal, use_case: UseCase[A, T], /, **arguments: object) -> T:
+        """`arguments` are a form's or a query's text. The use case's request model checks and converts them."""
+        request: A = _request_type(use_case).parse(arguments)
+        return use_case(self.services, principal, request)
 
     def filled(self, *names: str) -> dict[str, str]:
         """Those of the form's fields that are not empty."""
@@ -81,7 +86,7 @@ class PageContext:
         return self.browser.redirect(location)
 
     def show(self, template: str, /, **values: object) -> Response:
-        browser, waiting = self.browser, {"proposals": 0, "conflicts": 0}
+        browser, waiting = self.browser, InboxCounts()
         with suppress(Unavailable):  # the account and error pages need no vault
             waiting = self.call(inbox.waiting)
         usual = {
@@ -133,6 +138,5 @@ def address(path: str, /, **parameters: object) -> str:
 
 
 @cache
-def _request_type(use_case: UseCase[object]) -> type[Arguments]:
-    request_type: type[Arguments] = get_type_hints(use_case)["request"]
-    return request_type
+def _request_type(use_case: Callable[..., object]) -> Any:
+    return get_type_hints(use_case)["request"]

@@ -19,10 +19,12 @@ from memhold.memory.editing import forget, links, save, update
 from memhold.memory.reading import entities, get
 from memhold.memory.team import board
 from memhold.schemas.accounts import Invitation, Membership, NewAgent, NewUser, TenantChange, TenantName
+from memhold.schemas.board import BoardRequest
 from memhold.schemas.editing import ForgetRequest, LinkRequest, PinRequest, SaveRequest, UpdateRequest
 from memhold.schemas.entities import EntityCard
 from memhold.schemas.grants import NewGrant
 from memhold.schemas.keys import NewKey
+from memhold.schemas.reading import GetRequest
 from memhold.storage.accounts import credentials
 from memhold.storage.records import Credential, new_id
 
@@ -54,7 +56,7 @@ class InventedTeam:
         for name in self._story["invited"]:
             invitations.invite(self._services, Operator(), Invitation(tenant=self.name, name=name))
         for entry in self._story["board"]:
-            request = board.BoardRequest.parse({name: value for name, value in entry.items() if name != "by"})
+            request = BoardRequest.parse({name: value for name, value in entry.items() if name != "by"})
             board.use(self._services, self._acting(entry), request)
 
     def _turn_back(self, days: float) -> None:
@@ -84,7 +86,7 @@ class InventedTeam:
         made = None
         if "key" in entry:
             request = NewKey(tenant=self.name, agent=name, label=entry["key"])
-            made = keys.create(self._services, Operator(), request)["id"]
+            made = keys.create(self._services, Operator(), request).id
         with changing(self._services, Operator(), self.name) as scope:
             agent = scope.agent_named(name)
             if made is None:
@@ -129,7 +131,7 @@ class InventedTeam:
         names = {"text": "content", "in": "namespace", "type": "content_type", "expires": "expires_at"}
         fields = {names.get(name, name): entry[name] for name in (*names, "title", "tags", "key") if name in entry}
         fields["supersedes"] = self._ids.get(entry.get("replaces", ""))
-        number = save.save(self._services, agent, SaveRequest.parse(fields))["id"]
+        number = save.save(self._services, agent, SaveRequest.parse(fields)).id
         if entry.get("pin"):
             update.pin(self._services, agent, PinRequest(id=number))
         if name := entry.get("as"):
@@ -147,7 +149,7 @@ class InventedTeam:
         if entry.get("forget"):
             forget.forget(self._services, agent, ForgetRequest(id=number))
         else:
-            content = get.look(self._services, agent, get.GetRequest(id=number))["content"].replace(*entry["swap"])
+            content = get.look(self._services, agent, GetRequest(id=number)).content.replace(*entry["swap"])
             update.update(self._services, agent, UpdateRequest(id=number, content=content))
 
     def _describe(self, card: Entry) -> None:

@@ -1,7 +1,7 @@
 """The team board."""
 
 from memhold.memory.team import board, board_views
-from memhold.schemas.base import Result
+from memhold.schemas.board import Board, BoardRequest
 from memhold.server.tools.tool import Tool
 
 _HEADINGS = {
@@ -16,12 +16,12 @@ _WHEN_EMPTY = {
 }
 
 
-def _render(result: Result) -> str:
-    if not (entries := result["notices"] + result["claims"]):
-        return _WHEN_EMPTY[result["status"]]
-    lines = [_HEADINGS[result["status"]], *map(board_views.quote, entries)]
-    if result["omitted"]:
-        lines.append(f"{result['omitted']} more are not shown: list by `namespace`, `paths` or `task`.")
+def _render(result: Board) -> str:
+    if not (entries := result.notices + result.claims):
+        return _WHEN_EMPTY[result.status]
+    lines = [_HEADINGS[result.status], *map(board_views.quote, entries)]
+    if result.omitted:
+        lines.append(f"{result.omitted} more are not shown: list by `namespace`, `paths` or `task`.")
     return "\n".join(lines)
 
 
@@ -33,7 +33,7 @@ TOOLS = [
             "Work beside other agents. claim paths (from the repo root; a folder covers its files) or a task before "
             "starting, release after; post a notice (text); list both. Default namespace: shared."
         ),
-        arguments=board.BoardRequest,
+        arguments=BoardRequest,
         run=board.use,
         render=_render,
         changes=True,

@@ -1,15 +1,12 @@
 """Conflicts as text. What differs is stored text too, so it appears only inside a frame."""
 
-from memhold.schemas.base import Result
 from memhold.schemas.conflicts import ConflictHint, ConflictPair, Disagreement
 from memhold.schemas.memories import MemorySummary
 from memhold.text.quoting import NOTICE, quote
 
 
-def render_hints(memory_id: int | Result, conflicts: list[ConflictHint] | None = None) -> str:
+def render_hints(memory_id: int, conflicts: list[ConflictHint] | None) -> str:
     """To append to the reply to a save or an edit. Empty if there are none."""
-    if isinstance(memory_id, dict):
-        return render_hints(memory_id["id"], [ConflictHint(**hint) for hint in memory_id.get("conflicts", ())])
     if not conflicts:
         return ""
     lines = ["", f"#{memory_id} probably conflicts with the following; nothing was retired. {NOTICE}"]

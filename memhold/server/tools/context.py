@@ -1,6 +1,7 @@
 """The tool that an agent calls before it starts work."""
 
 from memhold.memory.briefing import primer
+from memhold.schemas.briefing import ContextRequest
 from memhold.server.tools.tool import Tool
 
 TOOLS = [
@@ -11,8 +12,8 @@ TOOLS = [
             "Call this before starting work. Gives pinned memories, preferences, decisions, things to avoid, "
             "the team board, the last handoff and what matches the task."
         ),
-        arguments=primer.ContextRequest,
+        arguments=ContextRequest,
         run=primer.context,
-        render=lambda result: str(result["text"]),
+        render=lambda result: result.text,
     )
 ]

@@ -3,8 +3,16 @@
 from memhold.auth.access import Level
 from memhold.memory.conflicts import check
 from memhold.memory.upkeep import feedback, sweep
-from memhold.schemas.base import Result
 from memhold.schemas.conflicts import CheckRequest, MemoryChecked, NamespacesChecked
+from memhold.schemas.upkeep import (
+    ExpiringMemory,
+    FadingMemory,
+    FeedbackReply,
+    FeedbackRequest,
+    Sweep,
+    SweepRequest,
+    SweepUndone,
+)
 from memhold.server.tools.conflict_text import render_hints, render_pair
 from memhold.server.tools.tool import Tool
 from memhold.text.quoting import NOTICE, one_line, quote
@@ -21,12 +29,12 @@ def _checked(result: MemoryChecked | NamespacesChecked) -> str:
     return "\n".join(lines)
 
 
-def _judged(result: Result) -> str:
-    memory_id, life = result["id"], result["half_life_days"]
-    done = "Withdrew your feedback on" if result["verdict"] == "withdraw" else f"Noted as {result['verdict']}:"
-    votes = ", ".join(f"{result[verdict]} {verdict}" for verdict in feedback.VERDICTS)
+def _judged(result: FeedbackReply) -> str:
+    memory_id, life = result.id, result.half_life_days
+    done = "Withdrew your feedback on" if result.verdict == "withdraw" else f"Noted as {result.verdict}:"
+    votes = f"{result.helpful} helpful, {result.wrong} wrong, {result.outdated} outdated"
     text = f"{done} #{memory_id}. It has {votes}, and {f'a half-life of {life:g} days' if life else 'never fades'}."
-    if result["verdict"] in ("wrong", "outdated"):
+    if result.verdict in ("wrong", "outdated"):
         text += f" It stays in search; to correct it, save the right fact with supersedes=[{memory_id}]."
     return text
 
@@ -35,29 +43,32 @@ def _ids(ids: list[int]) -> str:
     return ", ".join(f"#{memory_id}" for memory_id in ids)
 
 
-def _swept(result: Result) -> str:
-    if "restored" in result:
-        return f"Brought back {len(result['restored'])} from {one_line(result['batch'])}: {_ids(result['restored'])}."
-    if result["dry_run"]:
-        lines = [f"Preview: {result['faded_total']} would be archived. Nothing was changed."]
-        lines += ["To archive, pass dry_run=false. To spare one, pin it or name it in `keep`."] * bool(result["faded"])
-    elif result["archived"]:
-        lines = [f"Archived {len(result['archived'])}: {_ids(result['archived'])}."]
-        lines.append(f'To bring them back: memory_sweep(undo="{result["batch"]}").')
-        lines += ["More have faded: call again."] * bool(result["faded"])
+def _swept(result: Sweep | SweepUndone) -> str:
+    if isinstance(result, SweepUndone):
+        return f"Brought back {len(result.restored)} from {one_line(result.batch)}: {_ids(result.restored)}."
+    if result.dry_run:
+        lines = [f"Preview: {result.faded_total} would be archived. Nothing was changed."]
+        lines += ["To archive, pass dry_run=false. To spare one, pin it or name it in `keep`."] * bool(result.faded)
+    elif result.archived:
+        lines = [f"Archived {len(result.archived)}: {_ids(result.archived)}."]
+        lines.append(f'To bring them back: memory_sweep(undo="{result.batch}").')
+        lines += ["More have faded: call again."] * bool(result.faded)
     else:
         lines = ["Nothing has faded, so nothing was archived."]
     sections = (
-        ("faded", "Faded", "fades_at"),
-        ("fading", f"Fading within {result['days']} days", "fades_at"),
-        ("expiring", f"Expiring within {result['days']} days", "expires_at"),
+        ("Faded", result.faded, result.faded_total),
+        (f"Fading within {result.days} days", result.fading, result.fading_total),
+        (f"Expiring within {result.days} days", result.expiring, result.expiring_total),
     )
-    lines += [NOTICE] * any(result[name] for name, _, _ in sections)
-    for name, heading, moment in sections:
-        if entries := result[name]:
-            lines.append(f"{heading} ({len(entries)} of {result[f'{name}_total']}):")
-            lines += [quote(entry, "", strength=entry["strength"], **{moment: entry[moment]}) for entry in entries]
+    lines += [NOTICE] * any(entries for _, entries, _ in sections)
+    for heading, entries, total in sections:
+        if entries:
+            lines += [f"{heading} ({len(entries)} of {total}):", *map(_leaving, entries)]
     return "\n".join(lines)
+
+
+def _leaving(entry: FadingMemory | ExpiringMemory) -> str:
+    return quote(dict(entry), "", **entry.model_dump(include={"strength", "fades_at", "expires_at"}))
 
 
 TOOLS = [
@@ -73,7 +84,7 @@ TOOLS = [
         name="memory_feedback",
         title="Judge a memory",
         description="Say that a memory helped, is wrong or is outdated. It nudges ranking and fading.",
-        arguments=feedback.FeedbackRequest,
+        arguments=FeedbackRequest,
         run=feedback.give,
         render=_judged,
         changes=True,
@@ -83,7 +94,7 @@ TOOLS = [
         name="memory_sweep",
         title="Archive faded memories",
         description="Show what has faded or soon will. dry_run=false archives the faded, reversibly.",
-        arguments=sweep.SweepRequest,
+        arguments=SweepRequest,
         run=sweep.sweep,
         render=_swept,
         needs=Level.WRITE,

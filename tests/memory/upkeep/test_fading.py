@@ -1,4 +1,5 @@
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import pytest
 
@@ -68,7 +69,7 @@ def test_a_sweep_keeps_to_where_the_caller_may_write(team, ada, ben):
 
 
 def test_a_large_sweep_goes_in_steps(ada, monkeypatch):
-    monkeypatch.setattr(sweep, "MOST_AT_ONCE", 2)
+    monkeypatch.setattr(sweep, "archive", partial(sweep.archive, most=2))
     notes = [ada.save(f"Item {age}", occurred_at=ago(age)) for age in (70, 80, 90)]
     first = ada.call("memory_sweep", dry_run=False)
     assert first.data["archived"] == notes[1:] and "call again" in first.text

@@ -1,10 +1,13 @@
 """The OpenAPI description, and every route and tool under generated input: no 500, and no unlisted answer."""
 
+import json
+
 import pytest
 import schemathesis
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from schemathesis.checks import not_a_server_error
+from schemathesis.errors import FailureGroup
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
 from memhold.server.api.routes import all_endpoints, description
@@ -19,6 +22,38 @@ def test_the_description_is_served_valid_and_whole(ada):
     served = ada.api("GET", "/openapi.json")
     schemathesis.openapi.from_dict(served).validate()
     assert {(method.upper(), path) for path, item in served["paths"].items() for method in item} == set(OPERATIONS)
+
+
+def test_every_reply_is_described_by_a_model():
+    vague = [
+        (method, path)
+        for method, path in OPERATIONS
+        for content in description()["paths"][path][method.lower()]["responses"]["200"]["content"].values()
+        if "$ref" not in json.dumps(content)
+    ]
+    assert vague == [("GET", "/openapi.json")]
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda found: found.pop("match"),
+        lambda found: found.update(match="fair"),
+        lambda found: found["results"][0].pop("title"),
+        lambda found: found["results"][0].update(id="1"),
+        lambda found: found["results"][0].update(tags=None),
+    ],
+)
+def test_the_response_check_fails_for_a_reply_that_breaks_its_model(server, ada, spoil):
+    ada.save("port 5432")
+    case = SCHEMA["/tools/memory_search"]["POST"].Case(body={"query": "port"})
+    response = case.call(f"{server.url}/api/v1", headers={"Authorization": f"Bearer {ada.token}"})
+    case.validate_response(response, [response_schema_conformance])
+    body = json.loads(response.content)
+    spoil(body["result"])
+    spoiled = schemathesis.Response(200, response.headers, json.dumps(body).encode(), response.request, 0, False)
+    with pytest.raises(FailureGroup):
+        case.validate_response(spoiled, [response_schema_conformance])
 
 
 @pytest.fixture(scope="module")

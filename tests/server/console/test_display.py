@@ -7,6 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memhold.engine import analyzer
+from memhold.schemas.memories import MemoryHeading
+from memhold.schemas.reading import GraphEdge
 from memhold.server.console.display import charts, diagram, markdown, wording
 from memhold.server.console.display.highlight import highlighted
 from tests.support.markup import Document
@@ -74,8 +76,8 @@ def test_bars_stack_to_the_scale_and_small_series_are_pooled():
 
 @given(st.lists(st.tuples(st.integers(1, 25), st.integers(1, 25)).filter(lambda e: e[0] != e[1]), unique=True))
 def test_a_diagram_shows_every_memory_and_link_and_no_boxes_overlap(ends):
-    nodes = [{"id": number} for number in {end for pair in ends for end in pair}]
-    drawn = diagram.diagrams(nodes, [{"source": a, "target": b, "relation": "related"} for a, b in ends])
+    nodes = [MemoryHeading.model_construct(id=number) for number in {end for pair in ends for end in pair}]
+    drawn = diagram.diagrams(nodes, [GraphEdge(source=a, target=b, relation="related") for a, b in ends])
     assert sum(len(one.boxes) for one in drawn) == len(nodes)
     assert sum(len(one.arrows) for one in drawn) == len(ends)
     for one in drawn:

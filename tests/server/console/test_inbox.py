@@ -79,12 +79,11 @@ def test_what_fades_is_pinned_kept_or_archived(admin, ada):
     assert "Brought back 1 memory." in press(admin, "Undo").text and faded in ada.timeline()
 
 
-def test_when_much_has_faded_a_page_of_it_is_shown_and_all_is_archived(admin, ada, monkeypatch):
-    monkeypatch.setattr(inbox, "FADING_PAGE", 2)
-    used, *_ = (ada.save(f"Old note {letter}", occurred_at="300d") for letter in "abcd")
+def test_when_much_has_faded_a_page_of_it_is_shown_and_all_is_archived(admin, ada):
+    used, *_ = (ada.save(f"Old note {n}", occurred_at="300d") for n in range(inbox.FADING_PAGE + 2))
     ada.ok("memory_get", id=used)
     assert "More appear as you settle these" in admin.get("/inbox/fading").text
-    assert "Archived 4 memories." in press(admin, "Archive all").text
+    assert f"Archived {inbox.FADING_PAGE + 2} memories." in press(admin, "Archive all").text
 
 
 def test_a_reviewer_sees_what_a_proposal_would_remove(team, ada):

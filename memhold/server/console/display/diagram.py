@@ -3,14 +3,15 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+
+from memhold.schemas.memories import MemoryHeading
+from memhold.schemas.reading import GraphEdge
 
 BOX_WIDTH, BOX_HEIGHT = 236, 72
 _COLUMN, _ROW = BOX_WIDTH + 124, BOX_HEIGHT + 16
 _MARGIN = 4
 _BULGE = 64
 
-Record = Mapping[str, Any]
 Point = tuple[float, float]
 
 
@@ -25,19 +26,19 @@ class Arrow:
 class Diagram:
     width: float
     height: float
-    boxes: list[tuple[Point, Record]]
+    boxes: list[tuple[Point, MemoryHeading]]
     arrows: list[Arrow]
 
 
-def diagrams(nodes: Sequence[Record], edges: Sequence[Record], centre: int | None = None) -> list[Diagram]:
+def diagrams(nodes: Sequence[MemoryHeading], edges: Sequence[GraphEdge], centre: int | None = None) -> list[Diagram]:
     """The largest first. A group grows from `centre` if it holds that, or else from its best-linked memory."""
-    by_id = {node["id"]: node for node in nodes}
+    by_id = {node.id: node for node in nodes}
     relations: dict[tuple[int, int], list[str]] = defaultdict(list)
     neighbours: dict[int, set[int]] = {number: set() for number in by_id}
     for edge in edges:
-        relations[edge["source"], edge["target"]].append(edge["relation"].replace("_", " "))
-        neighbours[edge["source"]].add(edge["target"])
-        neighbours[edge["target"]].add(edge["source"])
+        relations[edge.source, edge.target].append(edge.relation.replace("_", " "))
+        neighbours[edge.source].add(edge.target)
+        neighbours[edge.target].add(edge.source)
     found, placed = [], set[int]()
     for root in sorted(by_id, key=lambda number: (number != centre, -len(neighbours[number]), -number)):
         if root not in placed:

@@ -1,7 +1,8 @@
 """An entry of the audit log, in words."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from memhold.schemas.governance import AuditEntryView
 
 _VERBS = {
     "memory.save": "saved",
@@ -76,12 +77,12 @@ def verb_for(action: str) -> str:
     return _VERBS.get(action, action)
 
 
-def described(entry: Mapping[str, Any]) -> Event:
-    action, target = entry["action"], entry["target"]
+def described(entry: AuditEntryView) -> Event:
+    action, target = entry.action, entry.target
     numbered = target.isdecimal() and action.startswith(("memory.", "proposal."))
     readable = numbered and action.startswith("memory.") and action != "memory.erase"
     said = (*_SAID_ELSEWHERE, *(() if action.endswith((".update", ".undo", ".change")) else ("changed",)))
-    facts = [_fact(name, value) for name, value in entry["detail"].items() if value and name not in said]
+    facts = [_fact(name, value) for name, value in entry.detail.items() if value and name not in said]
     shown = f"#{target}" if numbered else target
     undoable = readable and action not in _BEYOND_UNDO
     return Event(verb_for(action), shown, target if readable else None, " · ".join(facts), undoable)

@@ -1,7 +1,9 @@
 """Why a result ranked where it did: the search's signals, in words and as bars."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from memhold.schemas.search import SearchResult
 
 MEANINGS = {
     "words": "Similar words",
@@ -31,11 +33,11 @@ class Share(NamedTuple):
     percent: int
 
 
-def explained(hit: Mapping[str, Any], hits: Sequence[Mapping[str, Any]]) -> list[Share]:
+def explained(hit: SearchResult, hits: Sequence[SearchResult]) -> list[Share]:
     """Every result's bars have one scale, so that two results can be compared."""
-    longest = max((abs(points) for other in hits for points in other["signals"].values()), default=1)
+    longest = max((abs(points) for other in hits for points in (other.signals or {}).values()), default=1)
     return [
         Share(MEANINGS.get(name, name), points, max(1, round(100 * abs(points) / longest)))
-        for name, points in hit["signals"].items()
+        for name, points in (hit.signals or {}).items()
         if abs(points) >= _SMALLEST
     ]

@@ -1,15 +1,15 @@
 """Times, amounts and the use cases' messages, as a person reads them."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from itertools import groupby
-from typing import Any
 
 from markupsafe import Markup
 
 from memhold.clock import DAY, to_datetime
+from memhold.schemas.memories import MemoryHeading
 
 _SPANS = (("day", DAY), ("hour", 3600), ("minute", 60))
 _RELATIVE_FOR = 14 * DAY
@@ -52,8 +52,8 @@ class Calendar:
         back = (to_datetime(self.now).astimezone(self.zone).date() - local.date()).days
         return {0: "Today", 1: "Yesterday"}.get(back, f"{local:%A}, {self.date(moment)}")
 
-    def by_day(self, entries: Iterable[Mapping[str, Any]]) -> list[tuple[str, list[Mapping[str, Any]]]]:
-        return [(day, list(same)) for day, same in groupby(entries, lambda entry: self.day(entry["occurred_at"]))]
+    def by_day(self, entries: Iterable[MemoryHeading]) -> list[tuple[str, list[MemoryHeading]]]:
+        return [(day, list(same)) for day, same in groupby(entries, lambda entry: self.day(entry.occurred_at))]
 
     def _local(self, moment: str) -> datetime:
         return datetime.fromisoformat(moment).astimezone(self.zone)

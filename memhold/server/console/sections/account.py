@@ -26,9 +26,9 @@ def change_password(context: PageContext) -> Response:
     changed = context.call(account.change_password, **context.filled("password", "new_password", "end_grants"))
     context.session_ended = True
     text = "Your password is changed, and your other browsers are signed out."
-    if changed["grants_ended"]:
-        text += f" That also ended {counted(changed['grants_ended'], 'credential')}."
-    return context.done(_SECURITY, text, changed["warnings"])
+    if changed.grants_ended:
+        text += f" That also ended {counted(changed.grants_ended, 'credential')}."
+    return context.done(_SECURITY, text, changed.warnings)
 
 
 def begin_totp(context: PageContext) -> Response:

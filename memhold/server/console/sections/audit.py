@@ -22,13 +22,13 @@ def log(context: PageContext) -> Response:
         )
     except MemholdError as error:
         context.error = error
-    return context.show("audit", found=found, described=described, agents=context.call(agents.listing)["agents"])
+    return context.show("audit", found=found, described=described, agents=context.call(agents.listing).agents)
 
 
 @admins_only
 def verify(context: PageContext) -> Response:
     checked = context.call(audit.verify)
-    if problems := [f"In the {one['log']} log, {one['problem']}." for one in checked["logs"] if one["problem"]]:
+    if problems := [f"In the {one.log} log, {one.problem}." for one in checked.logs if one.problem]:
         raise Conflict(f"The log has been tampered with or damaged. {' '.join(problems)} Tell the operator.")
     return context.done("/team/audit", "The log is intact: every entry matches its hash.")
 
@@ -40,14 +40,14 @@ def preview(context: PageContext) -> Response:
         plan = context.call(undo.undo, **chosen) if chosen else None
     except MemholdError as error:
         context.error = error
-    return context.show("undo", plan=plan, chosen=chosen, agents=context.call(agents.listing)["agents"])
+    return context.show("undo", plan=plan, chosen=chosen, agents=context.call(agents.listing).agents)
 
 
 @admins_only
 def apply(context: PageContext) -> Response:
     undone = context.call(undo.undo, apply=True, **context.filled(*_CHOICE))
-    text = f"Undid the changes to {counted(undone['memories'], 'memory')} and {counted(undone['links'], 'link')}."
-    return context.done("/team/audit", text, undo=undone["batch"] and address("/team/undo", batch=undone["batch"]))
+    text = f"Undid the changes to {counted(undone.memories, 'memory')} and {counted(undone.links, 'link')}."
+    return context.done("/team/audit", text, undo=undone.batch and address("/team/undo", batch=undone.batch))
 
 
 PAGES = [

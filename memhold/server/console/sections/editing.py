@@ -8,8 +8,9 @@ from memhold.memory.editing import forget, links, save, update
 from memhold.memory.reading import diffs, get
 from memhold.memory.team import review
 from memhold.memory.upkeep import status
-from memhold.schemas.base import Reply, Result
 from memhold.schemas.content_types import TRAITS
+from memhold.schemas.editing import ForgetReply, UpdateReply
+from memhold.schemas.reading import MemoryReply
 from memhold.server.console.display.excerpts import untitled
 from memhold.server.console.page_context import Page, PageContext, address
 from memhold.server.console.sections import memories
@@ -18,15 +19,15 @@ _EDITABLE = ("title", "content", "content_type", "tags", "occurred_at", "expires
 _PROPOSED = "Sent for review as proposal #{}. Nothing changes until it is approved."
 
 
-def _as_form(memory: Result) -> dict[str, str]:
+def _as_form(memory: MemoryReply) -> dict[str, str]:
     """Each field as a browser would send it back untouched."""
-    title = "" if untitled(memory["title"], memory["content"]) else memory["title"]
-    one_line = {"title": title, "tags": ", ".join(memory["tags"])}
+    title = "" if untitled(memory.title, memory.content) else memory.title
+    one_line = {"title": title, "tags": ", ".join(memory.tags)}
     return (
-        {"content_type": memory["content_type"]}
+        {"content_type": memory.content_type}
         | {name: text.replace("\r", "").replace("\n", "") for name, text in one_line.items()}
-        | {name: re.sub(r"\.\d+", "", memory[name] or "") for name in ("occurred_at", "expires_at")}
-        | {"content": memory["content"].replace("\r\n", "\n").replace("\r", "\n")}
+        | {name: re.sub(r"\.\d+", "", getattr(memory, name) or "") for name in ("occurred_at", "expires_at")}
+        | {"content": memory.content.replace("\r\n", "\n").replace("\r", "\n")}
     )
 
 
@@ -43,23 +44,23 @@ def new_form(context: PageContext) -> Response:
 def create(context: PageContext) -> Response:
     given = context.filled(*_EDITABLE, "namespace", "supersedes")
     saved = context.call(save.save, **{"content": ""} | given)
-    if saved["status"] == "proposed":
-        return context.done("/inbox/proposals", _PROPOSED.format(saved["id"]), saved["warnings"])
-    if saved["status"] == "duplicate":
-        text = f"#{saved['id']} already says exactly this, so nothing was added."
+    if saved.status == "proposed":
+        return context.done("/inbox/proposals", _PROPOSED.format(saved.id), saved.warnings)
+    if saved.status == "duplicate":
+        text = f"#{saved.id} already says exactly this, so nothing was added."
     else:
-        text = f"Saved #{saved['id']}." + "".join(f" It supersedes #{number}." for number in saved["superseded"])
-    return context.done(f"/memories/{saved['id']}", text, saved["warnings"])
+        text = f"Saved #{saved.id}." + "".join(f" It supersedes #{number}." for number in saved.superseded or ())
+    return context.done(f"/memories/{saved.id}", text, saved.warnings)
 
 
 def edit_form(context: PageContext) -> Response:
     """If someone else saved first, the form keeps what was typed and shows what that would overwrite."""
     memory = context.call(get.look, id=context.path["id"])
-    revision = {"expected_revision": memory["revision"]}
+    revision = {"expected_revision": str(memory.revision)}
     values, overwritten = _as_form(memory) | revision | context.form, None
     if context.error and "current_revision" in context.error.facts:
         values = _as_form(memory) | revision | _changes(context)
-        overwritten = diffs.blocks(memory["content"], values["content"])
+        overwritten = diffs.blocks(memory.content, values["content"])
     return context.show(
         "edit", values=values, memory=memory, overwritten=overwritten, replaced=None, types=list(TRAITS)
     )
@@ -73,72 +74,72 @@ def _changes(context: PageContext) -> dict[str, str]:
 
 def edit(context: PageContext) -> Response:
     if not (changes := _changes(context)):
-        return _changed(context, context.call(get.look, id=context.path["id"]), "Nothing was changed.")
+        return context.done(context.back(f"/memories/{context.path['id']}"), "Nothing was changed.")
     changed = context.call(update.update, id=context.path["id"], **changes, **context.filled("expected_revision"))
-    return _changed(context, changed, f"Saved revision {changed['revision']}.")
+    return _changed(context, changed, f"Saved revision {changed.revision}.")
 
 
 def move(context: PageContext) -> Response:
     moved = context.call(update.update, id=context.path["id"], namespace=context.form.get("namespace", ""))
-    return _changed(context, moved, f"#{moved['id']} is now in {moved['namespace']}.")
+    return _changed(context, moved, f"#{moved.id} is now in {moved.namespace}.")
 
 
 def offer(context: PageContext) -> Response:
     offered = context.call(review.offer, id=context.path["id"], namespace=context.form.get("namespace", ""))
-    return context.done("/inbox/proposals", _PROPOSED.format(offered["id"]))
+    return context.done("/inbox/proposals", _PROPOSED.format(offered.id))
 
 
 def pin(context: PageContext) -> Response:
     pinned = context.call(update.pin, id=context.path["id"], **context.filled("pinned"))
-    text = "Pinned #{}. It will not fade." if pinned["pinned"] else "Unpinned #{}."
-    return _changed(context, pinned, text.format(pinned["id"]))
+    text = "Pinned #{}. It will not fade." if pinned.pinned else "Unpinned #{}."
+    return context.done(context.back(f"/memories/{pinned.id}"), text.format(pinned.id))
 
 
 def never_expire(context: PageContext) -> Response:
     kept = context.call(update.update, id=context.path["id"], expires_at="never")
-    return _changed(context, kept, f"#{kept['id']} no longer expires.")
+    return _changed(context, kept, f"#{kept.id} no longer expires.")
 
 
 def revert(context: PageContext) -> Response:
     changed = context.call(update.update, id=context.path["id"], restore_revision=context.form.get("revision", ""))
-    return _changed(context, changed, f"The earlier text is back, as revision {changed['revision']}.")
+    return _changed(context, changed, f"The earlier text is back, as revision {changed.revision}.")
 
 
 def bring_back(context: PageContext) -> Response:
     restored = context.call(update.update, id=context.path["id"], restore=True)
-    return _changed(context, restored, f"Brought back #{restored['id']}.")
+    return _changed(context, restored, f"Brought back #{restored.id}.")
 
 
 def put_away(context: PageContext) -> Response:
     gone = context.call(forget.forget, id=context.path["id"])
-    return _changed(context, gone, f"Forgot #{gone['id']}.", undo=f"/memories/{gone['id']}/restore")
+    return _changed(context, gone, f"Forgot #{gone.id}.", undo=f"/memories/{gone.id}/restore")
 
 
 def erase(context: PageContext) -> Response:
     memory = context.call(get.look, id=context.path["id"], history=True)
     context.confirm(
-        f"Erase #{memory['id']} for good?",
-        f"“{memory['title']}” goes, with every revision and link. No restore from a backup brings it back.",
+        f"Erase #{memory.id} for good?",
+        f"“{memory.title}” goes, with every revision and link. No restore from a backup brings it back.",
         "Erase for good",
     )
-    erased = context.call(forget.forget, id=memory["id"], erase=True)
-    return context.done("/memories", f"Erased #{erased['id']}.", erased["warnings"])
+    erased = context.call(forget.forget, id=memory.id, erase=True)
+    return context.done("/memories", f"Erased #{erased.id}.", erased.warnings)
 
 
 def link(context: PageContext) -> Response:
     given = context.filled("target_id", "relation", "remove")
     linked = context.call(links.link, source_id=context.path["id"], **given)
-    here = f"/memories/{linked['source_id']}"
-    if linked["status"] == "linked":
-        return context.done(context.back(here), f"Linked to #{linked['target_id']}.")
-    undo = address(f"{here}/link", target_id=linked["target_id"], relation=linked["relation"])
+    here = f"/memories/{linked.source_id}"
+    if linked.status == "linked":
+        return context.done(context.back(here), f"Linked to #{linked.target_id}.")
+    undo = address(f"{here}/link", target_id=linked.target_id, relation=linked.relation)
     return context.done(context.back(here), "The link is removed.", undo=undo)
 
 
-def _changed(context: PageContext, result: Reply | Result, text: str, undo: str | None = None) -> Response:
-    if result.get("status") == "proposed":
-        text, undo = _PROPOSED.format(result["proposal"]), None
-    return context.done(context.back(f"/memories/{result['id']}"), text, result.get("warnings", ()), undo)
+def _changed(context: PageContext, result: UpdateReply | ForgetReply, text: str, undo: str | None = None) -> Response:
+    if result.status == "proposed":
+        text, undo = _PROPOSED.format(result.proposal), None
+    return context.done(context.back(f"/memories/{result.id}"), text, result.warnings, undo)
 
 
 PAGES = [

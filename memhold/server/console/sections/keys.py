@@ -5,22 +5,27 @@ from starlette.responses import Response
 from memhold.auth.manage import agents, keys
 from memhold.auth.people.sessions import user_of
 from memhold.errors import NotFound
-from memhold.schemas.base import Result
+from memhold.schemas.accounts import AgentView
+from memhold.schemas.keys import KeyView
 from memhold.server.console.display.wording import counted
 from memhold.server.console.page_context import Page, PageContext, admins_only
 
 
-def _with_credentials(context: PageContext) -> list[Result]:
-    held = context.call(keys.listing)["keys"]
+class _AgentWithKeys(AgentView):
+    credentials: list[KeyView]
+
+
+def _with_credentials(context: PageContext) -> list[_AgentWithKeys]:
+    held = context.call(keys.listing).keys
     return [
-        agent | {"credentials": [one for one in held if one["agent"] == agent["name"]]}
-        for agent in context.call(agents.listing)["agents"]
+        _AgentWithKeys(**dict(agent), credentials=[one for one in held if one.agent == agent.name])
+        for agent in context.call(agents.listing).agents
     ]
 
 
 def own_agents(context: PageContext) -> Response:
     name = user_of(context.person).name
-    return context.show("account", agents=[agent for agent in _with_credentials(context) if agent["user"] == name])
+    return context.show("account", agents=[agent for agent in _with_credentials(context) if agent.user == name])
 
 
 @admins_only
@@ -43,21 +48,21 @@ def _make_key(context: PageContext, user: str | None, back: str) -> Response:
 
 
 def revoke(context: PageContext) -> Response:
-    held = next((one for one in context.call(keys.listing)["keys"] if one["id"] == context.path["id"]), None)
+    held = next((one for one in context.call(keys.listing).keys if one.id == context.path["id"]), None)
     if held is None:
         raise NotFound("No such key or client is yours to revoke. It may have been revoked already.")
-    what, remedy = ("client", "connected again") if held["kind"] == "oauth" else ("key", "given a new key")
+    what, remedy = ("client", "connected again") if held.kind == "oauth" else ("key", "given a new key")
     context.confirm(
-        f"Revoke the {what} “{held['label'] or held['id']}”?",
-        f"It stops working at once, and whatever uses it as {held['agent']} must be {remedy}. The memories stay.",
+        f"Revoke the {what} “{held.label or held.id}”?",
+        f"It stops working at once, and whatever uses it as {held.agent} must be {remedy}. The memories stay.",
         "Revoke",
     )
-    revoked = context.call(keys.revoke, id=held["id"])
-    return context.done(context.back("/account"), f"Revoked a {what} of {revoked['agent']}.", revoked["warnings"])
+    revoked = context.call(keys.revoke, id=held.id)
+    return context.done(context.back("/account"), f"Revoked a {what} of {revoked.agent}.", revoked.warnings)
 
 
 def remove_agent(context: PageContext) -> Response:
-    held = context.call(keys.listing, agent=context.path["name"])["keys"]
+    held = context.call(keys.listing, agent=context.path["name"]).keys
     context.confirm(
         f"Remove the agent {context.path['name']}?",
         f"Its {counted(len(held), 'credential')} and its grants end at once. What it shared stays, "
@@ -65,7 +70,7 @@ def remove_agent(context: PageContext) -> Response:
         "Remove agent",
     )
     removed = context.call(agents.remove, name=context.path["name"])
-    return context.done(context.back("/account"), f"Removed {removed['name']}.", removed["warnings"])
+    return context.done(context.back("/account"), f"Removed {removed.name}.", removed.warnings)
 
 
 PAGES = [

@@ -38,7 +38,7 @@ def listing(context: PageContext) -> Response:
         reader = context.call(viewpoint.borrow, agent=agent) if agent else context.person
         filters = context.queried(*_FILTERS) | shown
         found = context.call_as(reader, browsing.browse, query=context.query.get("q"), limit=limit, **filters)
-        if agent and not found["ranked"] and "cursor" not in filters:
+        if agent and not found.ranked and "cursor" not in filters:
             briefing = context.call_as(reader, primer.context, **context.queried("namespace"))
     except MemholdError as error:
         context.error = error
@@ -49,7 +49,7 @@ def listing(context: PageContext) -> Response:
         briefing=briefing,
         explained=explained,
         reach=context.call(status.status),
-        agents=context.call(viewpoint.choices)["agents"],
+        agents=context.call(viewpoint.choices).agents,
         types=list(TRAITS),
     )
 
@@ -60,11 +60,11 @@ def memory(context: PageContext) -> Response:
     return context.show(
         "memory",
         memory=shown,
-        untitled=untitled(shown["title"], shown["content"]),
-        history=context.call(revisions.changes, id=shown["id"], **context.queried("below")),
+        untitled=untitled(shown.title, shown.content),
+        history=context.call(revisions.changes, id=shown.id, **context.queried("below")),
         verb_for=verb_for,
-        level=str(context.person.access.level(shown["namespace"])),
-        private=context.person.access.is_private(shown["namespace"]),
+        level=str(context.person.access.level(shown.namespace)),
+        private=context.person.access.is_private(shown.namespace),
         reach=context.call(status.status),
     )
 

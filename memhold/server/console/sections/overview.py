@@ -16,17 +16,17 @@ ENTITY_PAGE = 30
 
 def front(context: PageContext) -> Response:
     known = context.call(status.status)
-    if not known["total"] and "days" not in context.query:
+    if not known.total and "days" not in context.query:
         return connect.steps(context, first=True)
     saved = context.call(activity.activity, **context.queried("days"))
     return context.show(
         "overview",
         reach=known,
         activity=saved,
-        by_author=charts.stacked(saved["periods"], saved["by_author"]),
-        by_type=charts.stacked(saved["periods"], saved["by_type"], coloured_by_name=True),
+        by_author=charts.stacked(saved.periods, saved.by_author),
+        by_type=charts.stacked(saved.periods, saved.by_type, coloured_by_name=True),
         quota=context.call(quota.visible_use),
-        recent=context.call(browsing.browse, limit=RECENT)["results"],
+        recent=context.call(browsing.browse, limit=RECENT).results,
         board=context.call(board.use),
     )
 
@@ -40,24 +40,24 @@ def entity_list(context: PageContext) -> Response:
 def entity(context: PageContext) -> Response:
     name = context.form.get("name") or context.query.get("name")
     found = context.call(entities.page, name=name, limit=ENTITY_PAGE)
-    terms = [term for word in analyzer.words(found["name"]) for term in analyzer.whole_terms(word[0])]
+    terms = [term for word in analyzer.words(found.name) for term in analyzer.whole_terms(word[0])]
     return context.show("entity", entity=found, terms=terms, reach=context.call(status.status))
 
 
 def describe(context: PageContext) -> Response:
     saved = context.call(entities.define, **context.filled("name", "kind", "aliases", "about", "namespace"))
-    text = "Sent for review." if saved["status"] == "proposed" else f"Saved the card as #{saved['id']}."
-    return context.done(address("/entity", name=context.form["name"]), text, saved["warnings"])
+    text = "Sent for review." if saved.status == "proposed" else f"Saved the card as #{saved.id}."
+    return context.done(address("/entity", name=context.form["name"]), text, saved.warnings)
 
 
 def linked(context: PageContext) -> Response:
     found = context.call(graph.graph, **context.queried("around", "namespace"))
     return context.show(
         "graph",
-        diagrams=diagram.diagrams(found["nodes"], found["edges"], found["centre"]),
+        diagrams=diagram.diagrams(found.nodes, found.edges, found.centre),
         box=(diagram.BOX_WIDTH, diagram.BOX_HEIGHT),
         found=found,
-        nodes={node["id"]: node for node in found["nodes"]},
+        nodes={node.id: node for node in found.nodes},
         reach=context.call(status.status),
     )
 

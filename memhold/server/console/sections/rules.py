@@ -11,24 +11,24 @@ def access(context: PageContext) -> Response:
     return context.show(
         "access",
         matrix=context.call(matrix.matrix, **context.queried("who", "where")),
-        grants=context.call(grants.listing)["grants"],
-        groups=context.call(groups.listing)["groups"],
+        grants=context.call(grants.listing).grants,
+        groups=context.call(groups.listing).groups,
     )
 
 
 @admins_only
 def grant(context: PageContext) -> Response:
     made = context.call(grants.grant, **context.filled("subject", "namespace", "level"))
-    text = f"Granted `{made['level']}` on `{made['namespace']}` to `{made['subject']}`."
-    return context.done("/team/access", text, made["warnings"])
+    text = f"Granted `{made.level}` on `{made.namespace}` to `{made.subject}`."
+    return context.done("/team/access", text, made.warnings)
 
 
 @admins_only
 def revoke(context: PageContext) -> Response:
     ended = context.call(grants.revoke, **context.filled("subject", "namespace"))
     undo = address("/team/grants", **context.filled("subject", "namespace", "level"))
-    text = f"Removed the grant on `{ended['namespace']}` to `{ended['subject']}`."
-    return context.done("/team/access", text, ended["warnings"], undo)
+    text = f"Removed the grant on `{ended.namespace}` to `{ended.subject}`."
+    return context.done("/team/access", text, ended.warnings, undo)
 
 
 @admins_only

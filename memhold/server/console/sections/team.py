@@ -11,9 +11,9 @@ from memhold.server.console.page_context import Page, PageContext, admins_only
 def people(context: PageContext) -> Response:
     return context.show(
         "people",
-        people=context.call(users.listing)["users"],
-        agents=context.call(agents.listing)["agents"],
-        groups=context.call(groups.listing)["groups"],
+        people=context.call(users.listing).users,
+        agents=context.call(agents.listing).agents,
+        groups=context.call(groups.listing).groups,
     )
 
 
@@ -29,8 +29,8 @@ def set_role(context: PageContext) -> Response:
     if own:
         context.confirm("Stop being an admin?", "Only another admin can make you one again.", "Become a member")
     changed = context.call(users.set_role, name=context.path["name"], **context.filled("role"))
-    role = "an admin" if changed["role"] == "admin" else "a member"
-    return context.done("/" if own else "/team", f"{changed['name']} is now {role}.", changed["warnings"])
+    role = "an admin" if changed.role == "admin" else "a member"
+    return context.done("/" if own else "/team", f"{changed.name} is now {role}.", changed.warnings)
 
 
 @admins_only
@@ -42,20 +42,20 @@ def remove(context: PageContext) -> Response:
         "Remove from the team",
     )
     removed = context.call(users.remove, name=context.path["name"])
-    return context.done("/team", f"Removed {removed['name']}.", removed["warnings"])
+    return context.done("/team", f"Removed {removed.name}.", removed.warnings)
 
 
 @admins_only
 def create_group(context: PageContext) -> Response:
     made = context.call(groups.create, name=context.form.get("group", "").strip().lower())
-    return context.done("/team", f"Made the group {made['name']}.")
+    return context.done("/team", f"Made the group {made.name}.")
 
 
 @admins_only
 def delete_group(context: PageContext) -> Response:
     context.confirm(f"Delete the group {context.path['name']}?", "Every grant to it goes too.", "Delete group")
     deleted = context.call(groups.delete, name=context.path["name"])
-    return context.done("/team", f"Deleted the group {deleted['name']}.", deleted["warnings"])
+    return context.done("/team", f"Deleted the group {deleted.name}.", deleted.warnings)
 
 
 @admins_only
@@ -63,8 +63,8 @@ def change_members(context: PageContext) -> Response:
     leaving = "remove" in context.form
     use_case = groups.remove_member if leaving else groups.add_member
     changed = context.call(use_case, name=context.path["name"], **context.filled("member"))
-    text = f"{changed['member']} is {'no longer' if leaving else 'now'} in {changed['name']}."
-    return context.done("/team", text, changed["warnings"])
+    text = f"{changed.member} is {'no longer' if leaving else 'now'} in {changed.name}."
+    return context.done("/team", text, changed.warnings)
 
 
 PAGES = [
