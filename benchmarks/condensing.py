@@ -57,7 +57,7 @@ def measure_search(outputs: dict[str, str], arguments: argparse.Namespace) -> No
         services, principal = bench.services, bench.tenant("outputs")
 
         def saved(content: str) -> int:
-            return save(services, principal, SaveRequest(content=content, condense=True))["id"]
+            return save(services, principal, SaveRequest(content=content, condense=True)).id
 
         for note in notes:
             saved(note)

@@ -22,8 +22,8 @@ def main() -> None:
                     filled[k if asking == name else n % len(filled)].search(question.text)
                     for n, (k, question) in enumerate(questions)
                 ]
-                strong = mean(answer["match"] == "strong" for answer in answers)
-                shown = mean(len(answer["results"]) for answer in answers)
+                strong = mean(answer.match == "strong" for answer in answers)
+                shown = mean(len(answer.results) for answer in answers)
                 print(f"{name:7} vault, {asking:7} questions: {strong:6.1%} strong, {shown:4.1f} results")
 
 

@@ -67,7 +67,7 @@ class Bench:
                 for memory in map(dict, vault.memories):
                     namespace = memory.pop("namespace", "shared")
                     saved.append(save.store(writer, fields.read_times(memory, writer.now), namespace))
-            listed.write_text(json.dumps([result["id"] for result in saved]))
+            listed.write_text(json.dumps([result.id for result in saved]))
         self.services.search.embedder.wake(principal.tenant.id)
         if not self.services.search.await_idle(3600):
             raise SystemExit("The memories were not embedded within an hour.")

@@ -27,8 +27,8 @@ def main() -> None:
         }
         for name, pairs in asked.items():
             answers = [(filled.search(query, limit=5), wanted) for query, wanted in pairs]
-            found = mean(wanted in [hit["id"] for hit in answer["results"]] for answer, wanted in answers)
-            strong = mean(answer["match"] == "strong" for answer, _ in answers)
+            found = mean(wanted in [hit.id for hit in answer.results] for answer, wanted in answers)
+            strong = mean(answer.match == "strong" for answer, _ in answers)
             print(f"{name:22} in the top five {found:4.0%}, strong {strong:4.0%} (n={len(answers)})")
 
 

@@ -51,7 +51,7 @@ def main() -> None:
                 narrowed = replace(filled, principal=replace(filled.principal, access=access))
                 found = {
                     form: mean(
-                        wanted[k] in [hit["id"] for hit in narrowed.search(query, limit=5)["results"]]
+                        wanted[k] in [hit.id for hit in narrowed.search(query, limit=5).results]
                         for k, query in queries.items()
                     )
                     for form, queries in asked.items()

@@ -14,7 +14,7 @@ from memhold.engine.ranking.weights import WEIGHTS, Weights
 def shares(vault: corpora.Vault, filled: in_process.Filled, weights: Weights = WEIGHTS, top: int = 10) -> list[float]:
     found = []
     for question in vault.questions:
-        ids = [hit["id"] for hit in filled.search(question.text, weights)["results"]][:top]
+        ids = [hit.id for hit in filled.search(question.text, weights).results][:top]
         found.append(mean(filled.ids[place] in ids for place in question.evidence))
     return found
 

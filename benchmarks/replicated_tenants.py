@@ -40,7 +40,7 @@ def prepare(server: ProcessServer, tenants: int, memories: int) -> list[Agent]:
                     shutil.copy(store.path(first), store.path(new_tenant(store, f"team{number}")))
         for number in range(tenants):
             request = NewKey(tenant=f"team{number}", agent="bot")
-            agents.append(Agent(server.url, keys.create(Context(store, store.clock), Operator(), request)["token"]))
+            agents.append(Agent(server.url, keys.create(Context(store, store.clock), Operator(), request).token))
     return agents
 
 

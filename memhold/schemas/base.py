@@ -68,16 +68,6 @@ class Reply(BaseModel):
     def as_json(self) -> dict[str, Any]:
         return self.model_dump(mode="json")
 
-    # For callers that still read a reply as a mapping.
-    def __getitem__(self, name: str) -> Any:
-        return self.as_json()[name]
-
-    def __contains__(self, name: str) -> bool:
-        return name in self.as_json()
-
-    def get(self, name: str, default: Any = None) -> Any:
-        return self.as_json().get(name, default)
-
 
 class ToolReply(Reply):
     """The whole reply of a tool. `warnings` is left out when empty, unless a subclass declares it again."""

@@ -15,12 +15,12 @@ from memhold.server import health
 from memhold.server.api.routes import routes as api_routes
 from memhold.server.console.routes import routes as console_routes
 from memhold.server.mcp.endpoint import McpEndpoint
+from memhold.server.metrics_route import routes as monitoring_routes
 from memhold.server.middleware.admission import Admission
 from memhold.server.middleware.cors import ClientCors
 from memhold.server.middleware.forwarded import Forwarded
 from memhold.server.middleware.origin_guard import OriginGuard
 from memhold.server.middleware.request_log import RequestLog
-from memhold.server.monitoring.routes import routes as monitoring_routes
 from memhold.server.oauth.routes import routes as oauth_routes
 from memhold.server.pages.browser_request import error_page
 from memhold.server.pages.routes import routes as page_routes

@@ -8,7 +8,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from memhold.auth.principals import Actor, Principal
 from memhold.errors import Forbidden, MemholdError, Unauthenticated
 from memhold.server import logs
-from memhold.server.oauth.discovery import issuer_of
+from memhold.server.issuer import issuer_of
 from memhold.server.replies import error_response
 from memhold.server.runtime import Runtime
 from memhold.tracing import stage

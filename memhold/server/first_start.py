@@ -46,7 +46,7 @@ def _make_owner(context: Context, settings: Settings) -> None:
     if not people:
         users.add(context, Operator(), NewUser(tenant=TENANT, name=OWNER, role="admin"))
     key = NewKey(tenant=TENANT, agent=OWNER_AGENT, user=OWNER, manage=True, label="first start")
-    local_files.write_private(settings.data / local_files.OWNER_KEY, keys.create(context, Operator(), key)["token"])
+    local_files.write_private(settings.data / local_files.OWNER_KEY, keys.create(context, Operator(), key).token)
 
 
 def greeting(settings: Settings) -> str:

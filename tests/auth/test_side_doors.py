@@ -12,7 +12,7 @@ from memhold.auth.context import AccountLimits
 from memhold.client.http import Refused
 from memhold.errors import Unauthenticated
 from memhold.memory.transfer import exporting
-from memhold.server.oauth.discovery import issuer_of
+from memhold.server.issuer import issuer_of
 from tests.support.oauth import DEVICE_GRANT, Connector, granted
 from tests.support.servers import TIMEOUT, Agent, ThreadServer
 from tests.support.sign_in import PASSWORD, Visitor, join

@@ -84,7 +84,7 @@ def replicated_server(folder, objects):
 
 
 def new_tenant(store, name="acme"):
-    return tenants.create(Context(store, store.clock), Operator(), TenantName(name=name))["id"]
+    return tenants.create(Context(store, store.clock), Operator(), TenantName(name=name)).id
 
 
 def add(tx, text, now=0.0, namespace="shared"):

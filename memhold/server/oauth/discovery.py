@@ -8,21 +8,9 @@ from starlette.responses import JSONResponse
 from starlette.routing import Route
 
 from memhold.auth.oauth import signing
-from memhold.auth.oauth.issuer import Issuer
-from memhold.clock import DAY
 from memhold.server import logs
+from memhold.server.issuer import issuer_of
 from memhold.server.runtime import Runtime
-from memhold.server.settings import Settings
-
-
-def issuer_of(settings: Settings) -> Issuer:
-    return Issuer(
-        settings.url,
-        settings.access_token_seconds,
-        settings.refresh_token_days * DAY,
-        settings.refresh_grace_seconds,
-        settings.advertise_iss,
-    )
 
 
 def routes(runtime: Runtime) -> list[Route]:

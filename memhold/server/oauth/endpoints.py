@@ -10,8 +10,8 @@ from memhold.auth.oauth.issuer import GRANT_TYPES
 from memhold.auth.oauth.provider import Provider
 from memhold.errors import Invalid, MemholdError, TooLarge
 from memhold.server import logs
+from memhold.server.issuer import issuer_of
 from memhold.server.oauth.consent import ConsentPages
-from memhold.server.oauth.discovery import issuer_of
 from memhold.server.pages.bounded_executor import BoundedExecutor
 from memhold.server.runtime import Runtime
 

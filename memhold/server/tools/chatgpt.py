@@ -14,6 +14,7 @@ from memhold.schemas.chatgpt import (
     FetchReply,
     FetchRequest,
 )
+from memhold.schemas.reading import GetRequest
 from memhold.schemas.search import SearchRequest
 from memhold.server.tools.search import counted_search
 from memhold.server.tools.tool import Tool
@@ -38,12 +39,12 @@ def _search(services: Services, principal: Principal, request: CitationSearchReq
 
 
 def _fetch(services: Services, principal: Principal, request: FetchRequest) -> FetchReply:
-    memory = get.get(services, principal, get.GetRequest.parse({"id": request.id}))
+    memory = get.get(services, principal, GetRequest.parse({"id": request.id}))
     return FetchReply(
-        id=str(memory["id"]),
-        title=memory["title"],
-        url=_url(services, memory["id"]),
-        text=memory["content"],
+        id=str(memory.id),
+        title=memory.title,
+        url=_url(services, memory.id),
+        text=memory.content,
         metadata=CitationMetadata.model_validate(memory, from_attributes=True),
     )
 

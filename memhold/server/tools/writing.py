@@ -3,6 +3,7 @@
 from memhold.auth.access import Level
 from memhold.memory.briefing import profile
 from memhold.memory.editing import forget, links, save, update
+from memhold.schemas.briefing import PreferenceRequest
 from memhold.schemas.editing import (
     ForgetReply,
     ForgetRequest,
@@ -121,7 +122,7 @@ TOOLS = [
         name="profile_update",
         title="Save a preference",
         description="Save a lasting preference of your user's, privately.",
-        arguments=profile.PreferenceRequest,
+        arguments=PreferenceRequest,
         run=profile.update,
         render=render_saved,
         needs=Level.WRITE,

@@ -1,8 +1,6 @@
 """Cuts a tool's output down to what is worth remembering. What is kept is quoted, never reworded."""
 
 import re
-import threading
-from contextlib import nullcontext
 from typing import NamedTuple
 
 from memhold.text import scanning
@@ -12,10 +10,6 @@ from memhold.tracing import stage
 __all__ = ["Condensed", "condense"]
 
 _SHORT = 1000
-# Each line, cell or JSON value becomes an object, so 3 MB of very short ones takes over 100 MB. Inputs with more
-# pieces than this are condensed one at a time.
-_MANY_PIECES = 100_000
-_one_at_a_time = threading.Lock()
 _ESCAPES = r"\x1b(?:\[[0-?]{0,40}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,400}(?:\x07|\x1b\\)|\([A-Z])|[\x00-\x08\x1b\ufeff]"
 
 
@@ -32,11 +26,6 @@ def condense(text: str) -> Condensed:
     size = len(text.encode(errors="replace"))
     if size <= _SHORT:
         return Condensed(text, "text")
-    with _one_at_a_time if sum(map(text.count, "\n\r\t,;|[{")) > _MANY_PIECES else nullcontext():
-        return _condense(text, size)
-
-
-def _condense(text: str, size: int) -> Condensed:
     budget = min(max(size * 95 // 1000, 900), 6000)
     plain = scanning.sub(re.compile(_ESCAPES), lambda _: "", text)
     if (document := documents.condense(plain, budget)) is not None:

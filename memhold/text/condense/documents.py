@@ -12,7 +12,7 @@ from memhold.text.scanning import paced
 _DEEPEST = 100
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class _Number:
     """A number as it was written: parsing would turn 1.10 into 1.1."""
 

@@ -2,7 +2,6 @@
 
 import csv
 import re
-import sys
 from collections import Counter
 from collections.abc import Iterator
 
@@ -24,7 +23,7 @@ def condense(lines: list[str], budget: int) -> str | None:
     if len(filled) <= _MIN_ROWS or not (separator := _separator([lines[index] for index in filled[:200]])):
         return None
     heading, *body = filled
-    rows = {index: tuple(map(sys.intern, _cells(lines[index], separator))) for index in paced(body)}
+    rows = {index: _cells(lines[index], separator) for index in paced(body)}
     excerpt = Excerpt(lines, budget)
     excerpt.require(heading, _tight(lines[heading]))
     for index, cells in paced(rows.items()):
@@ -61,7 +60,7 @@ def _tight(line: str) -> str:
     return shorten(scanning.sub(_PADDING, lambda _: "  ", line), 1000, signals.trouble_at(line) or 0)
 
 
-def _unusual(rows: dict[int, tuple[str, ...]]) -> Iterator[int]:
+def _unusual(rows: dict[int, list[str]]) -> Iterator[int]:
     """Rows with a rare value in a column of few values, then those with a numeric column's extremes."""
     width = Counter(map(len, rows.values())).most_common(1)[0][0]
     extremes = []

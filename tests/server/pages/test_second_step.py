@@ -5,7 +5,7 @@ import pytest
 from memhold.auth.people import account, sessions, totp
 from memhold.errors import Forbidden, Invalid, RateLimited
 from memhold.schemas.sign_in import CurrentPassword, OneTimeCode, PasswordChange
-from memhold.server.oauth.discovery import issuer_of
+from memhold.server.issuer import issuer_of
 from tests.support.oauth import Connector
 from tests.support.sign_in import PASSWORD, Visitor, join, one_time_code
 

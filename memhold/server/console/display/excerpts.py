@@ -1,10 +1,11 @@
 """The two lines that stand for a memory in a list."""
 
-from collections.abc import Collection, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Collection
+from typing import NamedTuple
 
 from markupsafe import Markup
 
+from memhold.schemas.memories import MemoryHeading, MemorySummary
 from memhold.server.console.display.highlight import highlighted
 from memhold.server.console.display.markdown import plain
 
@@ -14,9 +15,9 @@ class Excerpt(NamedTuple):
     text: Markup
 
 
-def excerpt(entry: Mapping[str, Any], terms: Collection[str] = ()) -> Excerpt:
+def excerpt(entry: MemoryHeading, terms: Collection[str] = ()) -> Excerpt:
     """A memory without a title goes by its first line, which is then not said twice."""
-    title, text = entry["title"], entry.get("snippet", "")
+    title, text = entry.title, entry.snippet if isinstance(entry, MemorySummary) else ""
     if untitled(title, text):
         title, _, text = text.strip().partition("\n")
     return Excerpt(highlighted(plain(title) or title, terms), highlighted(plain(text).strip(), terms))
