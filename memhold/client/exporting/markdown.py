@@ -13,10 +13,8 @@ from typing import Any, NamedTuple
 from memhold.client.exporting.entities import Entities
 from memhold.client.exporting.fetching import Export, Record
 from memhold.client.exporting.names import heading_of, namespace_path, note_path
-from memhold.text.export_format import MARKDOWN_VERSION, json_line
-
-# What JSON leaves as it is, and YAML forbids or takes for a line break.
-_NOT_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+from memhold.text.export_format import MARKDOWN_VERSION, inert_json, json_line
+from memhold.text.quoting import printable
 
 
 class _Note(NamedTuple):
@@ -61,6 +59,9 @@ def _properties(record: Record, notes: Mapping[int, _Note], home: bool) -> dict[
     properties = {"id": record["id"], "title": record["title"], "type": record["content_type"]}
     plain = ("namespace", "tags", "occurred_at", "expires_at", "author", "session", "key", "source", "pinned")
     properties |= {name: record[name] for name in plain}
+    properties |= {name: record.get(name) for name in ("files", "path", "url", "stale")}
+    # As JSON in a string: Obsidian's properties are flat, and YAML's readers disagree on what is a number.
+    properties["metadata"] = record.get("metadata") and json.dumps(record["metadata"], ensure_ascii=False)
     properties |= {"home": home, "archived": record["state"] == "archived", "superseded": record["superseded"]}
     if record["superseded_by"] in notes:
         properties["superseded_by"] = f"[[{notes[record['superseded_by']].path}]]"
@@ -72,15 +73,14 @@ def _properties(record: Record, notes: Mapping[int, _Note], home: bool) -> dict[
 
 def _front_matter(properties: Mapping[str, Any]) -> str:
     """Values are written as JSON, which is YAML too, so no text can start a property of its own."""
-    lines = [f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in properties.items() if value]
-    text = "\n".join(["---", f"memhold: {MARKDOWN_VERSION}", *lines, "---", ""])
-    return _NOT_IN_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+    lines = [f"{name}: {inert_json(value)}" for name, value in properties.items() if value]
+    return "\n".join(["---", f"memhold: {MARKDOWN_VERSION}", *lines, "---", ""])
 
 
 def _page(kind: str, title: str, sections: Mapping[str, list[str]]) -> str:
-    escaped = re.sub(
-        r"[^\w ,./-]|_", lambda match: f"\\{match[0]}" if match[0].isascii() else match[0], " ".join(title.split())
-    )
+    """The page only repeats the title, which its memory's note keeps exactly, so control characters are replaced."""
+    shown = printable(" ".join(title.split()))
+    escaped = re.sub(r"[^\w ,./-]|_", lambda match: f"\\{match[0]}" if match[0].isascii() else match[0], shown)
     body = "".join(f"\n## {name}\n\n" + "\n".join(lines) + "\n" for name, lines in sections.items() if lines)
     return f"{_front_matter({'page': kind})}# {escaped}\n{body}"
 

@@ -5,10 +5,9 @@ from typing import Any
 
 from memhold.client.importing.entries import Item
 
-MOST_ITEMS = 2000
 MOST_CHARACTERS = 600_000
 
-_FIELDS = ("title", "content_type", "namespace", "tags", "session", "key", "pinned", "source")
+_FIELDS = ("title", "content_type", "namespace", "tags", "session", "key", "pinned", "superseded", "source", "metadata")
 
 
 @dataclass
@@ -23,8 +22,8 @@ class Batch:
     # Duplicates that there was no need to send.
     passed: int = 0
 
-    def has_room_for(self, item: Item) -> bool:
-        return not self.items or (len(self.items) < MOST_ITEMS and self.characters + _size(item) <= MOST_CHARACTERS)
+    def has_room_for(self, item: Item, most_items: int) -> bool:
+        return not self.items or (len(self.items) < most_items and self.characters + _size(item) <= MOST_CHARACTERS)
 
     def add(self, item: Item, repeat: int | None) -> None:
         sent = {name: value for name in _FIELDS if (value := getattr(item, name))}
@@ -32,6 +31,8 @@ class Batch:
         for name, value in (("occurred_at", item.occurred_at), ("expires_at", item.expires_at), ("repeat", repeat)):
             if value is not None:
                 sent[name] = value
+        if item.former:
+            sent["former"] = [one._asdict() for one in item.former]
         if item.archived:
             sent["state"] = "archived"
         sent |= item.native
@@ -58,8 +59,8 @@ def _in_parts(revisions: list[Any]) -> list[list[Any]]:
 
 
 def _size(item: Item) -> int:
-    history = item.native.get("revisions")
-    return len(item.content) + len(item.title) + (len(str(history)) if history else 0)
+    others = (item.metadata, item.former, item.native.get("metadata"), item.native.get("revisions"))
+    return len(item.content) + len(item.title) + sum(len(str(one)) for one in others if one)
 
 
 class RepeatCounter:

@@ -2,15 +2,19 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from memhold.client.importing.entries import Unreadable
+from memhold.client.importing.entries import LeftOut, Unreadable
 
 _YES = {"true", "yes", "y", "1", "1.0", "x", "on", "t", "pinned", "✓", "✔", "wahr", "ja", "vrai", "oui", "sí", "si"}
 _NO = {"false", "no", "n", "0", "0.0", "", "off", "f", "falsch", "nein", "faux", "non", "falso"}
 _PLACEHOLDERS = {"", "-", "–", "—", "n/a", "#n/a", "na", "nan", "none", "null", "~", "\\n"}
 _KINDS = {dict: "an object", list: "a list", str: "text", bool: "true or false", type(None): "null"}
+
+
+class Repeated(list[str]):
+    """A row's cells under columns of one name."""
 
 
 def _wrong(value: object, what: str, wanted: str) -> Unreadable:
@@ -73,12 +77,48 @@ def names(value: object) -> list[str]:
         raise _wrong(value, "a list of names", "a list")
     if not isinstance(value, list):
         value = [value]
+    value = _unmangled(value)
     found = (entry.get("name") if isinstance(entry, dict) else entry for entry in value)
     return [name for entry in found if entry is not None and (name := str(entry).strip().lstrip("#"))]
 
 
+def _unmangled(entries: list[Any]) -> list[Any]:
+    """Some tools took a list's JSON for its only entry, or cut that text at its commas or into letters."""
+    if not entries or not all(isinstance(entry, str) for entry in entries):
+        return entries
+    in_letters = all(len(entry) <= 1 for entry in entries) and (entries[0] == "[" or "," in entries)
+    whole = ("" if in_letters else ",").join(entries).strip()
+    if in_letters or (whole[:1] + whole[-1:] == "[]" and not whole.startswith("[[")):
+        return [name.strip("[]'\"\\ ") for name in whole.split(",")]
+    return entries
+
+
+def joined(parent: Mapping[str, Any], key: str) -> str:
+    """As `text`, for a cell that may be several, under columns of one name."""
+    value = parent.get(key)
+    return "\n\n".join(value) if isinstance(value, Repeated) else text(parent, key)
+
+
+def person(value: object) -> str:
+    """A name, given as text or as an object."""
+    return str((value.get("name") or value.get("login") or "") if isinstance(value, dict) else value or "").strip()
+
+
+def rest(row: Mapping[str, Any], *taken: str) -> dict[str, Any]:
+    """A record's other fields, for its metadata. Those in its own `metadata` keep their names."""
+    others = {name: value for name, value in row.items() if name not in taken}
+    if own := part(others, "metadata"):
+        del others["metadata"]
+    return others | {f"metadata.{name}" if name in others else name: value for name, value in own.items()}
+
+
+def unread(row: Mapping[str, Any], *read: str) -> Iterator[LeftOut]:
+    """Names the fields of something that is not itself a memory, such as a conversation or a whole file."""
+    return (LeftOut(f"field `{name[:60]}`") for name, value in row.items() if name not in read and value)
+
+
 def as_lines(fields: Mapping[str, Any]) -> str:
-    """Fields that have no place in a memory, as text that keeps them searchable."""
+    """Fields as text, which keeps them searchable."""
     return "\n".join(f"{name}: {_plain(value)}" for name, value in fields.items() if value not in (None, "", [], {}))
 
 

@@ -3,18 +3,18 @@
 import io
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import IO, Literal
+from typing import IO, Any, Literal
 
 from memhold.client.importing import dates
+from memhold.client.importing.converting.process import Converter
 from memhold.client.importing.decoding import EXAMINED_BYTES, encoding_of
 from memhold.client.importing.entries import Unreadable
 from memhold.client.importing.json_file import JsonFile, bounded_lines, looks_like_json
+from memhold.client.importing.limits import Limits
 from memhold.client.importing.sources import Source
-
-MAX_NOTE_CHARS = 4 << 20
 
 _WIDE = ("utf-16", "utf-32")
 _CONTROLS = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
@@ -30,21 +30,52 @@ class Options:
     split: Literal["line", "paragraph", "file"] | None = None
     # A memory's field, and the column or key that holds it.
     columns: Mapping[str, str] = field(default_factory=dict)
+    # For items that name no type, and for every item.
+    content_type: str | None = None
+    tags: tuple[str, ...] = ()
+    limits: Limits = field(default_factory=Limits)
+
+
+class Neighbours:
+    """All the files of an import, by name, and what their readers share."""
+
+    def __init__(self, sources: Iterable[Source], limits: Limits) -> None:
+        self.converter = Converter(limits)
+        self.by_name = {source.name: source for source in sources}
+        # What a reader has learnt from one file for the sake of others, such as an export's people.
+        self.shared: dict[str, Any] = {}
+
+    @cached_property
+    def by_folder(self) -> dict[str, list[str]]:
+        folders: dict[str, list[str]] = {}
+        for name in self.by_name:
+            folder, base_name = posixpath.split(name)
+            folders.setdefault(folder or ".", []).append(base_name)
+        return folders
 
 
 class File:
-    def __init__(self, source: Source, options: Options, neighbours: Mapping[str, Source]) -> None:
+    def __init__(self, source: Source, options: Options, neighbours: Neighbours) -> None:
         self.source = source
         self.options = options
         self.name = source.name
         self.folder, self.base_name = posixpath.split(self.name)
         self.stem, suffix = posixpath.splitext(self.base_name)
         self.suffix = suffix.lower()
-        self.alone = len(neighbours) == 1
+        self.alone = len(neighbours.by_name) == 1
+        self.shared = neighbours.shared
+        self.converter = neighbours.converter
         self._neighbours = neighbours
 
     def neighbour(self, relative: str) -> Source | None:
-        return self._neighbours.get(posixpath.normpath(posixpath.join(self.folder, relative)))
+        return self._neighbours.by_name.get(posixpath.normpath(posixpath.join(self.folder, relative)))
+
+    def names_in(self, relative_folder: str) -> list[str]:
+        return self._neighbours.by_folder.get(posixpath.normpath(posixpath.join(self.folder, relative_folder)), [])
+
+    def beside(self, name: str) -> "File":
+        """Another file of the import, by its whole name."""
+        return File(self._neighbours.by_name[name], self.options, self._neighbours)
 
     @cached_property
     def start(self) -> bytes:
@@ -68,7 +99,8 @@ class File:
     def json(self) -> JsonFile:
         """Holds no records if the file is not JSON."""
         note = self.suffix in (".md", ".markdown") and not self.head.lstrip().startswith(("{", "["))
-        return JsonFile(self.name, self.open if looks_like_json(self.head) and not note else io.StringIO)
+        opener = self.open if looks_like_json(self.head) and not note else io.StringIO
+        return JsonFile(self.name, opener, self.options.limits.record_characters)
 
     def open(self) -> IO[str]:
         """Every line ends in a line feed. A byte that cannot be decoded is a lone surrogate, which fails its item."""
@@ -78,12 +110,14 @@ class File:
     def lines(self) -> Iterator[str]:
         with self.open() as stream:
             # Files joined end to end keep their byte-order marks, and old programs end theirs with Ctrl-Z.
-            yield from (line.lstrip("\ufeff").rstrip("\x1a\x00") for line in bounded_lines(stream))
+            for line in bounded_lines(stream, self.options.limits.record_characters):
+                yield line.lstrip("\ufeff").rstrip("\x1a\x00")
 
     def text(self) -> str:
-        text = self._read(MAX_NOTE_CHARS + 1)
-        if len(text) > MAX_NOTE_CHARS:
-            raise Unreadable(f"is larger than {MAX_NOTE_CHARS >> 20} MB, too large for a note; split it")
+        most = self.options.limits.document_characters
+        text = self._read(min(most, self.source.size) + 1)
+        if len(text) > most:
+            raise Unreadable(f"is larger than {most >> 20} MB, too large for one document; split it")
         return text.rstrip("\x1a\x00")
 
     def _read(self, size: int) -> str:

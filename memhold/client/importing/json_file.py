@@ -12,7 +12,6 @@ from typing import IO, Any
 
 from memhold.client.importing.entries import Failed, Unreadable
 
-MAX_RECORD_CHARS = 32 << 20
 MAX_DEPTH = 100
 SAMPLE = 50
 
@@ -20,7 +19,6 @@ SAMPLE = 50
 _SPACE = re.compile(r"(?:[\s\ufeff\x00\x1a]+|(?://|```)[^\n]*\n|```\Z)*+")
 _START = re.compile(_SPACE.pattern + r'(\[\s*[{"\]]|\{\s*["}])')
 _DECODER = json.JSONDecoder(strict=False)
-_TOO_LARGE = f"one record is larger than {MAX_RECORD_CHARS >> 20} MB"
 _TOO_DEEP = f"the JSON is nested more than {MAX_DEPTH} deep"
 
 Record = tuple[str, Any] | Failed
@@ -50,17 +48,18 @@ def _shallow(value: Any) -> Any:
     raise Unreadable(_TOO_DEEP)
 
 
-def bounded_lines(stream: IO[str]) -> Iterator[str]:
-    while line := stream.readline(MAX_RECORD_CHARS + 1):
-        if len(line) > MAX_RECORD_CHARS:
-            raise Unreadable(f"a line is longer than {MAX_RECORD_CHARS >> 20} MB")
+def bounded_lines(stream: IO[str], most: int) -> Iterator[str]:
+    while line := stream.readline(most + 1):
+        if len(line) > most:
+            raise Unreadable(f"a line is longer than {most >> 20} MB")
         yield line
 
 
 class _Scanner:
     """Walks the outer levels of a document, and leaves each value inside them to the standard decoder."""
 
-    def __init__(self, stream: IO[str]) -> None:
+    def __init__(self, stream: IO[str], most: int) -> None:
+        self._most = most
         self._stream = stream
         self._buffer = ""
         self._at = 0
@@ -68,9 +67,9 @@ class _Scanner:
 
     def _read_more(self) -> bool:
         held = len(self._buffer) - self._at
-        if held > MAX_RECORD_CHARS:
-            raise Unreadable(_TOO_LARGE)
-        more = self._stream.read(min(max(1 << 20, held), MAX_RECORD_CHARS + 1 - held))
+        if held > self._most:
+            raise Unreadable(f"one record is larger than {self._most >> 20} MB")
+        more = self._stream.read(min(max(1 << 20, held), self._most + 1 - held))
         if more:
             self._lines_dropped += self._buffer.count("\n", 0, self._at)
             self._buffer, self._at = self._buffer[self._at :] + more, 0
@@ -146,7 +145,8 @@ class JsonFile:
     each list cut to its first entries. `error` is what stopped either from being read.
     """
 
-    def __init__(self, name: str, open_text: Callable[[], IO[str]]) -> None:
+    def __init__(self, name: str, open_text: Callable[[], IO[str]], most_characters: int) -> None:
+        self._most = most_characters
         self._name = name
         self._open = open_text
         self.envelope: dict[str, Any] = {}
@@ -177,9 +177,9 @@ class JsonFile:
     def records(self, under: str | None = None, noun: str = "record") -> Iterator[Record]:
         with self._open() as stream:
             if self._by_line:
-                yield from line_records(self._name, bounded_lines(stream))
+                yield from line_records(self._name, bounded_lines(stream, self._most))
                 return
-            scanner = _Scanner(stream)
+            scanner = _Scanner(stream, self._most)
             values = self._top_level(scanner) if under is None else self._listed(scanner, under)
             for number, value in enumerate(values, 1):
                 yield f"{self._name}, {noun} {number}", value
@@ -211,7 +211,7 @@ class JsonFile:
 
     def _read_envelope(self) -> bool:
         with self._open() as stream:
-            scanner = _Scanner(stream)
+            scanner = _Scanner(stream, self._most)
             if scanner.peek() != "{":
                 return False
             self.sample = [self.envelope]

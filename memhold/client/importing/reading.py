@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from typing import Protocol
 
 from memhold import __version__
 from memhold.client.importing.entries import Entry, Failed, Item, Notice, Skipped, Unreadable
-from memhold.client.importing.files import File, Options
+from memhold.client.importing.files import File, Neighbours, Options
 from memhold.client.importing.fitting import fit
 from memhold.client.importing.formats import (
     chatgpt,
@@ -14,6 +15,7 @@ from memhold.client.importing.formats import (
     claude_code,
     context_mem,
     csv_table,
+    document,
     json_records,
     markdown,
     mcp_memory_service,
@@ -24,12 +26,15 @@ from memhold.client.importing.formats import (
     omf,
     plain_text,
     reference_server,
+    restructured_text,
+    slack,
 )
 from memhold.client.importing.sources import Source
 
 
 class Format(Protocol):
-    NAME: str
+    @property
+    def NAME(self) -> str: ...
 
     def recognises(self, file: File) -> bool: ...
 
@@ -48,25 +53,16 @@ _OF_TOOLS: tuple[Format, ...] = (
     claude_ai,
     mind_mem,
     context_mem,
+    slack,
 )
-_GENERAL: tuple[Format, ...] = (json_records, csv_table, markdown, plain_text)
-FORMATS = {format.NAME: format for format in (mnemon, *_OF_TOOLS, *_GENERAL)}
+_GENERAL: tuple[Format, ...] = (document.HTML, restructured_text, json_records, csv_table, markdown, plain_text)
+_BINARY: tuple[Format, ...] = (mnemon, document.PDF, document.WORD)
+FORMATS = {format.NAME: format for format in (*_BINARY, *_OF_TOOLS, *_GENERAL)}
 
 # In a folder, other files are code, settings or attachments.
 _SUFFIXES = {
-    "",
-    ".json",
-    ".jsonl",
-    ".ndjson",
-    ".omf",
-    ".csv",
-    ".tsv",
-    ".txt",
-    ".text",
-    ".md",
-    ".markdown",
-    ".mdx",
-    ".mdc",
+    *("", ".json", ".jsonl", ".ndjson", ".omf", ".csv", ".tsv", ".txt", ".text"),
+    *(*markdown.SUFFIXES, *restructured_text.SUFFIXES, *document.HTML.SUFFIXES),
 }
 # What comes with a chat export, and can have a `content` field without being a memory.
 _ACCOUNT_FILES = {"user", "users", "user_settings", "message_feedback", "model_comparisons", "shared_conversations"}
@@ -78,7 +74,8 @@ class Reading:
     def __init__(self, found: Sequence[Source | Skipped | Failed], options: Options) -> None:
         self._found = found
         self._options = options
-        self._sources = {source.name: source for source in found if isinstance(source, Source)}
+        self._neighbours = Neighbours((source for source in found if isinstance(source, Source)), options.limits)
+        self._sources = self._neighbours.by_name
         self._current: Source | None = None
         self._bytes_done = 0
         self._items_by_format: Counter[str] = Counter()
@@ -100,13 +97,17 @@ class Reading:
         return [name for name, items in counted if items] or [name for name, _ in counted]
 
     def __iter__(self) -> Iterator[Entry]:
+        with closing(self._neighbours.converter):
+            yield from self._entries()
+
+    def _entries(self) -> Iterator[Entry]:
         for source in self._found:
             if not isinstance(source, Source):
                 yield source
                 continue
             self._current = source
             try:
-                yield from self._read(File(source, self._options, self._sources))
+                yield from self._read(File(source, self._options, self._neighbours))
             except Unreadable as error:
                 yield Failed(source.name, error.message)
             except UnicodeError as error:
@@ -120,28 +121,27 @@ class Reading:
             yield Skipped(file.name, format)
             return
         self._items_by_format[format.NAME] += 0
-        if not file.binary and not file.encoding.startswith("utf-8"):
-            yield Notice(file.name, f"read as {file.encoding}, not UTF-8; if that is wrong, use --encoding")
+        yield from encoding_notice(file)
         for entry in format.read(file):
             if isinstance(entry, Item):
                 self._items_by_format[format.NAME] += 1
-                yield from fit(entry)
+                yield from fit(entry, self._options)
             else:
                 yield entry
 
     def _format(self, file: File) -> Format | str:
         """The file's reader, or why it has none."""
-        if mnemon.recognises(file):
-            return mnemon
+        if format := next((one for one in _BINARY if one.recognises(file)), None):
+            return format
         if file.start[257:263] in (b"ustar\0", b"ustar "):
             return "a tar archive; unpack it first"
-        if file.binary or file.start.startswith(b"%PDF-"):
-            return "not a text file"
         if not file.alone and file.suffix not in _SUFFIXES:
             return f"not a kind of file that holds memories ({file.suffix})"
+        if file.binary:
+            return "not a text file"
         if not file.head.strip():
             return "an empty file"
-        if self._options.format:
+        if self._options.format and (file.alone or not document.HTML.recognises(file)):
             return FORMATS[self._options.format]
         format = next((one for one in (*_OF_TOOLS, *_GENERAL) if one.recognises(file)), None)
         if format is json_records and not file.alone:
@@ -150,3 +150,8 @@ class Reading:
             if not json_records.holds_text(file) and not file.json.error:
                 return "JSON without a field that is known to hold the text (name one with --column)"
         return format or "not in a known format"
+
+
+def encoding_notice(file: File) -> Iterator[Entry]:
+    if not any(format.recognises(file) for format in _BINARY) and not file.encoding.startswith("utf-8"):
+        yield Notice(file.name, f"read as {file.encoding}, not UTF-8; if that is wrong, use --encoding")

@@ -7,14 +7,13 @@ from itertools import chain, islice
 from typing import Any
 
 from memhold.client.importing.batching import Batch, RepeatCounter
-from memhold.client.importing.entries import Failed, Item, Link, Notice, Skipped, TenantHeader
+from memhold.client.importing.entries import Failed, Item, LeftOut, Link, Notice, Skipped, TenantHeader
 from memhold.client.importing.linking import Linker
 from memhold.client.importing.reading import Reading
-from memhold.client.importing.summary import PREVIEWED, Summary
+from memhold.client.importing.summary import Summary
 from memhold.client.retrying import Retrying
-from memhold.clock import iso_or_none
 from memhold.errors import MemholdError
-from memhold.text.quoting import shorten
+from memhold.schemas.importing import MOST_ITEMS, PREVIEWED, BatchReply, BeginReply, FinishReply, LinksReply
 
 LINKS_A_CALL = 250
 
@@ -22,7 +21,16 @@ LINKS_A_CALL = 250
 class Importer:
     """`summary` is true at every moment, so it can be shown after an interruption."""
 
-    def __init__(self, post: Retrying, reading: Reading, label: str, namespace: str | None, dry_run: bool) -> None:
+    def __init__(
+        self,
+        post: Retrying,
+        reading: Reading,
+        label: str,
+        namespace: str | None,
+        dry_run: bool,
+        batch_size: int = MOST_ITEMS,
+    ) -> None:
+        self._batch_size = batch_size
         self.summary = Summary(dry_run=dry_run)
         self._post = post
         self._reading = reading
@@ -56,7 +64,8 @@ class Importer:
                 raise
         self._send_links()
         if self.summary.import_id:
-            self.summary.import_id = self._post("/imports/finish", {"import_id": self.summary.import_id})["import_id"]
+            finished = FinishReply.model_validate(self._post("/imports/finish", {"import_id": self.summary.import_id}))
+            self.summary.import_id = finished.import_id
 
     def _items(self) -> Iterator[Item]:
         for entry in self._reading:
@@ -71,6 +80,8 @@ class Importer:
                     self.summary.failures.append(entry)
                 case Notice():
                     self.summary.warnings.add(entry.message, entry.place)
+                case LeftOut():
+                    self.summary.left_out[entry.what] += entry.count
                 case TenantHeader():
                     self._exported = entry.fields
         self.summary.formats = self._reading.formats
@@ -80,10 +91,10 @@ class Importer:
         source = hashlib.sha256(ascii((self._reading.stamp, self._namespace)).encode()).hexdigest()
         label = self._label.encode(errors="replace").decode()[-200:]
         request = {"source": source, "label": label, "namespace": self._namespace, "exported": self._exported}
-        begun = self._post("/imports/begin", request | {"dry_run": self.summary.dry_run})
-        self.summary.import_id, self.summary.resumed_after = begun["import_id"], begun["position"]
-        self._imported_before = begun["imported"]
-        for warning in begun["warnings"]:
+        begun = BeginReply.model_validate(self._post("/imports/begin", request | {"dry_run": self.summary.dry_run}))
+        self.summary.import_id, self.summary.resumed_after = begun.import_id, begun.position
+        self._imported_before = begun.imported
+        for warning in begun.warnings:
             self.summary.warnings.add(warning)
 
     def _batches(self, items: Iterator[Item]) -> Iterator[Batch]:
@@ -94,7 +105,7 @@ class Importer:
             if (position <= self.summary.resumed_after and not item.names) or self._repeats_in_preview(item, repeat):
                 passed += 1
                 continue
-            if not batch.has_room_for(item):
+            if not batch.has_room_for(item, self._batch_size):
                 yield batch
                 batch = Batch()
             batch.add(item, repeat)
@@ -119,18 +130,18 @@ class Importer:
         if summary.dry_run:
             request["assume"] = [summary.imported, self._bytes]
         try:
-            reply = self._post("/imports/items", request)
+            reply = BatchReply.model_validate(self._post("/imports/items", request))
         except MemholdError as error:
             if error.status != 413:
                 raise
             self._send_halves(batch, error)
             return
-        refused = {failure["index"]: failure["message"] for failure in reply["failures"]}
-        repeated = set(reply["duplicates"])
+        refused = {failure.index: failure.message for failure in reply.failures}
+        repeated = set(reply.duplicates)
         self._all_taken &= not refused
-        self._bytes += reply["bytes"]
-        summary.namespaces.update(reply["namespaces"])
-        for index, (item, memory_id) in enumerate(zip(batch.items, reply["ids"], strict=True)):
+        self._bytes += reply.bytes
+        summary.namespaces.update(reply.namespaces)
+        for index, (item, memory_id) in enumerate(zip(batch.items, reply.ids, strict=True)):
             if index in refused:
                 summary.failures.append(Failed(item.place, refused[index]))
                 continue
@@ -141,13 +152,13 @@ class Importer:
                 summary.duplicates += 1
                 continue
             summary.imported += 1
-            if summary.dry_run and len(summary.preview) < PREVIEWED:
-                summary.preview.append(_preview(item))
+        for shown in reply.preview[: PREVIEWED - len(summary.preview)]:
+            summary.preview.append((batch.items[shown.index].place, shown))
         # What an attempt stored before its reply was lost comes back as duplicates.
-        unacknowledged = min(len(repeated), max(0, reply["total"] - self._imported_before - summary.imported))
+        unacknowledged = min(len(repeated), max(0, reply.total - self._imported_before - summary.imported))
         summary.imported += unacknowledged
         summary.duplicates -= unacknowledged
-        for warning, count in reply["warnings"].items():
+        for warning, count in reply.warnings.items():
             summary.warnings.add(warning, count=count)
 
     def _send_history(self, batch: Batch, memory_id: int) -> None:
@@ -178,10 +189,11 @@ class Importer:
             if self.summary.dry_run:
                 self.summary.links += len(part)
                 continue
-            reply = self._post("/imports/links", {"import_id": self.summary.import_id, "links": [to for _, to in part]})
-            self.summary.links += reply["linked"]
-            for failure in reply["failures"]:
-                self.summary.warnings.add(f"a link was left out: {failure['message']}", part[failure["index"]][0].place)
+            request = {"import_id": self.summary.import_id, "links": [to for _, to in part]}
+            reply = LinksReply.model_validate(self._post("/imports/links", request))
+            self.summary.links += reply.linked
+            for failure in reply.failures:
+                self.summary.warnings.add(f"a link was left out: {failure.message}", part[failure.index][0].place)
 
     def _resolved_links(self) -> Iterator[tuple[Link, dict[str, Any]]]:
         for link in self._linker.waiting:
@@ -189,14 +201,3 @@ class Importer:
                 yield link, resolved
             else:
                 self.summary.warnings.add("a link was left out, since its other end was not imported", link.place)
-
-
-def _preview(item: Item) -> dict[str, Any]:
-    return {
-        "place": item.place,
-        "title": item.title,
-        "snippet": shorten(" ".join(item.content[:400].split()), 120),
-        "content_type": item.content_type or "note",
-        "tags": item.tags,
-        "occurred_at": item.native.get("occurred_at", iso_or_none(item.occurred_at)),
-    }

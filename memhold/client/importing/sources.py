@@ -16,12 +16,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from memhold.client.importing.entries import Failed, Skipped, Unreadable
-
-MAX_FILES = 500_000
-MAX_UNPACKED_BYTES = 8 << 30
-MAX_ARCHIVE_DEPTH = 3
-MAX_RATIO = 500
-RATIO_APPLIES_FROM = 32 << 20
+from memhold.client.importing.limits import Limits
 
 _CLUTTER = {"__MACOSX", "node_modules", "__pycache__", "Thumbs.db", "desktop.ini"}
 # zipfile raises RuntimeError for a password, NotImplementedError (one of those) for a method, ValueError for an offset.
@@ -89,8 +84,9 @@ def _is_clutter(name: str) -> bool:
 class Sources(ExitStack):
     """Finds sources, and holds the archives and temporary files behind them until it is closed."""
 
-    def __init__(self) -> None:
+    def __init__(self, limits: Limits | None = None) -> None:
         super().__init__()
+        self._limits = limits or Limits()
         self._files = 0
         self._unpacked = 0
 
@@ -101,7 +97,7 @@ class Sources(ExitStack):
             if not path.is_file():
                 with path.open("rb") as pipe:
                     return self.of_stream(pipe, path.name)
-            return list(self._expand(_on_disk(path, path.name), 0))
+            return list(self._expand(on_disk(path, path.name), 0))
         except OSError as error:
             raise Unreadable(f"Cannot read {path}: {_cause(error)}.") from error
 
@@ -128,26 +124,26 @@ class Sources(ExitStack):
                 if path.is_symlink() or not path.is_file():
                     yield Skipped(name, "a symbolic link or special file")
                 else:
-                    yield from self._expand(_on_disk(path, name), 0)
+                    yield from self._expand(on_disk(path, name), 0)
         for error in errors:
             yield Failed(str(error.filename), f"cannot be read: {_cause(error)}")
 
     def _expand(self, source: Source, depth: int) -> Iterator[Source | Skipped | Failed]:
         self._files += 1
-        if self._files > MAX_FILES:
-            raise Unreadable(f"There are more than {MAX_FILES:,} files. Import a part at a time.")
+        if self._files > self._limits.files:
+            raise Unreadable(f"There are more than {self._limits.files:,} files. Import a part at a time.")
         try:
             magic = source.start(4)
             if magic not in (b"PK\x03\x04", b"PK\x05\x06") and not magic.startswith(b"\x1f\x8b"):
                 yield source
-            elif depth >= MAX_ARCHIVE_DEPTH:
-                yield Failed(source.name, f"archives are nested more than {MAX_ARCHIVE_DEPTH} deep; unpack it first")
+            elif depth >= self._limits.archive_depth:
+                yield Failed(source.name, f"archives are nested more than {depth} deep; unpack it first")
             elif magic.startswith(b"PK"):
                 yield from self._zip(source, depth)
             else:
                 yield from self._expand(self._gunzip(source), depth + 1)
         except Unreadable as error:
-            if self._files > MAX_FILES:
+            if self._files > self._limits.files:
                 raise
             yield Failed(source.name, error.message)
         except _READ_ERRORS as error:
@@ -161,7 +157,9 @@ class Sources(ExitStack):
                 shutil.copyfileobj(stream, copy)
         archive = self.enter_context(zipfile.ZipFile(path))
         if {"[Content_Types].xml", "META-INF/manifest.xml"} & set(archive.namelist()):
-            yield Skipped(source.name, "an office document; save it as CSV or plain text first")
+            is_word = any(name.startswith("word/document") for name in archive.namelist())
+            archive.close()
+            yield source if is_word else Skipped(source.name, "an office document; save it as CSV, PDF or Word first")
             return
         for member in sorted(archive.infolist(), key=lambda member: member.filename):
             inner = PurePosixPath(member.filename.replace("\\", "/").lstrip("/"))
@@ -189,13 +187,15 @@ class Sources(ExitStack):
         return Source(source.name.removesuffix(".gz"), size, lambda: path.open("rb"), path, source.stamp)
 
     def _admit(self, added: int, size: int, packed_size: int) -> None:
-        if size > RATIO_APPLIES_FROM and size > packed_size * MAX_RATIO:
-            raise Unreadable(f"unpacks to over {MAX_RATIO} times its size; if you trust it, unpack it first")
-        if self._unpacked + added > MAX_UNPACKED_BYTES:
-            raise Unreadable(f"archives unpack to over {MAX_UNPACKED_BYTES >> 30} GB; if you trust them, unpack them")
+        if size > self._limits.ratio_applies_from and size > packed_size * self._limits.unpacking_ratio:
+            ratio = self._limits.unpacking_ratio
+            raise Unreadable(f"unpacks to over {ratio} times its size; if you trust it, unpack it first")
+        if self._unpacked + added > self._limits.unpacked_bytes:
+            most = self._limits.unpacked_bytes >> 30
+            raise Unreadable(f"archives unpack to over {most} GB; if you trust them, unpack them")
         self._unpacked += added
 
 
-def _on_disk(path: Path, name: str) -> Source:
+def on_disk(path: Path, name: str) -> Source:
     status = path.stat()
     return Source(name, status.st_size, lambda: path.open("rb"), path, f"{path.resolve()} {status.st_mtime_ns}")

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from memhold.client.importing.entries import Failed, Skipped
+from memhold.schemas.importing import Previewed
 
 # Of each reason to skip and each notice, this many places are kept as examples.
 EXAMPLES = 3
-PREVIEWED = 5
 
 
 @dataclass
@@ -41,7 +41,9 @@ class Summary:
     skips: Tally = field(default_factory=Tally)
     failures: list[Failed] = field(default_factory=list)
     warnings: Tally = field(default_factory=Tally)
-    preview: list[dict[str, Any]] = field(default_factory=list)
+    left_out: Counter[str] = field(default_factory=Counter)
+    # The first memories of a dry run, each with its place.
+    preview: list[tuple[str, Previewed]] = field(default_factory=list)
 
     @property
     def found_nothing(self) -> bool:
@@ -51,6 +53,7 @@ class Summary:
         self.skips.add(skipped.reason, skipped.place)
 
     def as_json(self) -> dict[str, Any]:
+        preview = [{"place": place} | shown.model_dump(mode="json", exclude={"index"}) for place, shown in self.preview]
         return {
             "format": self.formats[0] if self.formats else None,
             "imported": self.imported,
@@ -65,5 +68,6 @@ class Summary:
             "resumed_after": self.resumed_after,
             "failures": [{"place": failure.place, "reason": failure.reason} for failure in self.failures],
             "skips": self.skips.as_json(),
+            "left_out": self.left_out,
             "warnings": self.warnings.as_json(),
-        } | ({"preview": self.preview} if self.dry_run else {})
+        } | ({"preview": preview} if self.dry_run else {})

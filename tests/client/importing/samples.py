@@ -9,7 +9,7 @@ from pathlib import Path
 
 import apsw
 
-from memhold.client.importing.entries import Failed, Item, Link, Notice, Skipped
+from memhold.client.importing.entries import Failed, Item, LeftOut, Link, Notice, Skipped
 from memhold.client.importing.files import Options
 from memhold.client.importing.reading import Reading
 from memhold.client.importing.sources import Sources
@@ -26,6 +26,7 @@ class Found:
     skipped: list[Skipped]
     failed: list[Failed]
     notices: list[Notice]
+    left_out: list[LeftOut]
 
     @property
     def texts(self):
@@ -33,10 +34,10 @@ class Found:
 
 
 def read(path: Path, **options) -> Found:
-    with Sources() as sources:
+    with Sources(options.get("limits")) as sources:
         reading = Reading(sources.of_path(path), Options(**options))
         entries = list(reading)
-    kinds = (Item, Link, Skipped, Failed, Notice)
+    kinds = (Item, Link, Skipped, Failed, Notice, LeftOut)
     return Found(reading.formats, *([entry for entry in entries if isinstance(entry, kind)] for kind in kinds))
 
 

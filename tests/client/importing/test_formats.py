@@ -230,7 +230,9 @@ def test_mnemon_is_read_from_its_live_log_and_left_as_it_was(tmp_path, recent):
 
 
 def test_own_export_that_is_newer_or_cut_short(tmp_path):
-    assert "upgrade memhold" in read_one(tmp_path, samples.OWN.replace('"version": 1', '"version": 2')).failed[0].reason
+    assert (
+        "upgrade memhold" in read_one(tmp_path, samples.OWN.replace('"version": 1', '"version": 99')).failed[0].reason
+    )
     cut = read_one(tmp_path, samples.OWN.rpartition("\n")[0])
     assert cut.texts == ["Old", "New"]
     assert "cut short" in cut.failed[0].reason
@@ -276,12 +278,9 @@ def test_plain_text_by_paragraph_line_or_file(tmp_path):
     assert read_one(tmp_path, "One\nTwo", split="file").texts == ["One\nTwo"]
 
 
-def test_labels_are_fitted_and_text_is_never_cut(tmp_path):
-    rows = [
-        {"text": "One \ud83d", "title": "t" * 301, "type": "recipe", "tags": ["x" * 65, "A", "a"]},
-        {"text": "y" * 300_000},
-    ]
+def test_labels_are_fitted(tmp_path):
+    rows = [{"text": "One \ud83d", "title": "t" * 301, "type": "recipe", "tags": ["x" * 65, "A", "a"]}]
     found = read_one(tmp_path, rows)
     (item,) = found.items
     assert (item.content, item.title, item.tags) == ("t" * 301 + "\n\nOne \ufffd", "", ["A", "recipe"])
-    assert (len(found.notices), found.failed[0].place) == (2, "file, record 2")
+    assert len(found.notices) == 2

@@ -3,9 +3,10 @@ import io
 
 import pytest
 
-from memhold.client.importing import json_file, sources
+from memhold.client.importing import sources
 from memhold.client.importing.entries import Unreadable
 from memhold.client.importing.files import Options
+from memhold.client.importing.limits import Limits
 from memhold.client.importing.reading import Reading
 from tests.client.importing.samples import read, read_one, write, zipped
 
@@ -36,11 +37,10 @@ def test_symbolic_links_in_a_folder_are_not_followed(tmp_path):
 
 
 @pytest.mark.parametrize("pack", [gzip.compress, lambda data: zipped({"a.txt": data})])
-def test_archives_that_unpack_to_too_much_are_refused(tmp_path, monkeypatch, pack):
-    monkeypatch.setattr(sources, "RATIO_APPLIES_FROM", 1 << 20)
-    assert "times its size" in read_one(tmp_path, pack(b"a" * (3 << 20))).failed[0].reason
-    monkeypatch.setattr(sources, "MAX_UNPACKED_BYTES", 10)
-    assert "unpack to over" in read_one(tmp_path, pack(b"a" * 11)).failed[0].reason
+def test_archives_that_unpack_to_too_much_are_refused(tmp_path, pack):
+    found = read_one(tmp_path, pack(b"a" * (3 << 20)), limits=Limits(ratio_applies_from=1 << 20))
+    assert "times its size" in found.failed[0].reason
+    assert "unpack to over" in read_one(tmp_path, pack(b"a" * 11), limits=Limits(unpacked_bytes=10)).failed[0].reason
 
 
 def test_archives_nest_only_so_deep(tmp_path):
@@ -59,8 +59,7 @@ def test_json_nests_only_so_deep(tmp_path, depth):
     assert "nested" in read_one(tmp_path, '[{"text": ' + "[" * depth + "]" * depth + "}]", "a.json").failed[0].reason
 
 
-def test_one_json_record_is_only_so_large(tmp_path, monkeypatch):
-    monkeypatch.setattr(json_file, "MAX_RECORD_CHARS", 1000)
-    found = read_one(tmp_path, [{"text": "Tea"}, {"text": "a" * 3000}])
+def test_one_json_record_is_only_so_large(tmp_path):
+    found = read_one(tmp_path, [{"text": "Tea"}, {"text": "a" * 3000}], limits=Limits(record_characters=1000))
     assert found.texts == ["Tea"]
     assert "one record is larger" in found.failed[0].reason

@@ -2,14 +2,22 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
-from memhold.client.importing import fields
-from memhold.client.importing.entries import Entry, Item, Skipped, Unreadable, each
+from memhold.client.importing import chat_documents, fields
+from memhold.client.importing.entries import Entry, Former, Item, LeftOut, Skipped, Unreadable, each
 from memhold.client.importing.files import File
 
 NAME = "claude.ai"
 _MEMORY_KEYS = {"conversations_memory", "project_memories", "memory_files"}
+_MESSAGE_KEYS = ("uuid", "text", "content", "sender", "created_at", "attachments", "files", "files_v2")
+# What a message's `text` has in place of each use of a tool.
+_PLACEHOLDER = re.compile(
+    r"^(?:```\n)?(?:This block is not supported|Viewing artifacts created via the Analysis Tool).{0,150}$"
+    r"(?:\n```$)?\n?",
+    re.MULTILINE,
+)
 
 
 def recognises(file: File) -> bool:
@@ -48,19 +56,74 @@ def _conversation(file: File, place: str, value: Any) -> Iterator[Entry]:
         yield Skipped(place, "an empty conversation")
     title, session = fields.text(chat, "name"), fields.text(chat, "uuid", "name") or place
 
+    drafts = chat_documents.Drafts("artifact")
+
     def convert(place: str, value: Any) -> Iterator[Entry]:
         message = fields.record(value, "the message")
-        yield Item(
+        written, said = fields.text(message, "text"), spoken(message.get("content"))
+        item = Item(
             place,
-            fields.text(message, "text") or spoken(message.get("content")),
+            _without_placeholders(said if said and written.strip() != said.strip() else written),
             title,
             occurred_at=file.time(message.get("created_at"), chat.get("created_at")),
             session=session,
             source=fields.origin(NAME, fields.text(message, "sender")),
             identity=fields.text(message, "uuid") or place.rpartition(" ")[2],
+            former=[Former(title, written or said)],
         )
+        yield from fields.unread(message, *_MESSAGE_KEYS)
+        yield from _use_tools(drafts, replace(item), message.get("content"))
+        attached = list(_attachments(item, message))
+        yield item
+        yield from attached
 
+    yield from fields.unread(chat, "uuid", "name", "created_at", "chat_messages")
     yield from each(((f"{place}, message {number}", one) for number, one in enumerate(messages, 1)), convert)
+    yield from drafts.entries()
+
+
+def _without_placeholders(text: str) -> str:
+    kept, found = _PLACEHOLDER.subn("", text)
+    return kept.strip() if found else text
+
+
+def _attachments(item: Item, message: dict[str, Any]) -> Iterator[Entry]:
+    """The export holds the text of what was pasted or uploaded as text, and only the names of other files."""
+    named = {fields.text(one, "file_name") for one in fields.listed(message, "files") if isinstance(one, dict)}
+    for number, attachment in enumerate(map(fields.record, fields.listed(message, "attachments")), 1):
+        name = fields.text(attachment, "file_name")
+        if text := fields.text(attachment, "extracted_content"):
+            named.discard(name)
+            yield chat_documents.document(item, "attachment", name, text, number)
+        else:
+            named.add(name)
+    if named:
+        yield LeftOut("images and files whose text the export does not hold", len(named))
+
+
+def _use_tools(drafts: chat_documents.Drafts, item: Item, content: object) -> Iterator[LeftOut]:
+    for block in (one for one in content if isinstance(one, dict)) if isinstance(content, list) else ():
+        tool, given = (
+            (fields.text(block, "name") if block.get("type") == "tool_use" else ""),
+            fields.part(block, "input"),
+        )
+        if tool not in ("artifacts", "create_file", "str_replace"):
+            yield from unspoken([block]) if block.get("name") != "artifacts" else ()
+            continue
+        name = fields.text(given, "id", "path", "title")
+        if text := fields.text(given, "content", "file_text"):
+            drafts.write(item, name, text, fields.text(given, "title") or fields.text(given, "path").rpartition("/")[2])
+        elif tool == "artifacts" or name in drafts:
+            drafts.replace_text(item, name, str(given.get("old_str") or ""), str(given.get("new_str") or ""))
+        else:
+            yield from unspoken([block])
+
+
+def unspoken(content: object) -> Iterator[LeftOut]:
+    """Counts what `spoken` passes over."""
+    for block in content if isinstance(content, list) else ():
+        if isinstance(block, dict) and (kind := str(block.get("type", "text"))) != "text":
+            yield LeftOut(f"{kind[:40].replace('_', ' ')} blocks")
 
 
 def spoken(content: object) -> str:
@@ -73,6 +136,7 @@ def spoken(content: object) -> str:
 
 
 def _memories(file: File, place: str, row: dict[str, Any]) -> Iterator[Entry]:
+    yield from fields.unread(row, *_MEMORY_KEYS)
     if summary := fields.text(row, "conversations_memory"):
         yield Item(place, summary, "Memory from conversations", source=NAME)
     projects = fields.part(row, "project_memories")
@@ -89,7 +153,8 @@ def _project(file: File, place: str, row: dict[str, Any]) -> Iterator[Entry]:
         return
     name, when = fields.text(row, "name"), file.time(row.get("created_at"))
     about = f"{fields.text(row, 'description')}\n\n{fields.text(row, 'prompt_template')}".strip()
-    yield Item(place, about, name, "project", occurred_at=when, source=NAME)
+    others = fields.rest(row, "name", "created_at", "description", "prompt_template", "docs", "is_starter_project")
+    yield Item(place, about, name, "project", occurred_at=when, source=NAME, metadata=others)
     for number, document in enumerate(map(fields.record, fields.listed(row, "docs")), 1):
         item = Item(f"{place}, document {number}", fields.text(document, "content"), content_type="project")
         item.title, item.source = f"{name}: {fields.text(document, 'filename')}", NAME

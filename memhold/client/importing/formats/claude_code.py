@@ -7,9 +7,10 @@ from typing import Any
 from memhold.client.importing import fields
 from memhold.client.importing.entries import Entry, Failed, Item, Skipped, each
 from memhold.client.importing.files import File
-from memhold.client.importing.formats.claude_ai import spoken
+from memhold.client.importing.formats.claude_ai import spoken, unspoken
 
 NAME = "claude-code"
+_KEPT = ("cwd", "gitBranch")
 _INJECTED = re.compile(
     r"<(system-reminder|(?:local-)?command-[a-z]+|bash-(?:input|stdout|stderr)|ide_[a-z_]+|task-notification"
     r"|user-prompt-submit-hook)>.*?(?:</\1>|\Z)|^\[Request interrupted by user[^\]\n]*\]",
@@ -40,6 +41,8 @@ def _turn(file: File, place: str, row: dict[str, Any]) -> Iterator[Entry]:
     if role not in ("user", "assistant") or aside or not said:
         yield Skipped(place, "a system, tool or hidden message")
         return
+    yield from unspoken(fields.part(row, "message").get("content"))
+    yield from fields.unread(row, "type", "message", "timestamp", "sessionId", "uuid", *_KEPT)
     yield Item(
         place,
         said,
@@ -47,4 +50,5 @@ def _turn(file: File, place: str, row: dict[str, Any]) -> Iterator[Entry]:
         session=fields.text(row, "sessionId") or file.stem,
         source=fields.origin(NAME, role),
         identity=fields.text(row, "uuid"),
+        metadata={name: row.get(name) for name in _KEPT},
     )

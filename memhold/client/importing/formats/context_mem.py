@@ -36,7 +36,9 @@ def read(file: File) -> Iterator[Entry]:
     if page[3] == "Content":
         tags = [] if about.get("Tags") == "none" else fields.names(about.get("Tags"))
         when = file.time(about.get("Created"))
-        yield Item(file.name, body, title, about.get("Category", ""), tags=tags, occurred_at=when, source=NAME)
+        item = Item(file.name, body, title, about.get("Category", ""), tags=tags, occurred_at=when, source=NAME)
+        item.metadata = fields.rest(about, "Tags", "Created", "Category")
+        yield item
     elif page[3] == "Backlinks":
         yield from _entity(file, title, about, body)
     elif "Date" in about:
@@ -55,6 +57,15 @@ def _entity(file: File, title: str, about: dict[str, str], body: str) -> Iterato
     kind, name = about.get("Type", "entity"), f"{NAME}:{file.folder}/{file.stem}"
     content = f"{title} ({kind})" + ("" if metadata in ("", "{}") else f"\n{metadata}")
     when = file.time(about.get("Created"))
-    yield Item(file.name, content, title, tags=[kind], occurred_at=when, source=NAME, names=(name,))
+    yield Item(
+        file.name,
+        content,
+        title,
+        tags=[kind],
+        occurred_at=when,
+        source=NAME,
+        names=(name,),
+        metadata=fields.rest(about, "Type", "Created"),
+    )
     for other in re.findall(r"\[\[entities/([^\]\n]{1,300})\]\]", backlinks):
         yield Link(file.name, f"{NAME}:{file.folder}/{other}", name)

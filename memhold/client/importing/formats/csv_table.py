@@ -4,16 +4,19 @@ import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
+from typing import Any
 
-from memhold.client.importing import columns, dates
-from memhold.client.importing.entries import Entry, Failed, Notice, Unreadable, each
+from memhold.client.importing import columns, dates, fields
+from memhold.client.importing.entries import Entry, Failed, Skipped, Unreadable, each
 from memhold.client.importing.files import File
-from memhold.client.importing.json_file import MAX_RECORD_CHARS
+from memhold.client.importing.notes import notion
 
 NAME = "csv"
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 30
+_FENCE = re.compile(r"\s*(?:`{3,}|~{3,})\w*[\s,;|]*")
+_RULE = re.compile(r"[\s|:]*+---[\s|:-]*+")
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,7 @@ class _Layout:
     delimiter: str
     header: list[str]
     lines_before_rows: int
-    columns: dict[str, list[str]]
+    columns: columns.Columns
 
 
 def recognises(file: File) -> bool:
@@ -35,21 +38,26 @@ def recognises(file: File) -> bool:
 
 
 def read(file: File) -> Iterator[Entry]:
+    if notion.has_fuller_table(file):
+        yield Skipped(file.name, "a view of a Notion database whose whole table is here too")
+        return
     layout = _layout(file)
     if layout is None:
         widest = max((row for delimiter in _DELIMITERS for _, row in _start(file, delimiter)), key=len, default=[])
         raise columns.no_content(widest, file.options.columns, "column")
     for field, name in file.options.columns.items():
-        if field not in layout.columns:
+        if field not in layout.columns.fields:
             raise Unreadable(f"no column is called {name!r} (found: {', '.join(layout.header)})")
-    used = {names[0] for names in layout.columns.values()}
-    for name in used:
-        if [columns.plain(other) for other in layout.header].count(columns.plain(name)) > 1:
-            raise Unreadable(f"two columns are called {name!r}; rename one")
-    if unused := [name for name in layout.header if name and name not in used and columns.plain(name) != "time"]:
-        yield Notice(file.name, f"columns left out: {', '.join(unused)} (--column FIELD=NAME brings one in)")
     order = file.options.date_order or _date_order(file, layout)
-    yield from each(_rows(file, layout), lambda place, row: columns.convert(place, row, layout.columns, order, NAME))
+    pages = notion.page_keys(file)
+
+    def convert(place: str, row: dict[str, Any]) -> Iterator[Entry]:
+        if pages and notion.title_key(str(row.get(layout.header[0]) or "Untitled")) in pages:
+            yield Skipped(place, "a row of a Notion database that is imported from its own page")
+        else:
+            yield from layout.columns.convert(place, row, order, NAME)
+
+    yield from each(_rows(file, layout), convert)
 
 
 def _start(file: File, delimiter: str) -> list[tuple[int, list[str]]]:
@@ -63,34 +71,40 @@ def _start(file: File, delimiter: str) -> list[tuple[int, list[str]]]:
 def _layout(file: File) -> _Layout | None:
     """The delimiter and the row that name the most fields. That passes over title rows and Excel's `sep=` line."""
     given = file.options.columns
+    if notion.name_and_id(file.stem) and not given and (start := _start(file, ",")) and start[0][1]:
+        line, header = start[0]
+        return _Layout(",", header, line, columns.Columns(header, given, titled_by=header[0]))
     found = [
         _Layout(delimiter, row, line, matched)
         for delimiter in _DELIMITERS
         for line, row in _start(file, delimiter)
-        if "content" in (matched := columns.match(row, given))
+        if (matched := columns.Columns(row, given)).holds_text
     ]
     if found and not given.get("content", "").isdigit():
-        return max(found, key=lambda one: (len(one.columns), len(list(filter(None, one.header))) > 1, _rank(one)))
+        return max(found, key=_likelihood)
     if re.fullmatch(r"[0-9]{1,3}", given.get("content", "")):
         delimiter = max(_DELIMITERS, key=lambda one: min((len(row) for _, row in _start(file, one) if row), default=0))
         header = [str(number + 1) for number in range(max((len(row) for _, row in _start(file, delimiter)), default=0))]
-        if "content" in (matched := columns.match(header, given)):
+        if (matched := columns.Columns(header, given)).holds_text:
             return _Layout(delimiter, header, 0, matched)
     return None
 
 
-def _rank(layout: _Layout) -> int:
-    """A lone "Notes" above a lone "content" is the title."""
-    return int(columns.plain(layout.columns["content"][0]) in ("content", "text"))
+def _likelihood(layout: _Layout) -> tuple[bool, int, bool, bool]:
+    """The last settles that a lone "Notes" above a lone "content" is the title."""
+    named = layout.columns.fields
+    says_text = any(columns.plain(name) in ("content", "text") for name in named.get("content", [])[:1])
+    return layout.columns.tracker is not None, len(named), len(list(filter(None, layout.header))) > 1, says_text
 
 
 def _is_even(file: File, layout: _Layout) -> bool:
-    widths = [len(row) for line, row in _start(file, layout.delimiter) if row and line > layout.lines_before_rows]
+    rows = (row for line, row in _start(file, layout.delimiter) if row and line > layout.lines_before_rows)
+    widths = [len(row) for row in takewhile(lambda row: not _FENCE.fullmatch(row[0]), rows)]
     return len(layout.header) > 1 and widths.count(len(layout.header)) > len(widths) / 2
 
 
-def _rows(file: File, layout: _Layout) -> Iterator[tuple[str, dict[str, str]] | Failed]:
-    csv.field_size_limit(MAX_RECORD_CHARS)
+def _rows(file: File, layout: _Layout) -> Iterator[tuple[str, dict[str, Any]] | Failed | Skipped]:
+    csv.field_size_limit(file.options.limits.record_characters)
     raw: list[str] = []
 
     def lines() -> Iterator[str]:
@@ -100,6 +114,10 @@ def _rows(file: File, layout: _Layout) -> Iterator[tuple[str, dict[str, str]] | 
 
     reader = csv.reader(lines(), delimiter=layout.delimiter, skipinitialspace=True, strict=True)
     width = len(layout.header)
+    names = [name or f"column {number}" for number, name in enumerate(layout.header, 1)]
+    # A table copied from a chat comes inside a code fence, perhaps with the chat's words after it.
+    fenced = any(_FENCE.fullmatch(line) for line in islice(file.lines(), layout.lines_before_rows))
+    outside = False
     while True:
         number = layout.lines_before_rows + reader.line_num + 1
         place = f"{file.name}, line {number}"
@@ -116,12 +134,33 @@ def _rows(file: File, layout: _Layout) -> Iterator[tuple[str, dict[str, str]] | 
                 continue
         if not any(cell.strip() for cell in row) or [cell.strip() for cell in row] == layout.header:
             continue
+        if _FENCE.fullmatch(raw[0]):
+            outside = fenced and not outside
+            continue
+        if outside:
+            yield Skipped(place, "text outside the table's code fence")
+            continue
+        if layout.delimiter == "|" and _RULE.fullmatch(raw[0]):
+            continue
         if width == 1 and len(row) > 1 and len(raw) == 1:
             row = [raw[0]]  # One column needs no quotes round its commas.
         if any(cell.strip() for cell in row[width:]):
             yield Failed(place, f"{len(row)} cells under {width} columns; quote cells that hold {layout.delimiter!r}")
         else:
-            yield place, dict(zip(layout.header, row, strict=False))
+            yield place, _by_name(names, row)
+
+
+def _by_name(names: list[str], row: list[str]) -> dict[str, Any]:
+    """Columns of one name, as Jira writes labels and comments, are one field with several values."""
+    cells: dict[str, Any] = dict(zip(names, row, strict=False))
+    if len(cells) < min(len(names), len(row)):
+        grouped: dict[str, list[str]] = {}
+        for name, cell in zip(names, row, strict=False):
+            grouped.setdefault(name, []).append(cell)
+        for name, group in grouped.items():
+            if len(group) > 1:
+                cells[name] = fields.Repeated(filter(str.strip, group)) or ""
+    return cells
 
 
 def _loosely(raw: list[str], layout: _Layout) -> list[str]:
@@ -135,10 +174,10 @@ def _loosely(raw: list[str], layout: _Layout) -> list[str]:
 
 def _date_order(file: File, layout: _Layout) -> dates.DateOrder | None:
     """Settled before the first row goes in, so that a file is never half imported for want of an option."""
-    names = [layout.columns[field][0] for field in ("occurred_at", "expires_at") if field in layout.columns]
+    names = [name for field in ("occurred_at", "expires_at") for name in layout.columns.fields.get(field, [])[:1]]
 
     def cells() -> Iterator[tuple[str, str]]:
-        rows = (row for row in _rows(file, layout) if not isinstance(row, Failed))
-        return ((place, row.get(name, "")) for place, row in rows for name in names)
+        rows = (row for row in _rows(file, layout) if isinstance(row, tuple))
+        return ((place, str(row.get(name, ""))) for place, row in rows for name in names)
 
     return dates.settle_order(cells()) if names else None

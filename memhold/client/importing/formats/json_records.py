@@ -24,7 +24,7 @@ def recognises(file: File) -> bool:
 
 def read(file: File) -> Iterator[Entry]:
     given = file.options.columns
-    match = lru_cache(64)(lambda keys: columns.match(keys, given))
+    match = lru_cache(64)(lambda keys: columns.Columns(keys, given))
     under = _list_of_records(file)
     if under is None and not holds_text(file):
         if not looks_like_json(file.head):
@@ -40,7 +40,7 @@ def read(file: File) -> Iterator[Entry]:
         for found in file.json.records(under):
             if not isinstance(found, Failed) and isinstance(row := found[1], dict):
                 for field in ("occurred_at", "expires_at"):
-                    yield from ((found[0], str(row[name])) for name in match(tuple(row)).get(field, [])[:1])
+                    yield from ((found[0], str(row[name])) for name in match(tuple(row)).fields.get(field, [])[:1])
 
     def convert(place: str, value: Any) -> Iterator[Entry]:
         if isinstance(value, str):
@@ -48,14 +48,16 @@ def read(file: File) -> Iterator[Entry]:
             return
         row = fields.record(value)
         matched = match(tuple(row))
-        if "content" not in matched:
+        if not matched.holds_text:
             raise columns.no_content(row, given, "field")
-        unseen.difference_update(matched)
-        yield from columns.convert(place, row, matched, order, NAME)
+        unseen.difference_update(matched.fields)
+        yield from matched.convert(place, row, order, NAME)
 
     unseen = set(given) - {"content"}
     order = file.options.date_order or (None if file.json.error else dates.settle_order(date_cells()))
     yield from each(file.json.records(under), convert)
+    if under is not None:
+        yield from fields.unread(file.json.envelope, under)
     yield from (Notice(file.name, f"no field is called {given[field]!r}; check --column") for field in sorted(unseen))
 
 
@@ -79,4 +81,4 @@ def _list_of_records(file: File) -> str | None:
 
 
 def _has_content(file: File, records: list[Any]) -> bool:
-    return any(isinstance(row, dict) and "content" in columns.match(row, file.options.columns) for row in records)
+    return any(isinstance(row, dict) and columns.Columns(row, file.options.columns).holds_text for row in records)

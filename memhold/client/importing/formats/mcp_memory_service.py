@@ -33,4 +33,5 @@ def _convert(file: File, place: str, row: dict[str, Any]) -> Iterator[Entry]:
         tags=tags,
         occurred_at=file.time(row.get("created_at"), row.get("created_at_iso")),
         source=fields.origin(NAME, *agents, fields.text(row, "export_source")),
+        metadata=fields.rest(row, "content", "memory_type", "tags", "created_at", "created_at_iso", "export_source"),
     )

@@ -8,6 +8,7 @@ from memhold.client.importing.entries import DELETED, Entry, Item, Notice, Skipp
 from memhold.client.importing.files import File
 
 NAME = "mem0"
+_TAKEN = ("memory", "content", "data", "categories", "created_at", "expiration_date", "run_id", "state")
 
 
 def recognises(file: File) -> bool:
@@ -51,4 +52,5 @@ def _convert(file: File, place: str, row: dict[str, Any]) -> Iterator[Entry]:
         archived=state in ("archived", "paused"),
         source=fields.origin(NAME, user, fields.text(row, "agent_id"), fields.text(row, "actor_id"), app),
         identity=fields.text(row, "id"),
+        metadata=fields.rest(row, *_TAKEN),
     )

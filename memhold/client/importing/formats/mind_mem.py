@@ -77,6 +77,7 @@ def _convert(file: File, place: str, block: dict[str, Any]) -> Iterator[Entry]:
         source=f"{NAME} {identity}".strip(),
         identity=identity,
         names=(f"{NAME}:{identity}",),
+        metadata={name: value for name, value in block.items() if name not in carried},
     )
     for older in re.findall(_ID, str(block.get("Supersedes"))):
         yield Link(place, f"{NAME}:{identity}", f"{NAME}:{older}", "supersedes")

@@ -15,6 +15,10 @@ if TYPE_CHECKING:
     import apsw
 
 NAME = "mnemon"
+_TAKEN = (
+    *("id", "hash", "doc", "title", "content_type", "collection", "created_at", "source_key", "pinned"),
+    *("source_client", "invalidated_by"),
+)
 
 
 def recognises(file: File) -> bool:
@@ -106,6 +110,7 @@ def _entries(file: File, vault: "apsw.Connection") -> Iterator[Entry]:
             pinned=bool(row.get("pinned")) or row.get("tier") == "standing",
             source=fields.origin(NAME, fields.text(row, "source_client")),
             identity=str(row["id"]),
+            metadata=fields.rest(row, *_TAKEN),
             names=(f"{file.name}#{row['id']}",),
         )
         if row["id"] in replaced:

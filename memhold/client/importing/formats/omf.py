@@ -44,6 +44,7 @@ def _convert(file: File, app: str, place: str, row: dict[str, Any]) -> Iterator[
         source=app,
         identity=identity,
         names=(name,),
+        metadata=fields.rest(row, "content", "tags", "category", "created_at", "expires_at"),
     )
     yield from (Link(place, name, f"omf:{old}", "supersedes") for old in fields.names(lifecycle.get("supersedes")))
     yield from (Link(place, f"omf:{new}", name, "supersedes") for new in fields.names(lifecycle.get("superseded_by")))

@@ -5,10 +5,12 @@ from typing import Any
 
 import yaml
 
+from memhold.client.importing import fields
 from memhold.client.importing.entries import Unreadable
 
 MAX_CHARS = 256 << 10
 MAX_DEPTH = 20
+MOST_DOUBLES = 10
 
 _BLOCK = re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
 _PROPERTY = re.compile(r"([^\s:#-][^:]*):(?:\s+(.*))?")
@@ -66,3 +68,16 @@ def _line_by_line(block: str) -> dict[str, Any] | None:
         elif not line.startswith("#"):
             return None
     return properties
+
+
+def with_doubles(properties: dict[str, Any], body: str) -> tuple[dict[str, Any], str]:
+    """Some tools put front matter of their own above the author's. The author's wins, and the tags of both count."""
+    for _ in range(MOST_DOUBLES):
+        inner, rest = split(body)
+        if not inner or not all(re.fullmatch(r"[\w.-]+( \w+)?", name) for name in inner):
+            break
+        tags = [tag for block in (properties, inner) if not isinstance(tag := block.get("tags"), dict)]
+        properties, body = properties | inner, rest
+        if len(tags) == 2 and all(tags):
+            properties["tags"] = [name for written in tags for name in fields.names(written)]
+    return properties, body

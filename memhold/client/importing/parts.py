@@ -1,0 +1,91 @@
+"""Cuts a long text into parts, at headings where it can. Put together again, the parts are the text."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from memhold.client.importing.entries import Item, Link
+from memhold.client.importing.notes import outline
+from memhold.text.quoting import shorten
+
+PART_CHARACTERS = 32_000
+
+_PAGE = re.compile(r"\[page (\d{1,6})\]")
+
+
+def page_mark(number: int) -> str:
+    """How a converted document's text says that a page begins."""
+    return f"[page {number}]"
+
+
+@dataclass(frozen=True)
+class Part:
+    """`section` is the heading that it starts with or under, and `pages` its first and last."""
+
+    text: str
+    section: str = ""
+    pages: tuple[int, int] | None = None
+
+    def metadata(self, number: int, count: int) -> dict[str, Any]:
+        found: dict[str, Any] = {"part": number, "parts": count} | ({"section": self.section} if self.section else {})
+        return found | ({"first_page": self.pages[0], "last_page": self.pages[1]} if self.pages else {})
+
+
+def split(text: str, size: int = PART_CHARACTERS) -> list[Part]:
+    starts, titles = [], []
+    for heading in outline.headings(text):
+        starts.append(heading.start)
+        titles.append(heading.text[:200])
+    parts = []
+    start, page = 0, None
+    while start < len(text):
+        end = _cut(text, start, start + size, starts)
+        piece = text[start:end]
+        marks = [int(number) for number in _PAGE.findall(piece)]
+        opens_page = _PAGE.match(piece.lstrip())
+        first = marks[0] if marks and (opens_page or page is None) else page
+        page = marks[-1] if marks else page
+        above = bisect_right(starts, start + (opens_page.end() + 2 if opens_page else 0))
+        if piece.strip():
+            pages = (first, page) if first and page else None
+            parts.append(Part(piece.strip("\n"), titles[above - 1] if above else "", pages))
+        start = end
+    return parts
+
+
+def _cut(text: str, start: int, limit: int, headings: list[int]) -> int:
+    """At a heading, or else a page, a paragraph, a line or a word, unless that would leave a small part."""
+    if limit >= len(text):
+        return len(text)
+    earliest = start + (limit - start) // 3
+    if (before := bisect_left(headings, limit)) and (at := headings[before - 1]) > earliest:
+        mark = re.search(r"\[page \d+\]\s*\Z", text[at - 20 : at])
+        return at - len(mark[0]) if mark else at
+    for gap in ("\n[page ", "\n\n", "\n", " "):
+        if (at := text.rfind(gap, earliest, limit)) >= 0:
+            return at + 1
+    return limit
+
+
+def of_item(item: Item) -> Iterator[Item | Link]:
+    """Each part is a memory with the item's fields, linked to the part before. Links to the item lead to the first."""
+    parts = split(item.content)
+    before = ""
+    for number, part in enumerate(parts, 1):
+        names = item.names if number == 1 and item.names else (f"part:{item.place}#{number}",)
+        which = f"part {number} of {len(parts)}"
+        yield replace(
+            item,
+            place=f"{item.place}, part {number}",
+            content=part.text,
+            title=f"{shorten(item.title, 270)} ({which})" if item.title else which.capitalize(),
+            key=f"{item.key[:190]}#{number}" if item.key and number > 1 else item.key,
+            metadata=item.metadata | part.metadata(number, len(parts)),
+            names=names,
+            former=[],
+        )
+        if before:
+            yield Link(item.place, names[0], before, "continues")
+        before = names[0]
