@@ -10,10 +10,12 @@ from memhold.schemas.base import LARGEST_ID, Arguments, Id, Label, Number, Reply
 from memhold.schemas.content_types import ContentType
 from memhold.schemas.editing import Relation
 from memhold.schemas.exporting import People
-from memhold.schemas.fields import Files, Metadata, RepositoryPath, StaleReason, Tags, Title, Url
+from memhold.schemas.fields import Files, Metadata, MetadataValues, RepositoryPath, StaleReason, Tags, Title, Url
 from memhold.schemas.names import Namespace
 
 MOST_ITEMS = 2000
+MOST_FORMER = 50
+PREVIEWED = 5
 SOURCE_LENGTH = 400
 
 Count = Annotated[Number, Field(ge=0, le=LARGEST_ID)]
@@ -66,6 +68,11 @@ class Version(Arguments):
     updated_at: Moment | None = None
 
 
+class FormerText(Arguments):
+    title: Title = ""
+    content: str
+
+
 class Item(Version):
     """Only the operator's import keeps `id`, `author` and `created_at`."""
 
@@ -74,6 +81,12 @@ class Item(Version):
     created_at: Moment | None = None
     revisions: tuple[Version, ...] = ()
     revisions_to_come: Annotated[int, Field(ge=0, le=10**7, description="Older ones, sent apart")] = 0
+    former: Annotated[
+        tuple[FormerText, ...],
+        Field(
+            max_length=MOST_FORMER, description="What release 0.1.0 made of it. If all were imported, it is a duplicate"
+        ),
+    ] = ()
     home: Annotated[bool, Field(description="`namespace` was the exporter's own, so the importer's will do")] = False
     repeat: Annotated[
         Annotated[int, Field(ge=0)] | None,
@@ -133,6 +146,24 @@ class Failure(Reply):
     message: str
 
 
+class Previewed(Reply):
+    """The item at `index` as it would be stored, with its secrets redacted. `content` is cut at 2,000 characters."""
+
+    index: int
+    namespace: str
+    title: str
+    snippet: str
+    content: str
+    content_type: str
+    tags: list[str]
+    occurred_at: str | None
+    session: str | None = None
+    key: str | None = None
+    source: str | None = None
+    metadata: MetadataValues | None = None
+    state: str
+
+
 class BatchReply(Reply):
     """`ids` has, for each item, the new memory's id or that of the one that it repeats. `duplicates` are positions.
 
@@ -147,6 +178,7 @@ class BatchReply(Reply):
     bytes: int = 0
     namespaces: dict[str, int] = Field(default_factory=dict)
     warnings: dict[str, int] = Field(default_factory=dict)
+    preview: list[Previewed] = Field(default_factory=list, description="A dry run's first new memories")
 
 
 class HistoryRequest(ImportRequest):

@@ -1,6 +1,7 @@
 """What both sides know of the files that `memhold export` writes. docs/import-export.md describes them."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 
@@ -9,6 +10,8 @@ JSONL_VERSION = 2
 MARKDOWN_VERSION = 1
 
 _CHUNK_BYTES = 1 << 16
+# What JSON leaves as it is, and a terminal obeys, turns the text's direction, ends a line, or YAML forbids.
+_NOT_INERT = re.compile("[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ufeff\ufffe\uffff]")
 
 
 def too_new(found: object, known: int) -> str:
@@ -16,11 +19,12 @@ def too_new(found: object, known: int) -> str:
 
 
 def json_line(record: Mapping[str, object]) -> bytes:
-    """Unicode's own line breaks are escaped, since some programs split lines at them."""
-    text = json.dumps(record, ensure_ascii=False)
-    for mark in "\x85\u2028\u2029":
-        text = text.replace(mark, f"\\u{ord(mark):04x}")
-    return f"{text}\n".encode()
+    return f"{inert_json(record)}\n".encode()
+
+
+def inert_json(value: object) -> str:
+    """JSON that is safe to print, and is YAML too. Reading it gives exactly `value`."""
+    return _NOT_INERT.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(value, ensure_ascii=False))
 
 
 def json_lines(records: Iterable[Mapping[str, object]]) -> Iterator[bytes]:

@@ -7,7 +7,6 @@ import pytest
 
 from memhold.client import retrying
 from memhold.client.http import Client, Refused, Unreachable
-from memhold.client.importing import batching
 from memhold.schemas.importing import Item, NewLink
 from memhold.storage.accounts import erasures
 from tests.client.importing import samples
@@ -24,11 +23,12 @@ def bring(cli, tmp_path):
     def run(agent, content, *options):
         if content is not None:
             write(tmp_path, {"source": content})
-        done = cli.run(agent, "import", tmp_path / "source", "--json", *options)
+        done = cli.run(agent, "import", tmp_path / "source", "--json", *run.always, *options)
         summary = json.loads(done.stdout)
         assert (done.exit_code == 0) == (not summary.get("failed") and "error" not in summary)
         return summary
 
+    run.always = []
     return run
 
 
@@ -118,8 +118,8 @@ def test_secrets_are_redacted_or_refused(bring, team, ada):
     assert counts(bring(ada, notes(f"Another {TOKEN}", "Harmless"))) == (1, 0, 0, 1)
 
 
-def test_the_quota_holds_and_a_later_run_brings_the_rest(bring, server, team, ada, monkeypatch):
-    monkeypatch.setattr(batching, "MOST_ITEMS", 2)
+def test_the_quota_holds_and_a_later_run_brings_the_rest(bring, server, team, ada):
+    bring.always += ["--batch-size", "2"]
     server.operator.api("PATCH", f"/tenants/{team.name}", {"max_memories": 3})
     assert counts(bring(ada, notes(*"ABCDE"), "--dry-run")) == (3, 0, 0, 2)
     summary = bring(ada, None)
@@ -130,7 +130,7 @@ def test_the_quota_holds_and_a_later_run_brings_the_rest(bring, server, team, ad
 
 
 @pytest.fixture
-def wire(monkeypatch):
+def wire(monkeypatch, bring):
     """Records the batches that reach the server. `fault(number, body)` may raise, before or after one is stored."""
 
     class Wire:
@@ -150,7 +150,7 @@ def wire(monkeypatch):
         return reply
 
     monkeypatch.setattr(Client, "request", through)
-    monkeypatch.setattr(batching, "MOST_ITEMS", 2)
+    bring.always += ["--batch-size", "2"]
     monkeypatch.setattr(retrying, "PAUSES", (0.001,))
     return wire
 

@@ -22,7 +22,7 @@ def add(batch, item, repeat, add=batching.Batch.add):
         time.sleep(0.02)
     add(batch, item, repeat)
 
-batching.MOST_ITEMS, batching.Batch.add = 300, add
+batching.Batch.add = add
 main()
 """
 
@@ -37,7 +37,7 @@ def begin(tmp_path):
         (tmp_path / "source").write_text(SOURCE)
         variables = {"MEMHOLD_URL": agent.client.url, "MEMHOLD_TOKEN": agent.token, "TMPDIR": tmp_path / "scratch"}
         with (tmp_path / "source").open() as source:
-            command = [sys.executable, "-c", START, "import", "-", "--json"]
+            command = [sys.executable, "-c", START, "import", "-", "--json", "--batch-size", "300"]
             environment = clean_environment(tmp_path, **variables)
             started.append(subprocess.Popen(command, env=environment, stdin=source, stdout=subprocess.PIPE))
         wait_until(lambda: started[0].poll() is not None or agent.timeline(), "the first batch")

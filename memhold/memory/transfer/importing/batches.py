@@ -6,6 +6,7 @@ from itertools import count, pairwise
 from typing import Any
 
 from memhold.auth.principals import Actor
+from memhold.clock import iso_or_none
 from memhold.errors import Conflict, QuotaExceeded
 from memhold.memory.core.services import Services
 from memhold.memory.core.visibility import acting_in
@@ -14,15 +15,20 @@ from memhold.memory.transfer.importing import drafting, people, runs
 from memhold.memory.transfer.importing.items import Draft
 from memhold.memory.transfer.importing.repeats import Repeats
 from memhold.schemas.fields import Are, fields_that
-from memhold.schemas.importing import BatchReply, BatchRequest, Failure
+from memhold.schemas.importing import PREVIEWED, BatchReply, BatchRequest, Failure, Previewed
 from memhold.storage.accounts import erasures
 from memhold.storage.records import Memory
 from memhold.storage.vault import counters, imports, memories, namespaces
+from memhold.text.quoting import shorten
 
 # A batch is stored in parts, a transaction each, so that the tenant's own saves get their turn in between.
 PART_ITEMS = 250
 PART_CHARACTERS = 60_000
-_BULKY = (*fields_that(Are.COUNTED), "revisions")
+_BULKY = (*fields_that(Are.COUNTED), "revisions", "former")
+_READ_BEFORE = (
+    "Release 0.1.0 imported this, and it stays as it was read then. "
+    "To have it read again, undo that import first (see `memhold import --list`)."
+)
 
 
 def _fail(outcome: BatchReply, refusal: dict[str, Any]) -> None:
@@ -38,6 +44,13 @@ def _take(outcome: BatchReply, memory_id: int, draft: Draft) -> None:
     outcome.namespaces[namespace] = outcome.namespaces.get(namespace, 0) + 1
     for warning in draft.warnings:
         outcome.warnings[warning] = outcome.warnings.get(warning, 0) + 1
+
+
+def _previewed(index: int, fields: dict[str, Any]) -> Previewed:
+    shown = {"index": index, "content": shorten(fields["content"], 2000), "tags": fields.get("tags", [])}
+    shown["snippet"] = shorten(" ".join(fields["content"][:400].split()), 120)
+    shown["occurred_at"] = iso_or_none(fields.get("occurred_at"))
+    return Previewed.model_validate(fields | shown | ({"state": "superseded"} if "superseded_by" in fields else {}))
 
 
 def add(services: Services, actor: Actor, request: BatchRequest) -> BatchReply:
@@ -94,7 +107,10 @@ def _sort_out(
         if not isinstance(draft, Draft):
             _fail(outcome, draft)
             continue
-        if (holder := repeats.holder(draft)) is not None:
+        holder = repeats.holder(draft)
+        if holder is None and (holder := repeats.former_holder(draft)):
+            outcome.warnings[_READ_BEFORE] = outcome.warnings.get(_READ_BEFORE, 0) + 1
+        if holder is not None:
             outcome.duplicates.append(len(outcome.ids))
             outcome.ids.append(holder)
             continue
@@ -111,6 +127,8 @@ def _sort_out(
         new[memory_id], used[memory_id] = draft, "memories"
         known.add(draft.fields["namespace"])
         repeats.add(draft, memory_id, writer.now)
+        if writer.batch is None and len(outcome.preview) < PREVIEWED:
+            outcome.preview.append(_previewed(len(outcome.ids), draft.fields))
         _take(outcome, memory_id, draft)
     return new
 

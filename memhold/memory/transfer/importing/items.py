@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 from memhold.auth.access import Level
 from memhold.auth.principals import Principal
 from memhold.engine.index import indexing
-from memhold.memory.core.fields import screen
+from memhold.memory.core.fields import CONTENT_BYTES, screen
 from memhold.schemas.fields import Are, fields_that
-from memhold.schemas.importing import SOURCE_LENGTH, Item, Version
+from memhold.schemas.importing import SOURCE_LENGTH, FormerText, Item, Version
 from memhold.storage.records import Author, Memory
 from memhold.storage.vault import memories
 from memhold.storage.vault.search import Passage
+from memhold.text.secrets import redact
 
 # Stands for a successor that has not arrived yet, or that the export did not hold. Like an erased one, it is not found.
 UNKNOWN_SUCCESSOR = -1
@@ -34,6 +35,7 @@ class Draft(NamedTuple):
     repeat: int | None
     revisions_to_come: int
     warnings: list[str]
+    former_digests: list[bytes]
 
     @property
     def is_current(self) -> bool:
@@ -84,7 +86,16 @@ class Drafter:
         )
         passages = indexing.passages_of(Memory(**self._unstored | fields)) if analyse else []
         warnings = list(dict.fromkeys(warnings))
-        return Draft(fields, earlier, passages, digest, size, item.repeat, item.revisions_to_come, warnings)
+        former = [self._former_digest(namespace, one, {item.content: fields["content"]}) for one in item.former]
+        return Draft(fields, earlier, passages, digest, size, item.repeat, item.revisions_to_come, warnings, former)
+
+    def _former_digest(self, namespace: str, former: FormerText, known: dict[str, str]) -> bytes:
+        """Of the text as it was stored, so redacted. `known` has texts that are redacted already."""
+        patterns = self._principal.tenant.policy.secret_patterns
+        texts = (
+            known.get(text) or redact(text, patterns).text for text in (former.title, former.content[:CONTENT_BYTES])
+        )
+        return memories.digest_of(namespace, *texts)
 
     def _fields(self, item: Item, version: Version, namespace: str) -> tuple[dict[str, Any], list[str]]:
         texts = {name: value for name in _LABELS if (value := getattr(version, name))}

@@ -17,6 +17,7 @@ from memhold.storage.vault.imports import Twin
 
 # Digest, session and time; no time stands for any.
 _Sameness = tuple[bytes, str | None, float | None]
+_DIGESTS_A_QUERY = 500
 
 
 class Repeats:
@@ -28,12 +29,17 @@ class Repeats:
         self._live: dict[bytes, int] = {}
         self._live_before: dict[tuple[bytes, str | None], int] = {}
         readable = cache(lambda namespace: principal.can(namespace, Level.READ))
-        for twin in imports.twins(tx, {draft.digest for draft in drafts}, now):
-            if readable(twin.namespace):
-                self._note(twin)
+        self._imported_before: dict[bytes, int] = {}
+        digests = list({digest for draft in drafts for digest in (draft.digest, *draft.former_digests)})
+        for start in range(0, len(digests), _DIGESTS_A_QUERY):
+            for twin in imports.twins(tx, digests[start : start + _DIGESTS_A_QUERY], now):
+                if readable(twin.namespace):
+                    self._note(twin)
 
     def _note(self, twin: Twin) -> None:
         imported = twin.import_id is not None
+        if imported and twin.import_id != self._import_id:
+            self._imported_before.setdefault(twin.digest, twin.id)
         # A forgotten memory that was not imported comes back: that is what one keeps an export for.
         if imported or not twin.is_forgotten:
             for moment in (twin.occurred_at, None) if imported else (twin.occurred_at,):
@@ -55,6 +61,11 @@ class Repeats:
             return None
         # Records with ids of their own are distinct from one another, and from what was said in another session.
         return self._live.get(draft.digest) if repeat is None else self._live_before.get((draft.digest, session))
+
+    def former_holder(self, draft: Draft) -> int | None:
+        """The id of a memory that an earlier release made of this item, when it read the file differently."""
+        holders = [self._imported_before.get(digest) for digest in draft.former_digests]
+        return holders[0] if holders and all(holders) else None
 
     def add(self, draft: Draft, memory_id: int, now: float) -> None:
         """So that later items of the same batch find it."""
