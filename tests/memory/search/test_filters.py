@@ -193,7 +193,7 @@ def test_author_session_namespaces_and_any_tags(ada, ben, cli):
     assert printed("timeline", "--metadata", '{"rank": {"$ne": 1}}', "--file", "web/app.ts") == [web]
     saved = cli.json(ada, "save", "deploy more", "--metadata", "zip=01234", "--file", "ops/up.sh")["id"]
     assert both(ada, metadata={"zip": "01234"}, files="ops") == [saved]
-    assert "KEY=VALUE" in cli.fails(ada, "timeline", "--metadata", "rank")
+    assert "KEY=TEXT" in cli.fails(ada, "timeline", "--metadata", "rank")
 
 
 def test_others_metadata_moves_no_result(ada, ben):
