@@ -88,6 +88,8 @@ class Drawer:
         kind = schema.get("type")
         if "enum" in schema:
             return choose(schema["enum"])
+        if name == "metadata":
+            return {"area": choose(["billing", "staging"])}
         if kind == "object":
             return self._object(schema, operation)
         if kind == "array":
