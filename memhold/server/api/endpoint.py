@@ -10,7 +10,7 @@ from starlette.responses import JSONResponse, Response, StreamingResponse
 
 from memhold.auth.principals import Actor
 from memhold.errors import Invalid
-from memhold.schemas.base import Arguments, Reply, Result
+from memhold.schemas.base import Arguments, Reply
 from memhold.server.bearer import require_principal
 from memhold.server.runtime import Runtime
 from memhold.text.export_format import json_lines, streamed_fields
@@ -21,7 +21,7 @@ _NO_STORE = {"Cache-Control": "no-store"}
 
 @dataclass(frozen=True)
 class Endpoint:
-    """`run(services, actor, request)` returns a JSON object, or an iterator of them, which is sent as JSON Lines.
+    """`run(services, actor, request)` returns a reply, or an iterator of them, which is sent as JSON Lines.
 
     Arguments come from the path, and from the query (GET, DELETE) or the JSON body (other methods).
     With `operator_too`, the actor may be the operator; otherwise it is a principal.
@@ -31,7 +31,7 @@ class Endpoint:
     path: str
     summary: str
     arguments: type[Arguments]
-    run: Callable[[Any, Any, Any], Reply | Result | Iterator[Reply | Result]]
+    run: Callable[[Any, Any, Any], Reply | Iterator[Reply] | dict[str, Any]]
     operator_too: bool = False
     parse: Callable[[object], object] | None = None  # in place of `arguments.parse`
     returns: object = None  # in place of the return annotation of `run`
@@ -58,7 +58,7 @@ class Endpoint:
                 return JSONResponse(data, headers=_NO_STORE)
             if isinstance(result, dict):
                 return JSONResponse(result, headers=_NO_STORE)
-            lines = json_lines(line.as_json() if isinstance(line, Reply) else line for line in result)
+            lines = json_lines(line.as_json() for line in result)
             return StreamingResponse(lines, headers=_NO_STORE, media_type="application/jsonl")
 
         return await runtime.run_for(actor, work)
