@@ -150,3 +150,15 @@ class Restored(Reply):
     at: Omitted[str] = None
     databases: Omitted[list[RestoredDatabase]] = None
     warnings: list[str]
+
+
+class Migrated(Reply):
+    """What `memhold migrate` copied, and the steps that the operator takes next."""
+
+    to: Literal["sqlite", "postgres"]
+    data: str
+    tenants: int
+    memories: int
+    rows: int
+    verified: bool
+    next: list[str]

@@ -10,8 +10,6 @@ from pydantic_core import ErrorDetails
 
 from memhold.errors import Invalid
 
-Result = dict[str, Any]
-
 T = TypeVar("T")
 # A field that is left out of the JSON, not sent as null, when it has no value. Give it the default None.
 Omitted = Annotated[T | None, Field(exclude_if=lambda value: value is None)]

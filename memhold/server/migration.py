@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from memhold import local_files
 from memhold.errors import Invalid
-from memhold.schemas.base import Result
+from memhold.schemas.backups import Migrated
 from memhold.server.settings import Settings
 from memhold.server.stores import require_driver
 from memhold.storage.interface import Dialect
@@ -12,7 +12,7 @@ from memhold.storage.sqlite.folder import DataFolder
 from memhold.storage.sqlite.folder_lock import folder_lock
 
 
-def migrate(settings: Settings, to: Dialect, report: Callable[[int, int], None]) -> Result:
+def migrate(settings: Settings, to: Dialect, report: Callable[[int, int], None]) -> Migrated:
     if settings.database_url is None:
         raise Invalid("Name the PostgreSQL database with MEMHOLD_DATABASE_URL or --database-url.")
     require_driver()
@@ -23,7 +23,7 @@ def migrate(settings: Settings, to: Dialect, report: Callable[[int, int], None])
         raise Invalid(f"There is no data folder {settings.data}. Name it with --data.")
     with folder_lock(settings.data):
         moved = moving.to_postgres(folder, url, report) if to == "postgres" else moving.to_sqlite(url, folder, report)
-    return {"to": to, "data": str(settings.data), **moved._asdict(), "verified": True, "next": _next(settings, to)}
+    return Migrated(to=to, data=str(settings.data), **moved._asdict(), verified=True, next=_next(settings, to))
 
 
 def _next(settings: Settings, to: Dialect) -> list[str]:

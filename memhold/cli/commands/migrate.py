@@ -27,7 +27,7 @@ def command(to: Literal["postgres", "sqlite"], data: Path | None, database_url: 
             click.echo(f"Copying tenant {done + 1:,} of {total:,}", err=True)
 
     result = migrate(load_settings(data=data, database_url=database_url, MEMHOLD_S3_BUCKET=""), to, report)
-    counts = "tenants: {tenants:,}, memories: {memories:,}, rows: {rows:,}".format(**result)
-    place = "PostgreSQL" if to == "postgres" else result["data"]
-    text = "\n".join([f"Copied to {place}, and verified ({counts}).", *result["next"]])
-    click.echo(json.dumps(result, indent=2) if as_json else text)
+    counts = f"tenants: {result.tenants:,}, memories: {result.memories:,}, rows: {result.rows:,}"
+    place = "PostgreSQL" if to == "postgres" else result.data
+    text = "\n".join([f"Copied to {place}, and verified ({counts}).", *result.next])
+    click.echo(json.dumps(result.as_json(), indent=2) if as_json else text)

@@ -8,11 +8,11 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from memhold.auth.access import Level
 from memhold.auth.principals import Principal
 from memhold.memory.core.services import Services
-from memhold.schemas.base import Arguments, Reply, Result
+from memhold.schemas.base import Arguments, Reply
 from memhold.server.tools.placeholders import drop_placeholders
 
 A = TypeVar("A", bound=Arguments)
-R = TypeVar("R", bound=Reply | Result)
+R = TypeVar("R", bound=Reply)
 
 
 class Parsed(NamedTuple, Generic[A]):
@@ -59,7 +59,7 @@ class Tool(Generic[A, R]):
 
     def present(self, reply: R, warnings: list[str]) -> tuple[dict[str, Any], str]:
         """`warnings` are added to the reply's own."""
-        result: dict[str, Any] = reply.as_json() if isinstance(reply, Reply) else reply
+        result = reply.as_json()
         if warnings:
             result = result | {"warnings": [*result.get("warnings", ()), *warnings]}
         return result, "\n".join([self.render(reply), *(f"Note: {note}" for note in result.get("warnings", ()))])
