@@ -1,12 +1,13 @@
 """Writes one of the user's files whole or not at all, so that a full disk or Ctrl-C leaves the earlier one."""
 
 import os
-import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO
+
+from boltons.fileutils import atomic_save
 
 
 @contextmanager
@@ -16,19 +17,14 @@ def replacing(path: Path, *, keep_mode: bool = False) -> Iterator[IO[bytes]]:
         with path.open("wb") as stream:
             yield stream
         return
-    target, draft = Path(os.path.realpath(path)), None
+    target, mode = os.path.realpath(path), None if keep_mode and path.exists() else 0o600
     try:
-        descriptor, draft = tempfile.mkstemp(prefix=".memhold-", dir=target.parent)
-        with open(descriptor, "wb") as stream:
+        # The draft has a folder of its own, since the library leaves it behind on a full disk.
+        with (
+            TemporaryDirectory(prefix=".memhold-", dir=os.path.dirname(target)) as drafts,
+            atomic_save(target, part_file=os.path.join(drafts, "draft"), file_perms=mode) as stream,
+        ):
             yield stream
-            stream.flush()
-            os.fsync(descriptor)
-        if keep_mode and target.exists():
-            shutil.copymode(target, draft)
-        os.replace(draft, target)
     except OSError as error:
         error.filename = str(path)  # the draft's name would mean nothing to the user
         raise
-    finally:
-        if draft:
-            Path(draft).unlink(missing_ok=True)

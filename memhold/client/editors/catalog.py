@@ -8,8 +8,14 @@ from pathlib import Path
 
 from memhold.client import config
 
-NAMES = ("claude-code", "claude-desktop", "cursor", "vscode", "windsurf", "codex", "gemini-cli", "zed")
-ALIASES = {"code": "vscode", "vs-code": "vscode", "gemini": "gemini-cli"}
+NAMES = (
+    *("claude-code", "claude-desktop", "cursor", "vscode", "windsurf", "codex", "gemini-cli", "zed"),
+    *("cline", "roo-code", "continue", "jetbrains", "opencode"),
+)
+ALIASES = {"code": "vscode", "vs-code": "vscode", "gemini": "gemini-cli", "roo": "roo-code", "junie": "jetbrains"}
+
+_TURN_EVENTS = {"SessionStart": "session-start", "UserPromptSubmit": "user-prompt-submit", "Stop": "stop"}
+_END_EVENT = {"SessionEnd": "session-end"}
 
 
 @dataclass(frozen=True)
@@ -62,10 +68,20 @@ class Editor:
     """What its entry for a server holds beside `command` and `args`."""
     hooks: Hooks | None = None
     next_step: str = ""
+    skills: Path | None = None
+    """Where it looks for the user's Agent Skills."""
+    command_is_list: bool = False
+    """OpenCode's shape: `command` holds the arguments too."""
+    newer_section: str | None = None
+    """A newer version of the editor keeps its servers under this name inside `section`."""
 
     def is_installed(self, machine: Machine) -> bool:
         on_path = self.program and shutil.which(self.program, path=machine.environment.get("PATH", ""))
         return bool(on_path) or self.folder.is_dir() or self.file.exists()
+
+
+def claude_code_hooks(file: Path, *, without_shell: bool = False) -> Hooks:
+    return Hooks(file, _TURN_EVENTS | _END_EVENT, without_shell=without_shell)
 
 
 def editors(machine: Machine) -> dict[str, Editor]:
@@ -75,9 +91,9 @@ def editors(machine: Machine) -> dict[str, Editor]:
     gemini = machine.folder("GEMINI_CLI_HOME", home) / ".gemini"
     desktop, zed = _claude_desktop_folder(machine), _zed_folder(machine)
     code, windsurf = machine.app_settings / "Code", home / ".codeium/windsurf"
+    roo = code / "User/globalStorage/rooveterinaryinc.roo-cline"
+    continue_, junie = machine.folder("CONTINUE_GLOBAL_DIR", home / ".continue"), home / ".junie"
     windows = machine.platform == "win32"
-    turn = {"SessionStart": "session-start", "UserPromptSubmit": "user-prompt-submit", "Stop": "stop"}
-    end = {"SessionEnd": "session-end"}
     gemini_turn = {"SessionStart": "session-start", "BeforeAgent": "user-prompt-submit", "AfterAgent": "stop"}
     cursor_events = {
         "sessionStart": "session-start",
@@ -94,7 +110,8 @@ def editors(machine: Machine) -> dict[str, Editor]:
             claude,
             program="claude",
             fields=stdio,
-            hooks=Hooks(claude / "settings.json", turn | end, without_shell=windows),
+            hooks=claude_code_hooks(claude / "settings.json", without_shell=windows),
+            skills=claude / "skills",
         ),
         Editor("claude-desktop", "Claude Desktop", desktop / "claude_desktop_config.json", desktop),
         Editor(
@@ -105,9 +122,26 @@ def editors(machine: Machine) -> dict[str, Editor]:
             program="cursor",
             fields=stdio,
             hooks=Hooks(home / ".cursor/hooks.json", cursor_events, powershell=windows, flat=True),
+            skills=home / ".cursor/skills",
         ),
-        Editor("vscode", "VS Code", code / "User/mcp.json", code, program="code", section="servers", fields=stdio),
-        Editor("windsurf", "Windsurf", windsurf / "mcp_config.json", windsurf, program="windsurf"),
+        Editor(
+            "vscode",
+            "VS Code",
+            code / "User/mcp.json",
+            code,
+            program="code",
+            section="servers",
+            fields=stdio,
+            skills=home / ".copilot/skills",
+        ),
+        Editor(
+            "windsurf",
+            "Windsurf",
+            windsurf / "mcp_config.json",
+            windsurf,
+            program="windsurf",
+            skills=windsurf / "skills",
+        ),
         Editor(
             "codex",
             "Codex",
@@ -116,8 +150,9 @@ def editors(machine: Machine) -> dict[str, Editor]:
             program="codex",
             section="mcp_servers",
             fields={"startup_timeout_sec": 60},  # its default of 10 s is short for a server that has to wake
-            hooks=Hooks(codex / "hooks.json", turn, powershell=windows),
+            hooks=Hooks(codex / "hooks.json", _TURN_EVENTS, powershell=windows),
             next_step="Codex runs new hooks only once you have approved them under /hooks.",
+            skills=codex / "skills",
         ),
         Editor(
             "gemini-cli",
@@ -125,11 +160,52 @@ def editors(machine: Machine) -> dict[str, Editor]:
             gemini / "settings.json",
             gemini,
             program="gemini",
-            hooks=Hooks(gemini / "settings.json", gemini_turn | end, ticks_per_second=1000, powershell=windows),
+            hooks=Hooks(gemini / "settings.json", gemini_turn | _END_EVENT, ticks_per_second=1000, powershell=windows),
+            skills=gemini / "skills",
         ),
         Editor("zed", "Zed", zed / "settings.json", zed, program="zed", section="context_servers"),
+        _cline(machine),
+        Editor("roo-code", "Roo Code", roo / "settings/mcp_settings.json", roo, skills=home / ".roo/skills"),
+        Editor("continue", "Continue", continue_ / "mcpServers/memhold.json", continue_, skills=continue_ / "skills"),
+        Editor(
+            "jetbrains",
+            "JetBrains Junie",
+            junie / "mcp/mcp.json",
+            junie,
+            program="junie",
+            next_step="For AI Assistant, paste the same entry into its Model Context Protocol settings.",
+            skills=junie / "skills",
+        ),
+        _opencode(machine),
     ]
     return {editor.name: editor for editor in known}
+
+
+def _cline(machine: Machine) -> Editor:
+    root = machine.folder("CLINE_DIR", machine.home / ".cline")
+    folder, file = machine.folder("CLINE_DATA_DIR", root / "data"), "settings/cline_mcp_settings.json"
+    # Older versions of the extension keep the file in VS Code's storage. Newer ones take its entries over.
+    older = machine.app_settings / "Code/User/globalStorage/saoudrizwan.claude-dev"
+    if older.is_dir() and not (folder / file).exists():
+        folder = older
+    return Editor("cline", "Cline", folder / file, folder, program="cline", skills=root / "skills")
+
+
+def _opencode(machine: Machine) -> Editor:
+    folder = machine.folder("XDG_CONFIG_HOME", machine.home / ".config") / "opencode"  # on every system
+    plain, commented = folder / "opencode.json", folder / "opencode.jsonc"
+    return Editor(
+        "opencode",
+        "OpenCode",
+        commented if commented.exists() and not plain.exists() else plain,
+        folder,
+        program="opencode",
+        section="mcp",
+        fields={"type": "local"},
+        skills=folder / "skills",
+        command_is_list=True,
+        newer_section="servers",
+    )
 
 
 def _claude_desktop_folder(machine: Machine) -> Path:

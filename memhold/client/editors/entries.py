@@ -37,7 +37,7 @@ def with_entries(
     flag = ["--identity", str(identity)]
 
     def add_server(document: Document) -> None:
-        entry = (editor.section, SERVER)
+        entry = _entry_keys(editor, document)
         _expect(document, entry[:1], dict)
         _expect(document, entry, dict)
         for name in _HTTP_FIELDS:
@@ -45,32 +45,39 @@ def with_entries(
                 document.delete((*entry, name))
         present = _at(document, entry) or {}
         defaults = {name: value for name, value in editor.fields.items() if name == "type" or name not in present}
-        for name, value in {**defaults, "command": program[0], "args": [*program[1:], "mcp", *flag]}.items():
+        words = [*program, "mcp", *flag]
+        command = {"command": words} if editor.command_is_list else {"command": words[0], "args": words[1:]}
+        for name, value in {**defaults, **command}.items():
             document.put((*entry, name), value)
 
     def add_hooks(document: Document, hooks: Hooks) -> None:
-        _expect(document, ["hooks"], dict)
-        if hooks.flat and "version" not in document.value:
-            document.put(["version"], 1)
-        for name, event in hooks.events.items():
-            _expect(document, ["hooks", name], list)
-            command = _command_fields([*program, "hook", event, *flag, *([] if ask else ["--no-ask"])], hooks)
-            if ours := next(our_hooks(document, name), None):
-                for field, value in command.items():
-                    document.put((*ours, field), value)
-                continue
-            timeout = (int(TIME_LIMITS[event]) + _SPARE_SECONDS) * hooks.ticks_per_second
-            hook = {**command, "timeout": timeout}
-            group = hook if hooks.flat else {"hooks": [{"type": "command", **hook}]}
-            document.put(("hooks", name, len(_at(document, ["hooks", name]) or [])), group)
+        put_hooks(document, hooks, program, [*flag, *([] if ask else ["--no-ask"])])
 
     return _edited(editor, add_server, add_hooks if hooks else _remove_hooks)
 
 
+def put_hooks(document: Document, hooks: Hooks, program: Sequence[str], flags: Sequence[str]) -> None:
+    """Adds each of memhold's hooks, or brings its command up to date."""
+    _expect(document, ["hooks"], dict)
+    if hooks.flat and "version" not in document.value:
+        document.put(["version"], 1)
+    for name, event in hooks.events.items():
+        _expect(document, ["hooks", name], list)
+        command = _command_fields([*program, "hook", event, *flags], hooks)
+        if ours := next(our_hooks(document, name), None):
+            for field, value in command.items():
+                document.put((*ours, field), value)
+            continue
+        timeout = (int(TIME_LIMITS[event]) + _SPARE_SECONDS) * hooks.ticks_per_second
+        hook = {**command, "timeout": timeout}
+        group = hook if hooks.flat else {"hooks": [{"type": "command", **hook}]}
+        document.put(("hooks", name, len(_at(document, ["hooks", name]) or [])), group)
+
+
 def without_entries(editor: Editor) -> list[SettingsFile]:
     def remove_server(document: Document) -> None:
-        if _at(document, (editor.section, SERVER)) is not None:
-            document.delete((editor.section, SERVER))
+        if _at(document, entry := _entry_keys(editor, document)) is not None:
+            document.delete(entry)
             # A file that exists only to list servers keeps its empty list.
             if len(document.value) > 1:
                 document.delete([editor.section], only_if_empty=True)
@@ -85,9 +92,21 @@ def read(path: Path) -> Document:
         raise Invalid(f"{path} is unusable: {error.message}.") from None
 
 
-def server_entry(editor: Editor) -> dict[str, Any] | None:
-    entry = _at(read(editor.file), (editor.section, SERVER))
-    return entry if isinstance(entry, dict) else None
+def server_command(editor: Editor) -> list[str]:
+    """The program and arguments that the editor starts memhold with. Empty if it has no such entry."""
+    document = read(editor.file)
+    match _at(document, _entry_keys(editor, document)):
+        case {"command": list(words)}:
+            return list(map(str, words))
+        case {"command": str(program), "args": list(arguments)}:
+            return [program, *map(str, arguments)]
+    return []
+
+
+def _entry_keys(editor: Editor, document: Document) -> tuple[str, ...]:
+    if editor.newer_section and isinstance(_at(document, (editor.section, editor.newer_section)), dict):
+        return (editor.section, editor.newer_section, SERVER)
+    return (editor.section, SERVER)
 
 
 def our_hooks(document: Document, event: str) -> Iterator[tuple[str | int, ...]]:

@@ -1,5 +1,6 @@
 """Sets one editor up, or undoes that."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -7,6 +8,7 @@ from memhold.client.editors import entries
 from memhold.client.editors.catalog import Editor
 from memhold.client.editors.keys import Keys, current_identity
 from memhold.client.editors.settings_file import SettingsFile
+from memhold.client.editors.skill import SkillFile
 from memhold.client.identity import identity_file
 from memhold.errors import MemholdError
 
@@ -48,16 +50,18 @@ class Setup:
         else:
             identity, new_key = self.keys.provide(editor.name, own_token=self.own_token)
             files = self._with_entries(editor)  # a running editor may have written them meanwhile
-        changes = self._write(files)
+        changes = self._write([*files, *_skill(editor, wanted=True)])
         notes = [f"Its key is kept in {identity_file(editor.name)}."] if new_key else []
         if (changes or new_key) and not self.dry_run:
-            notes.append(f"Restart {editor.title}. {editor.next_step if self.hooks else ''}".strip())
+            notes.append(
+                f"Restart {editor.title}. {editor.next_step if self.hooks or not editor.hooks else ''}".strip()
+            )
         status: Status = "configured" if changes or new_key else "unchanged"
         return Outcome(editor.name, status, identity.agent if identity else None, changes, notes)
 
     def _remove(self, editor: Editor) -> Outcome:
         identity = current_identity(editor.name)
-        changes = self._write(entries.without_entries(editor))
+        changes = self._write([*entries.without_entries(editor), *_skill(editor, wanted=False)])
         notes = self.keys.withdraw(editor.name, identity) if identity and not self.dry_run else []
         status: Status = "removed" if changes or identity else "unchanged"
         return Outcome(editor.name, status, identity.agent if identity else None, changes, notes)
@@ -67,8 +71,12 @@ class Setup:
             editor, entries.launcher(), identity_file(editor.name), hooks=self.hooks, ask=self.ask
         )
 
-    def _write(self, files: list[SettingsFile]) -> dict[str, str]:
+    def _write(self, files: Sequence[SettingsFile | SkillFile]) -> dict[str, str]:
         changed = [file for file in files if file.changed]
         for file in () if self.dry_run else changed:
             file.write()
         return {str(file.path): file.diff() for file in changed}
+
+
+def _skill(editor: Editor, *, wanted: bool) -> list[SkillFile]:
+    return [SkillFile(editor.skills, wanted=wanted)] if editor.skills else []

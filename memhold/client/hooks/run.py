@@ -1,4 +1,7 @@
-"""`memhold hook EVENT [--identity FILE] [--no-ask]`. Whatever goes wrong, it ends in time and with status 0."""
+"""`memhold hook EVENT [--identity FILE] [--no-ask] [--plugin]`.
+
+Whatever goes wrong, it ends in time and with status 0.
+"""
 
 import json
 import os
@@ -43,7 +46,8 @@ def _run(event: str, flags: list[str], deadline: float) -> None:
     from memhold.client import config
     from memhold.client.hooks import events
     from memhold.client.hooks.payload import Payload
-    from memhold.client.identity import find_identity
+    from memhold.client.identity import find_identity, identity_file, read_identity
+    from memhold.errors import Unauthenticated
 
     raw = sys.stdin.buffer.read()
     try:
@@ -54,9 +58,19 @@ def _run(event: str, flags: list[str], deadline: float) -> None:
         raise ValueError("Standard input must hold the editor's JSON object.")
     payload, file = Payload(event, fields), _flag(flags, "--identity")
     # Cursor can also run Claude Code's hooks, which would do everything twice, and as the wrong agent.
-    if payload.from_cursor and file and Path(file).stem == "claude-code":
+    from_plugin = "--plugin" in flags
+    if payload.from_cursor and (from_plugin or (file and Path(file).stem == "claude-code")):
         return
-    identity = find_identity(Path(file) if file else None, _flag(flags, "--url"), _flag(flags, "--token"))
+    url = _flag(flags, "--url")
+    # A person who has also run `memhold setup` for this server has their own hooks, or has chosen to have none.
+    if from_plugin and (own := read_identity(identity_file("claude-code"))) and own.url == url:
+        return
+    try:
+        identity = find_identity(Path(file) if file else None, url, _flag(flags, "--token"))
+    except Unauthenticated:
+        if from_plugin and event == "session-start":  # the editor hides what a hook complains of
+            _print({"systemMessage": f"memhold's hooks are off until you run `memhold login {url}`."})
+        raise
     asks = "--no-ask" not in flags and not payload.is_unattended(config.environment())
     events.Hook(payload, identity, deadline, _print, asks=asks).run()
 

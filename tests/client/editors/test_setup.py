@@ -22,6 +22,11 @@ EXISTING = {
     ".config/zed/settings.json": b'// Zed settings\n{\n  "vim_mode": true, // yes\n}\n',
     ".config/Code/User/mcp.json": b'{\n\t"servers": {\n\t\t/* none */\n\t},\n\t"inputs": []\n}',
     ".config/Claude/claude_desktop_config.json": b'{"globalShortcut": ""}',
+    ".cline/data/settings/cline_mcp_settings.json": b'{\n  "mcpServers": {}\n}',
+    ".config/Code/User/globalStorage/rooveterinaryinc.roo-cline/settings/mcp_settings.json": b'{"mcpServers": {}}',
+    ".continue/config.yaml": b"name: mine\n",
+    ".junie/mcp/mcp.json": b'{"mcpServers": {"x": {"command": "x"}}}',
+    ".config/opencode/opencode.jsonc": b'{\n  // mine\n  "theme": "nord",\n}\n',
 }
 
 
@@ -29,7 +34,15 @@ EXISTING = {
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("PATH", "")
-    for variable in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / ".config"))
+    for variable in (
+        "CLAUDE_CONFIG_DIR",
+        "CODEX_HOME",
+        "GEMINI_CLI_HOME",
+        "CLINE_DIR",
+        "CLINE_DATA_DIR",
+        "CONTINUE_GLOBAL_DIR",
+    ):
         monkeypatch.delenv(variable, raising=False)
     monkeypatch.setattr(Machine, "app_settings", tmp_path / ".config")
     monkeypatch.chdir(tmp_path)
@@ -78,6 +91,7 @@ def test_every_client_is_set_up_once_and_removal_restores_its_files(home, cli, l
     cli.json(login, "setup", "--all", "--remove")
     assert {name: snapshot(home)[name] for name in EXISTING} == EXISTING
     assert (active_agents(login), checks()) == ([], {})
+    assert list(home.rglob("SKILL.md")) == []
 
 
 def test_all_means_those_installed(home, cli, login):
@@ -190,3 +204,31 @@ def test_the_doctor_command_includes_the_editors(home, cli, login):
     cli.text(login, "setup", "zed")
     (check,) = (check for check in cli.json(login, "doctor")["checks"] if check["name"] == "zed")
     assert (check["status"], "ada-zed" in check["detail"]) == ("pass", True)
+
+
+def test_the_skill_is_installed_and_updated_unless_somebody_has_made_it_their_own(home, cli, login):
+    skill = home / ".claude/skills/memhold/SKILL.md"
+    cli.text(login, "setup", "claude-code")
+    text = skill.read_text()
+    skill.write_text(text + "From an older version.")
+    cli.text(login, "setup", "claude-code")
+    assert skill.read_text() == text
+    skill.write_text(own := text.replace("installed-by: memhold", "author: ada"))
+    cli.text(login, "setup", "claude-code")
+    cli.text(login, "setup", "claude-code", "--remove")
+    assert skill.read_text() == own
+
+
+@pytest.mark.parametrize("before", [{}, {"mcp": {"servers": {}}}])
+def test_opencode_gets_its_own_shape_in_either_version(home, cli, login, before):
+    put(home, {".config/opencode/opencode.json": json.dumps(before).encode()})
+    cli.text(login, "setup", "opencode")
+    servers = json.loads((home / ".config/opencode/opencode.json").read_text())["mcp"]
+    command = [*entries.launcher(), "mcp", "--identity", str(identity_file("opencode"))]
+    assert (servers["servers"] if before else servers) == {"memhold": {"type": "local", "command": command}}
+
+
+def test_an_older_cline_is_set_up_in_vs_codes_storage(home):
+    older = home / ".config/Code/User/globalStorage/saoudrizwan.claude-dev"
+    older.mkdir(parents=True)
+    assert editors(Machine.here())["cline"].file == older / "settings/cline_mcp_settings.json"

@@ -58,17 +58,17 @@ def _check(editor: Editor) -> Check:
 
 def _names_missing_identity(editor: Editor) -> bool:
     try:
-        return str(identity_file(editor.name)) in (entries.server_entry(editor) or {}).get("args", ())
-    except (MemholdError, TypeError):
+        return str(identity_file(editor.name)) in entries.server_command(editor)
+    except MemholdError:
         return False
 
 
 def _file_problem(editor: Editor, file: Path) -> str | None:
-    entry = entries.server_entry(editor)
-    if entry is None or not isinstance(entry.get("args"), list) or str(file) not in entry["args"]:
+    command = entries.server_command(editor)
+    if str(file) not in command:
         return f"{editor.file} does not start memhold with this editor's key"
-    if not shutil.which(str(entry.get("command"))):
-        return f"{editor.file} starts {entry.get('command')}, which no longer exists"
+    if not shutil.which(command[0]):
+        return f"{editor.file} starts {command[0]}, which no longer exists"
     return None
 
 
