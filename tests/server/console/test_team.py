@@ -85,8 +85,9 @@ def test_an_agents_work_is_undone_from_the_log(admin, ada, ben):
     assert "ben-code edited #1 in shared · changed content" in page.text
     preview = admin.get([link for link in links(page) if link.startswith("/team/undo?")][-1])
     assert "This would change 2 memories" in preview.text and ada.timeline() == [2, 1]
+    later = ben.save("Saved after the preview", namespace="shared")
     press(admin, "Undo these changes")
-    assert ada.timeline() == [1] and ada.ok("memory_get", id=1)["content"] == "The right text"
+    assert ada.timeline() == [later, 1] and ada.ok("memory_get", id=1)["content"] == "The right text"
     press(admin, "Undo")
-    assert ada.timeline() == [2, 1]
+    assert ada.timeline() == [later, 2, 1]
     assert "The log is intact" in press(admin, "Verify the log").text

@@ -10,7 +10,7 @@ from memhold.server.console.display.events import described
 from memhold.server.console.display.wording import counted
 from memhold.server.console.page_context import Page, PageContext, address, admins_only
 
-_CHOICE = ("agent", "since", "batch")
+_CHOICE = ("agent", "since", "until", "batch")
 
 
 @admins_only
@@ -40,6 +40,8 @@ def preview(context: PageContext) -> Response:
         plan = context.call(undo.undo, **chosen) if chosen else None
     except MemholdError as error:
         context.error = error
+    if plan:  # a time such as 2h would have moved on by the time that the person confirms
+        chosen |= plan.model_dump(include={"since", "until"}, exclude_none=True)
     return context.show("undo", plan=plan, chosen=chosen, agents=context.call(agents.listing).agents)
 
 
