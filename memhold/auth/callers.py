@@ -6,9 +6,9 @@ from memhold.auth import principals
 from memhold.auth.principals import Actor, Operator, Principal
 from memhold.clock import iso
 from memhold.errors import Forbidden, Unauthenticated
-from memhold.storage.accounts import agents, browsers, credentials, tenants, users
+from memhold.storage.accounts import agents, browsers, credentials, sso, tenants, users
 from memhold.storage.interface import Tx
-from memhold.storage.records import Credential, Tenant
+from memhold.storage.records import Credential, Tenant, User
 
 SESSION_ENDED = "Your session has ended. Sign in again."
 
@@ -18,6 +18,21 @@ def require_active(tenant: Tenant) -> None:
         raise Forbidden(f"The team {tenant.name} is suspended. Its memories are kept. Ask the operator.")
 
 
+def suspended(user: User) -> Forbidden:
+    return Forbidden(f"The account {user.name} is suspended. Its memories are kept. Ask an admin of your team.")
+
+
+def needs_fresh_sign_in(tx: Tx, user: User, now: float) -> bool:
+    """Whether the person's last company sign-in is older than their tenant allows."""
+    required = sso.requirement(tx, user.tenant_id, user.id)
+    return required is not None and required.max_age is not None and now >= required.fresh_at + required.max_age
+
+
+def require_passwords_allowed(tx: Tx, user: User) -> None:
+    if sso.requirement(tx, user.tenant_id, user.id):
+        raise Forbidden("Your team requires company sign-in, so passwords are off. Continue with your company account.")
+
+
 def holder_of(tx: Tx, credential: Credential, now: float) -> Principal:
     tenant, agent = tenants.get(tx, credential.tenant_id), agents.get(tx, credential.agent_id)
     if credential.revoked_at is not None or tenant is None or agent is None:
@@ -25,7 +40,15 @@ def holder_of(tx: Tx, credential: Credential, now: float) -> Principal:
     if credential.expires_at is not None and not credential.active(now):
         raise Unauthenticated(f"This credential expired at {iso(credential.expires_at)}. Get a new one.")
     require_active(tenant)
-    return principals.for_agent(tx, tenant, agent, credential)
+    holder = principals.for_agent(tx, tenant, agent, credential)
+    if holder.user and holder.user.suspended_by:
+        raise suspended(holder.user)
+    if holder.user and needs_fresh_sign_in(tx, holder.user, now):
+        raise Unauthenticated(
+            f"Your team requires a fresh company sign-in. Sign in to the console as {holder.user.name}, "
+            "or run `memhold login`, and this credential works again."
+        )
+    return holder
 
 
 def load_person(tx: Tx, user_id: str) -> Principal:
@@ -34,12 +57,21 @@ def load_person(tx: Tx, user_id: str) -> Principal:
     if user is None or tenant is None:
         raise Unauthenticated("This account was removed. Ask an admin of your team.")
     require_active(tenant)
+    if user.suspended_by:
+        raise suspended(user)
     return principals.for_person(tx, tenant, user)
 
 
 def person_in_session(tx: Tx, session_hash: str, now: float) -> Principal | None:
     user_id = browsers.session_user(tx, session_hash, now, complete=True)
-    return replace(load_person(tx, user_id), session_hash=session_hash) if user_id else None
+    if user_id is None:
+        return None
+    person = load_person(tx, user_id)
+    if required := sso.requirement(tx, person.tenant.id, user_id):
+        began = browsers.company_sign_in_at(tx, session_hash)
+        if began is None or (required.max_age is not None and now >= began + required.max_age):
+            return None
+    return replace(person, session_hash=session_hash)
 
 
 def as_of_now(tx: Tx, actor: Actor, now: float) -> Actor:

@@ -17,6 +17,13 @@ class Operator:
 
 
 @dataclass(frozen=True)
+class IdentityProvider(Operator):
+    """The author of the changes that a tenant's provider causes. It exists only inside `as_provider`'s transaction."""
+
+    author = Author("(identity provider)")
+
+
+@dataclass(frozen=True)
 class Principal:
     """An agent acting through a credential, or a person at the console (no agent and no credential)."""
 

@@ -10,7 +10,7 @@ from memhold.schemas.names import Name
 from memhold.schemas.sign_in import NewPassword
 
 Role = Literal["admin", "member"]
-SignInMethod = Literal["password", "invited", "none"]
+SignInMethod = Literal["company", "password", "provisioned", "invited", "none"]
 QuotaLimit = Annotated[Number, Field(ge=0, le=LARGEST_ID, description="0 removes the limit.")]
 
 
@@ -123,6 +123,7 @@ class UserView(Reply):
     name: str
     role: Role
     created_at: str
+    suspended: bool
 
 
 class ListedUser(UserView):

@@ -1,6 +1,7 @@
 """What names, namespaces, patterns and subjects may look like."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from fnmatch import fnmatchcase
 from typing import Annotated
@@ -26,6 +27,12 @@ def matches(pattern: str, name: str) -> bool:
 def example_of(pattern: str) -> str:
     """A name that fits the pattern, to ask what rights a new namespace there would bring."""
     return pattern.replace("*", "_")
+
+
+def name_from(text: str) -> str:
+    """The nearest valid name, with room for a number after it. Empty if the text has no Latin letter or digit."""
+    plain = "".join(c for c in unicodedata.normalize("NFKD", text).lower() if not unicodedata.combining(c))
+    return re.sub("[^a-z0-9._]+", "-", plain.replace("'", "")).lstrip("._-")[: NAME_LENGTH - 8].rstrip("._-")
 
 
 def _shaped(shape: str, longest: int, rule: str) -> Callable[[str], str]:

@@ -24,6 +24,14 @@ NewPassword = Annotated[str, AfterValidator(_acceptable)]
 TypedPassword = Annotated[str, Field(max_length=1024)]
 
 
+CompanySignIn = Literal["off", "optional", "required"]
+
+
+class SignInOptions(Reply):
+    ask_team: bool
+    company: CompanySignIn
+
+
 class SignIn(Arguments):
     team: Annotated[Label, BeforeValidator(lower_case)] = ""
     username: Annotated[Label, BeforeValidator(lower_case)] = ""
@@ -34,6 +42,7 @@ class LinkDetails(Reply):
     kind: Literal["invitation", "reset"]
     team: str
     username: str
+    company: CompanySignIn
 
 
 class PasswordChoice(Arguments):

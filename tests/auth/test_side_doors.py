@@ -221,14 +221,15 @@ def test_an_export_that_skips_its_first_page_is_logged_once(root, ben_cli):
     assert len(root.api("GET", "/audit", {"action": "export"})["entries"]) == 1
 
 
-def test_an_export_under_way_ends_with_its_key(server, team, ben, monkeypatch):
-    monkeypatch.setattr(exporting, "PAGE_MEMORIES", 1)
-    ben.save("one")
-    ben.save("two")
+def test_an_export_under_way_ends_with_its_key(server, team, ben, cli, tmp_path):
+    notes = [f"{n}" for n in range(exporting.PAGE_MEMORIES + 1)]
+    (tmp_path / "notes.csv").write_text("\n".join(["content", *notes]))
+    cli.text(ben, "import", tmp_path / "notes.csv")
     runtime = server.runtime
     caller = runtime.authenticator.authenticate(ben.token, issuer_of(runtime.settings))
     records = exporting.records(runtime.services, caller, exporting.ExportRequest())
-    assert [next(records).get("content") for _ in range(2)] == [None, "one"]
+    header_and_first_page = [next(records) for _ in notes]
+    assert header_and_first_page[-1].content == notes[-2]
     team.api("DELETE", f"/keys/{ben.key_id}")
     with pytest.raises(Unauthenticated):
         next(records)

@@ -21,7 +21,7 @@ from memhold.schemas.grants import (
     NewGrant,
 )
 from memhold.schemas.names import example_of
-from memhold.storage.accounts import agents, grants, passwords
+from memhold.storage.accounts import agents, grants, passwords, sso
 from memhold.storage.records import Grant, User
 
 
@@ -91,7 +91,8 @@ def _exposure_warnings(admin: AdminTransaction, new: Grant, bots: frozenset[str]
 
 
 def _yet_to_join(admin: AdminTransaction, user: User) -> bool:
-    return passwords.get(admin.tx, user.id) is None and not agents.of_user(admin.tx, user.id)
+    can_sign_in = passwords.get(admin.tx, user.id) or sso.identity_of(admin.tx, user.id)
+    return not can_sign_in and not agents.of_user(admin.tx, user.id)
 
 
 def _no_effect_warnings(admin: AdminTransaction, new: Grant) -> list[str]:

@@ -6,12 +6,34 @@ from memhold.auth.principals import Actor
 from memhold.errors import Conflict, Invalid, NotFound
 from memhold.schemas.accounts import GroupList, GroupView, InTenant, Membership, MembershipChanged, Named, Removed
 from memhold.storage.accounts import grants, groups
+from memhold.storage.records import User
 
 
 def id_of(admin: AdminTransaction, name: str) -> str:
     if group_id := groups.id_of(admin.tx, admin.tenant.id, name):
         return group_id
     raise NotFound(f"{admin.tenant.name} has no group {name}. Make it: memhold group create {name}")
+
+
+def ensure(admin: AdminTransaction, name: str) -> str:
+    """The group's id. Makes the group if it is new."""
+    if group_id := groups.id_of(admin.tx, admin.tenant.id, name):
+        return group_id
+    admin.record("group.create", name)
+    return groups.insert(admin.tx, admin.tenant.id, name)
+
+
+def dissolve(admin: AdminTransaction, name: str) -> None:
+    groups.delete(admin.tx, id_of(admin, name))
+    grants.delete_to(admin.tx, admin.tenant.id, f"group:{name}")
+    admin.record("group.delete", name)
+
+
+def set_membership(admin: AdminTransaction, name: str, user: User, belongs: bool) -> None:
+    """Does nothing, and logs nothing, if it is so already."""
+    if belongs != (name in groups.of_member(admin.tx, user.id)):
+        (groups.add if belongs else groups.remove)(admin.tx, ensure(admin, name), user.id)
+        admin.record("group.add" if belongs else "group.remove", name, member=f"user:{user.name}")
 
 
 def _member_id(admin: AdminTransaction, member: str) -> str:
@@ -26,8 +48,7 @@ def create(context: Context, actor: Actor, request: Named) -> GroupView:
         admin.require_admin("make groups")
         if groups.id_of(admin.tx, admin.tenant.id, request.name):
             raise Conflict(f"The group {request.name} exists already.")
-        groups.insert(admin.tx, admin.tenant.id, request.name)
-        admin.record("group.create", request.name)
+        ensure(admin, request.name)
     return GroupView(name=request.name, members=[])
 
 
@@ -40,9 +61,7 @@ def listing(context: Context, actor: Actor, request: InTenant) -> GroupList:
 def delete(context: Context, actor: Actor, request: Named) -> Removed:
     with changing(context, actor, request.tenant) as admin:
         admin.require_admin("delete groups")
-        groups.delete(admin.tx, id_of(admin, request.name))
-        grants.delete_to(admin.tx, admin.tenant.id, f"group:{request.name}")
-        admin.record("group.delete", request.name)
+        dissolve(admin, request.name)
     return Removed(name=request.name, warnings=await_replication(context))
 
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from memhold.auth import principals
 from memhold.auth.callers import as_of_now as as_of_now
+from memhold.auth.callers import require_active
 from memhold.auth.context import Context
-from memhold.auth.principals import Actor, Operator, Principal
-from memhold.errors import Conflict, Forbidden, Invalid, NotFound
+from memhold.auth.principals import Actor, IdentityProvider, Operator, Principal
+from memhold.errors import Conflict, Forbidden, Invalid, NotFound, Unauthenticated
 from memhold.schemas.accounts import InTenant as InTenant
 from memhold.schemas.accounts import Named as Named
 from memhold.storage.accounts import agents, grants, tenants, users
@@ -56,6 +57,12 @@ class AdminTransaction:
             return user
         raise NotFound(f"{self.tenant.name} has no user {name}. See `memhold user list`.")
 
+    def user_with_id(self, user_id: str) -> User:
+        user = users.get(self.tx, user_id)
+        if user and user.tenant_id == self.tenant.id:
+            return user
+        raise NotFound(f"That person is no longer in {self.tenant.name}.")
+
     def agent_named(self, name: str) -> Agent:
         agent = agents.named(self.tx, self.tenant.id, name)
         if agent and self.oversees(agent):
@@ -92,6 +99,15 @@ def changing(
         if credential and not narrowed_too and (credential.read_only or credential.namespaces is not None):
             raise Forbidden("This credential is narrowed, so it may not make this change. Use one without limits.")
         yield admin
+
+
+def as_provider(context: Context, tx: Tx, tenant_id: str) -> AdminTransaction:
+    """For what a tenant's identity provider or CI system causes, once its token has been checked."""
+    tenant = tenants.get(tx, tenant_id)
+    if tenant is None:
+        raise Unauthenticated("This team was deleted.")
+    require_active(tenant)
+    return AdminTransaction(context, tx, IdentityProvider(), tenant, context.clock())
 
 
 def managed_tenant(tx: Tx, actor: Actor, name: str | None) -> Tenant:

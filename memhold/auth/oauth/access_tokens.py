@@ -26,7 +26,7 @@ def issue(tx: Tx, issuer: Issuer, credential: Credential, client_id: str, now: f
     claims = {
         "iss": issuer.url,
         "aud": issuer.resource,
-        "sub": agent.user_id,
+        "sub": agent.user_id or agent.id,
         "iat": int(now),
         "exp": int(now) + issuer.access_seconds,
         "jti": secrets.token_urlsafe(12),
@@ -47,7 +47,7 @@ def credential_for(tx: Tx, issuer: Issuer, token: str, now: float) -> Credential
     agent = agents.get(tx, credential.agent_id) if credential else None
     if credential is None or agent is None:
         raise Unauthenticated("This credential was revoked. Sign in again.")
-    if (credential.kind, credential.tenant_id, agent.user_id) != ("oauth", claims["tenant"], claims["sub"]):
+    if (credential.kind, credential.tenant_id, agent.user_id or agent.id) != ("oauth", claims["tenant"], claims["sub"]):
         raise _bad("it does not match its grant")
     return scopes.narrowed(credential, claims["scope"])
 

@@ -10,7 +10,7 @@ from typing import Any
 from authlib.oauth2.base import OAuth2Error
 
 from memhold.auth.oauth import redirects
-from memhold.auth.oauth.issuer import AUTH_METHODS, DEVICE_GRANT, SECRET_METHODS
+from memhold.auth.oauth.issuer import AUTH_METHODS, BEARER_GRANT, DEVICE_GRANT, SECRET_METHODS
 
 MOST_REDIRECTS = 10
 MOST_KEYS = 5
@@ -37,9 +37,9 @@ def decode(body: bytes) -> dict[str, Any]:
 
 def understood(document: dict[str, Any], *, may_have_secret: bool) -> dict[str, Any]:
     grants = _strings(document, "grant_types") or ["authorization_code"]
-    grants = [grant for grant in ("authorization_code", DEVICE_GRANT) if grant in grants]
+    grants = [grant for grant in ("authorization_code", DEVICE_GRANT, BEARER_GRANT) if grant in grants]
     if not grants:
-        raise BadMetadata("The client needs the authorization code or the device grant. A bot can use a bearer key.")
+        raise BadMetadata("The client needs the authorization code, device or JWT bearer grant. A bot can use a key.")
     uris = list(dict.fromkeys(filter(redirects.acceptable, _strings(document, "redirect_uris"))))
     if "authorization_code" in grants and not 0 < len(uris) <= MOST_REDIRECTS:
         raise BadRedirect(

@@ -15,7 +15,7 @@ from memhold.errors import Conflict
 from memhold.schemas.names import NAME_LENGTH, example_of
 from memhold.schemas.sign_in import ConsentChoice, ConsentOptions
 from memhold.storage.accounts import agents, credentials, oauth_clients, oauth_grants
-from memhold.storage.records import Credential, User, new_id
+from memhold.storage.records import Agent, Credential, User, new_id
 from memhold.storage.vault import namespaces
 
 NAMESPACES_OFFERED = 24
@@ -40,10 +40,7 @@ def approve(
     admin: AdminTransaction, user: User, client: Client, asked: str, choice: ConsentChoice, until: float
 ) -> Credential:
     """The credential lapses at `until` unless its client fetches tokens. It is never wider than what was `asked`."""
-    name = choice.agent or _suggested(admin, user, client.name)
-    agent = agents.named(admin.tx, admin.tenant.id, name) or agent_cases.make(admin, name, user)
-    if agent.user_id != user.id:
-        raise Conflict(f"The agent name {name} is taken in {admin.tenant.name}. Choose another.")
+    agent = agent_for(admin, user, client, choice.agent)
     chosen = Credential(
         id=new_id("k"),
         tenant_id=admin.tenant.id,
@@ -59,8 +56,17 @@ def approve(
     credential = scopes.narrowed(chosen, asked)
     credentials.insert(admin.tx, credential)
     oauth_clients.keep(admin.tx, client.id, admin.now + UNUSED_SECONDS)
-    admin.record("oauth.approve", credential.id, agent=name, client=client.id, scope=scopes.of(credential))
+    admin.record("oauth.approve", credential.id, agent=agent.name, client=client.id, scope=scopes.of(credential))
     return credential
+
+
+def agent_for(admin: AdminTransaction, user: User, client: Client, chosen: str | None = None) -> Agent:
+    """The person's agent for this client. Makes it if it is new."""
+    name = chosen or _suggested(admin, user, client.name)
+    agent = agents.named(admin.tx, admin.tenant.id, name) or agent_cases.make(admin, name, user)
+    if agent.user_id != user.id:
+        raise Conflict(f"The agent name {name} is taken in {admin.tenant.name}. Choose another.")
+    return agent
 
 
 def _suggested(admin: AdminTransaction, user: User, client_name: str) -> str:

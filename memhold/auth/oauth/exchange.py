@@ -16,13 +16,14 @@ from authlib.oauth2.rfc6749 import (
 from authlib.oauth2.rfc6749.requests import BasicOAuth2Payload
 from authlib.oauth2.rfc6749.responses import AuthorizationResponse, OAuth2Response
 
-from memhold.auth import principals
+from memhold.auth import callers, principals
 from memhold.auth.context import Context
 from memhold.auth.oauth import access_tokens, assertions, clients, refresh_tokens, scopes
 from memhold.auth.oauth.clients import Client
 from memhold.auth.oauth.issuer import AUTH_METHODS, Issuer
 from memhold.auth.oauth.refresh_tokens import RefreshToken
 from memhold.auth.principals import Principal
+from memhold.auth.sso.signatures import Jwt
 from memhold.errors import Forbidden
 from memhold.storage.accounts import agents, credentials, oauth_clients, oauth_grants, tenants
 from memhold.storage.interface import Tx
@@ -77,8 +78,11 @@ class Exchange(AuthorizationServer[Client, Any, Reply]):
 
     defer_anonymous_errors = False
 
-    def __init__(self, context: Context, issuer: Issuer, tx: Tx, request: Request) -> None:
+    def __init__(
+        self, context: Context, issuer: Issuer, tx: Tx, request: Request, assertion: Jwt | None = None
+    ) -> None:
         super().__init__()
+        self.assertion = assertion  # of a JWT bearer grant; only its signature has been checked
         self.context, self.issuer, self.tx, self.request = context, issuer, tx, request
         self.now = context.clock()
         self.facts: dict[str, object] = {}
@@ -126,6 +130,10 @@ class Exchange(AuthorizationServer[Client, Any, Reply]):
         if holder.tenant.suspended:
             # Not `invalid_grant`, on which a client throws its tokens away: a suspension may end.
             raise Forbidden("The team is suspended. Ask the operator.")
+        if holder.user and holder.user.suspended_by:
+            raise callers.suspended(holder.user)
+        if holder.user and callers.needs_fresh_sign_in(self.tx, holder.user, self.now):
+            raise InvalidGrantError("The team requires a fresh company sign-in. Sign in again.")
         return holder.credential
 
     def end_grant(self, credential_id: str, reason: str) -> None:

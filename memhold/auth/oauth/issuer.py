@@ -7,7 +7,8 @@ from urllib.parse import urlsplit
 from memhold.auth.oauth import scopes
 
 DEVICE_GRANT = "urn:ietf:params:oauth:grant-type:device_code"
-GRANT_TYPES = ("authorization_code", "refresh_token", DEVICE_GRANT)
+BEARER_GRANT = "urn:ietf:params:oauth:grant-type:jwt-bearer"
+GRANT_TYPES = ("authorization_code", "refresh_token", DEVICE_GRANT, BEARER_GRANT)
 SECRET_METHODS = ("client_secret_basic", "client_secret_post")
 # In the order in which a request is tried against them.
 AUTH_METHODS = (*SECRET_METHODS, "private_key_jwt", "none")
@@ -63,6 +64,7 @@ class Issuer:
             "response_types_supported": ["code"],
             "response_modes_supported": ["query"],
             "grant_types_supported": GRANT_TYPES,
+            "authorization_grant_profiles_supported": ["urn:ietf:params:oauth:grant-profile:id-jag"],
             "code_challenge_methods_supported": ["S256"],
             "token_endpoint_auth_methods_supported": AUTH_METHODS,
             "token_endpoint_auth_signing_alg_values_supported": ["RS256"],

@@ -9,15 +9,17 @@ from authlib.oauth2.base import OAuth2Error
 from memhold.auth.context import Context
 from memhold.auth.manage.transaction import changing
 from memhold.auth.oauth import assertions, clients, consent, metadata_documents, registration, signing
+from memhold.auth.oauth.bearer_flow import BearerGrant, signed_assertion
 from memhold.auth.oauth.clients import Client
 from memhold.auth.oauth.code_flow import CODE_SECONDS, CodeGrant, S256Only
 from memhold.auth.oauth.device_flow import DeviceEndpoint, DeviceGrant
 from memhold.auth.oauth.exchange import Exchange, Parameters, Reply, Request, refusal
-from memhold.auth.oauth.issuer import Issuer
+from memhold.auth.oauth.issuer import BEARER_GRANT, Issuer
 from memhold.auth.oauth.refresh_flow import RefreshGrant
 from memhold.auth.oauth.revocation import Revocation
 from memhold.auth.people.sessions import user_of
 from memhold.auth.principals import Principal
+from memhold.auth.sso.signatures import Jwt
 from memhold.errors import Invalid
 from memhold.outbound import GuardedClient
 from memhold.schemas.sign_in import ConsentChoice
@@ -110,23 +112,26 @@ class Provider:
             request = Request(self.issuer, parameters, authorization, address)
             if beginning:
                 metadata_documents.bring_up_to_date(self.context, self.fetcher, request.payload.client_id or "")
+            is_bearer = request.form.get("grant_type") == BEARER_GRANT
+            assertion = signed_assertion(self.context, request.form) if is_bearer else None
         except OAuth2Error as error:
             return refusal(error)
         if "client_assertion" in request.form:
             assertions.fetch_keys(self.context, self.fetcher, request.form)
         # Writers take turns, which is what makes a code work once and a rotation happen once.
         with self.context.store.accounts.write(lazy=beginning) as tx:
-            exchange = self._exchange(tx, request)
+            exchange = self._exchange(tx, request, assertion)
             reply = respond(exchange)
         for step in exchange.afterwards:
             step()
         return reply
 
-    def _exchange(self, tx: Tx, request: Request) -> Exchange:
-        exchange = Exchange(self.context, self.issuer, tx, request)
+    def _exchange(self, tx: Tx, request: Request, assertion: Jwt | None = None) -> Exchange:
+        exchange = Exchange(self.context, self.issuer, tx, request, assertion)
         exchange.register_grant(CodeGrant, [S256Only()])
         exchange.register_grant(RefreshGrant)
         exchange.register_grant(DeviceGrant)
+        exchange.register_grant(BearerGrant)
         return exchange
 
 

@@ -42,7 +42,9 @@ def confirm(context: Context, person: Principal, request: CurrentPassword) -> Us
     with context.store.accounts.write(lazy=True) as tx:
         throttle.charge(context, tx, limits)
         stored = password_rows.get(tx, user.id)
-    if not passwords.matches(stored.hash if stored else None, request.password):
+    if stored is None:
+        raise Invalid("This account has no password. Your company looks after how you sign in.")
+    if not passwords.matches(stored.hash, request.password):
         raise Invalid("That is not your current password. Nothing was changed.")
     with context.store.accounts.write(lazy=True) as tx:
         throttle.succeed(tx, limits)

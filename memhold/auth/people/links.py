@@ -1,10 +1,10 @@
 """Invitations and resets: links that set a password once. Whoever makes one passes it on, so no mail is sent."""
 
-from memhold.auth import callers, passwords, principals
+from memhold.auth import callers, passwords
 from memhold.auth.context import Context
 from memhold.auth.manage import users as user_cases
 from memhold.auth.manage.transaction import AdminTransaction, await_replication, changing
-from memhold.auth.people import account, sessions
+from memhold.auth.people import account, sessions, sign_in
 from memhold.auth.people.sessions import Browser, Session
 from memhold.auth.principals import Actor, Principal
 from memhold.auth.tokens import hash_secret, new_secret
@@ -13,13 +13,11 @@ from memhold.errors import Conflict, Forbidden, Invalid, NotFound
 from memhold.periods import expiry
 from memhold.schemas.accounts import Invitation, IssuedLink, PasswordReset
 from memhold.schemas.sign_in import LinkDetails, PasswordChoice
-from memhold.storage import audit
 from memhold.storage.accounts import browsers, credentials, second_factors, users
 from memhold.storage.accounts import passwords as password_rows
 from memhold.storage.accounts.passwords import LinkKind, PasswordLink
 from memhold.storage.interface import Tx
-from memhold.storage.records import Tenant, User
-from memhold.storage.vault import namespaces
+from memhold.storage.records import User
 
 LONGEST_DAYS = 30
 
@@ -35,8 +33,10 @@ def invite(context: Context, actor: Actor, request: Invitation) -> IssuedLink:
             raise Conflict(f"{user.name} has already joined. For a lost password: memhold user reset {user.name}")
         if request.role not in (None, user.role):
             raise Conflict(f"{user.name} is here as {user.role}. First: memhold user role {user.name} {request.role}")
-        if not _untouched(context, admin.tx, admin.tenant, user):
-            admin.require_self(user, f"invite {user.name}, who has had agents, memories or a private share")
+        if not user_cases.is_unclaimed(admin, user):
+            admin.require_self(
+                user, f"invite {user.name}, who has signed in or had agents, memories or a private share"
+            )
         link = _issue(admin, user, "invitation", request.expires)
     return link.model_copy(update={"warnings": await_replication(context)})
 
@@ -59,8 +59,9 @@ def reset(context: Context, actor: Actor, request: PasswordReset) -> IssuedLink:
 def describe(context: Context, token: str) -> LinkDetails:
     """Does not use the link up: chat programs fetch a link to preview it."""
     with context.store.accounts.read() as tx:
-        link, person = _open(context, tx, token)
-    return LinkDetails(kind=link.kind, team=person.tenant.name, username=sessions.user_of(person).name)
+        link, person = open_link(context, tx, token)
+        company = sign_in.company_sign_in(tx, person.tenant.id)
+    return LinkDetails(kind=link.kind, team=person.tenant.name, username=sessions.user_of(person).name, company=company)
 
 
 def redeem(context: Context, browser: Browser, token: str, request: PasswordChoice) -> Session:
@@ -68,8 +69,9 @@ def redeem(context: Context, browser: Browser, token: str, request: PasswordChoi
     describe(context, token)
     digest = passwords.hashed(request.password)
     with context.store.accounts.write() as tx:
-        _, person = _open(context, tx, token)
+        _, person = open_link(context, tx, token)
         user, admin = sessions.user_of(person), AdminTransaction(context, tx, person, person.tenant, context.clock())
+        callers.require_passwords_allowed(tx, user)
         account.set_password(admin, user, digest, end_grants=request.end_grants)
         session = sessions.start(tx, user.id, browser, admin.now, complete=not second_factors.is_on(tx, user.id))
     context.store.accounts.await_copy()
@@ -77,7 +79,7 @@ def redeem(context: Context, browser: Browser, token: str, request: PasswordChoi
 
 
 def _issue(admin: AdminTransaction, user: User, kind: LinkKind, expires: str) -> IssuedLink:
-    user_cases.require_lasting(admin)
+    user_cases.require_lasting(admin, "a password")
     inviter_id = admin.user.id if admin.user and not admin.is_self(user.id) else None
     expires_at = expiry("expires", expires, admin.now)
     if expires_at is None or expires_at > admin.now + LONGEST_DAYS * DAY:
@@ -90,12 +92,13 @@ def _issue(admin: AdminTransaction, user: User, kind: LinkKind, expires: str) ->
     return IssuedLink(name=user.name, role=user.role, path=f"/{kind}/{token}", expires_at=iso(expires_at), warnings=[])
 
 
-def _open(context: Context, tx: Tx, token: str) -> tuple[PasswordLink, Principal]:
+def open_link(context: Context, tx: Tx, token: str) -> tuple[PasswordLink, Principal]:
     now = context.clock()
     if (link := password_rows.link(tx, hash_secret(token), now)) and _maker_lasts(tx, token, now):
         person = callers.load_person(tx, link.user_id)
         # The admin has seen the link, so it must not open what the person has saved or been shown since.
-        if link.inviter_id is None or _untouched(context, tx, person.tenant, sessions.user_of(person)):
+        admin = AdminTransaction(context, tx, person, person.tenant, now)
+        if link.inviter_id is None or user_cases.is_unclaimed(admin, sessions.user_of(person)):
             return link, person
     raise NotFound("This link has expired, or was used, replaced or revoked. Ask whoever sent it for a new one.")
 
@@ -105,19 +108,3 @@ def _maker_lasts(tx: Tx, token: str, now: float) -> bool:
         return True
     maker = credentials.get(tx, credential_id)
     return maker is not None and maker.active(now)
-
-
-def _untouched(context: Context, tx: Tx, tenant: Tenant, user: User) -> bool:
-    """Whether nobody has acted as this person yet, and signing in as them would open nothing private."""
-    access = principals.for_person(tx, tenant, user).access
-    shares = (grant for grant in access.grants if grant.level != "none" and access.is_private(grant.namespace))
-    if access.user_agents or any(grant.subject == f"user:{user.name}" for grant in shares) or _had_agents(tx, user):
-        return False
-    with context.store.vault(tenant.id).read() as vault:
-        return not namespaces.holds_anything(vault, f"users/{user.name}", context.clock())
-
-
-def _had_agents(tx: Tx, user: User) -> bool:
-    """An admin can remove anyone's agents, so only the log can tell."""
-    made = audit.newest(tx, user.tenant_id, since=user.created_at, action="agent.create")
-    return any(entry.detail.get("user") == user.name for entry in made)

@@ -32,10 +32,14 @@ class Session:
     complete: bool
 
 
-def start(tx: Tx, user_id: str, browser: Browser, now: float, *, complete: bool = True) -> Session:
+def start(
+    tx: Tx, user_id: str, browser: Browser, now: float, *, complete: bool = True, company: bool = False
+) -> Session:
     token = new_secret("mhs_")
     expires_at = now + (SESSION_SECONDS if complete else SECOND_STEP_SECONDS)
-    browsers.start_session(tx, hash_secret(token), user_id, complete=complete, now=now, expires_at=expires_at)
+    browsers.start_session(
+        tx, hash_secret(token), user_id, complete=complete, company=company, now=now, expires_at=expires_at
+    )
     if complete:
         browsers.remember(tx, user_id, hash_secret(browser.id), now)
     return Session(token, complete)

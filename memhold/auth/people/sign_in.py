@@ -7,8 +7,8 @@ from memhold.auth.people.sessions import Browser, Session
 from memhold.auth.people.throttle import Limit
 from memhold.auth.tokens import hash_secret
 from memhold.errors import Invalid, Unauthenticated
-from memhold.schemas.sign_in import OneTimeCode, SignIn
-from memhold.storage.accounts import browsers, second_factors, tenants, users
+from memhold.schemas.sign_in import CompanySignIn, OneTimeCode, SignIn, SignInOptions
+from memhold.storage.accounts import browsers, second_factors, sso, tenants, users
 from memhold.storage.accounts import passwords as password_rows
 from memhold.storage.interface import Tx
 
@@ -18,9 +18,17 @@ FREE_TRIES_PER_ADDRESS = 100
 UNDER_ATTACK_AT = 25
 
 
-def sole_team(context: Context) -> bool:
+def options(context: Context) -> SignInOptions:
+    """With several teams, the form is the same for all of them."""
     with context.store.accounts.read() as tx:
-        return tenants.only(tx) is not None
+        if tenant := tenants.only(tx):
+            return SignInOptions(ask_team=False, company=company_sign_in(tx, tenant.id))
+        return SignInOptions(ask_team=True, company="optional" if sso.any_provider(tx) else "off")
+
+
+def company_sign_in(tx: Tx, tenant_id: str) -> CompanySignIn:
+    provider = sso.provider(tx, tenant_id)
+    return "off" if provider is None else "optional" if provider.required_at is None else "required"
 
 
 def with_password(context: Context, browser: Browser, request: SignIn) -> Session:
@@ -72,6 +80,7 @@ def _limits(context: Context, tx: Tx, name: tuple[str, str], browser: Browser, k
 
 def _admit(tx: Tx, user_id: str, browser: Browser, now: float, *, complete: bool) -> Session:
     person = callers.load_person(tx, user_id)
+    callers.require_passwords_allowed(tx, sessions.user_of(person))
     if complete:
         principals.record(tx, person, now, person.tenant.id, "user.sign_in", sessions.user_of(person).name)
     return sessions.start(tx, user_id, browser, now, complete=complete)

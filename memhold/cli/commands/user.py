@@ -57,7 +57,9 @@ def _show_link(session: Session, link: Reply) -> None:
 def listing(session: Session) -> None:
     """List people."""
     reply = session.request("GET", "/users")
-    session.show(reply, table(reply["users"], "name", "role", "groups", "sign_in", "created_at", empty="No users."))
+    session.show(
+        reply, table(reply["users"], "name", "role", "groups", "sign_in", "suspended", "created_at", empty="No users.")
+    )
 
 
 @command.command("role")
@@ -67,6 +69,22 @@ def listing(session: Session) -> None:
 def set_role(session: Session, name: str, role: str) -> None:
     """Change a person's role."""
     session.show(session.request("PATCH", f"/users/{segment(name)}", role=role), f"{name} is now {role}.")
+
+
+@command.command()
+@click.argument("name")
+@managing
+def suspend(session: Session, name: str) -> None:
+    """Stop a person's browsers, clients and keys at once. Their memories stay, and `resume` undoes it."""
+    session.show(session.request("PUT", f"/users/{segment(name)}/suspension"), f"Suspended {name}.")
+
+
+@command.command()
+@click.argument("name")
+@managing
+def resume(session: Session, name: str) -> None:
+    """End a person's suspension. Their clients and keys work again."""
+    session.show(session.request("DELETE", f"/users/{segment(name)}/suspension"), f"{name} is no longer suspended.")
 
 
 @command.command()

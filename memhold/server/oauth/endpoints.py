@@ -50,8 +50,10 @@ class Endpoints:
         given = dict(parameters)
         if given.get("grant_type") in GRANT_TYPES:
             logs.note(grant_type=given["grant_type"])
-        may_fetch = "client_assertion" in given or (
-            name == "device_authorization" and "/" in given.get("client_id", "")
+        may_fetch = (
+            "client_assertion" in given
+            or "assertion" in given
+            or (name == "device_authorization" and "/" in given.get("client_id", ""))
         )
         executor, address = (
             self._fetching_executor if may_fetch else self._executor,

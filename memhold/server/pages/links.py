@@ -16,7 +16,7 @@ _TEMPLATE = "pages/choose_password.html"
 async def choose_password(executor: BoundedExecutor, browser: BrowserRequest) -> Response:
     services, token = browser.runtime.services, browser.request.path_params["token"]
     link = await browser.runtime.run(links.describe, services, token)
-    values = dict(link) | {"shortest": SHORTEST_PASSWORD}
+    values = dict(link) | {"shortest": SHORTEST_PASSWORD, "token": token}
     if not browser.posted:
         return browser.render(_TEMPLATE, **values)
     try:

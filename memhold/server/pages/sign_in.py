@@ -19,7 +19,7 @@ async def sign_in_form(
 ) -> Response:
     """`client` names who is asking, for a sign-in on the way to consent."""
     values: dict[str, Any] = {
-        "ask_team": not await browser.runtime.run(sign_in.sole_team, browser.runtime.services),
+        **dict(await browser.runtime.run(sign_in.options, browser.runtime.services)),
         "team": browser.field("team") or browser.request.query_params.get("team", ""),
         "username": browser.field("username"),
         "next": destination,
@@ -30,7 +30,7 @@ async def sign_in_form(
 
 
 async def password_step(executor: BoundedExecutor, browser: BrowserRequest) -> Response:
-    destination = _destination(browser)
+    destination = destination_of(browser)
     if not browser.posted:
         return browser.redirect(destination) if browser.signed_in else await sign_in_form(browser, destination)
     try:
@@ -44,7 +44,7 @@ async def password_step(executor: BoundedExecutor, browser: BrowserRequest) -> R
 
 
 async def code_step(browser: BrowserRequest) -> Response:
-    destination, template = _destination(browser), "pages/code.html"
+    destination, template = destination_of(browser), "pages/code.html"
     if not browser.posted:
         return browser.render(template, next=destination)
     try:
@@ -63,7 +63,7 @@ async def code_step(browser: BrowserRequest) -> Response:
 async def sign_out(executor: BoundedExecutor, browser: BrowserRequest) -> Response:
     await executor.run(sessions.end, browser.runtime.services, browser.session_token)
     browser.keep(None)
-    destination = _destination(browser)
+    destination = destination_of(browser)
     return browser.redirect("/sign-in" + ("" if destination == "/" else "?" + urlencode({"next": destination})))
 
 
@@ -72,5 +72,5 @@ def carry_on(browser: BrowserRequest, session: Session, destination: str) -> Res
     return browser.redirect(destination if session.complete else "/sign-in/code?" + urlencode({"next": destination}))
 
 
-def _destination(browser: BrowserRequest) -> str:
+def destination_of(browser: BrowserRequest) -> str:
     return own_path(browser.field("next") or browser.request.query_params.get("next", ""), "/")

@@ -5,16 +5,23 @@ from memhold.storage.interface import Tx
 KNOWN_PER_PERSON = 20
 
 
-def start_session(tx: Tx, token_hash: str, user_id: str, *, complete: bool, now: float, expires_at: float) -> None:
+def start_session(
+    tx: Tx, token_hash: str, user_id: str, *, complete: bool, company: bool, now: float, expires_at: float
+) -> None:
     tx.execute("DELETE FROM browser_sessions WHERE expires_at <= ?", now)
     values = {"token_hash": token_hash, "user_id": user_id, "complete": int(complete), "expires_at": expires_at}
-    tx.insert("browser_sessions", values)
+    tx.insert("browser_sessions", values | {"company_sign_in_at": now if company else None})
 
 
 def session_user(tx: Tx, token_hash: str, now: float, *, complete: bool) -> str | None:
     sql = "SELECT user_id FROM browser_sessions WHERE token_hash = ? AND complete = ? AND expires_at > ?"
     user_id: str | None = tx.value(sql, token_hash, int(complete), now)
     return user_id
+
+
+def company_sign_in_at(tx: Tx, token_hash: str) -> float | None:
+    at: float | None = tx.value("SELECT company_sign_in_at FROM browser_sessions WHERE token_hash = ?", token_hash)
+    return at
 
 
 def end_session(tx: Tx, token_hash: str) -> bool:

@@ -7,6 +7,10 @@ def id_of(tx: Tx, tenant_id: str, name: str) -> str | None:
     return group_id
 
 
+def name_of(tx: Tx, group_id: str) -> str:
+    return str(tx.value("SELECT name FROM member_groups WHERE id = ?", group_id))
+
+
 def of_member(tx: Tx, member_id: str) -> list[str]:
     """Names of the groups that a user or an agent is in."""
     return tx.column(
@@ -28,8 +32,10 @@ def of_tenant(tx: Tx, tenant_id: str) -> dict[str, list[str]]:
     return {group: sorted(members[group]) for group in sorted(members)}
 
 
-def insert(tx: Tx, tenant_id: str, name: str) -> None:
-    tx.insert("member_groups", {"id": new_id("g"), "tenant_id": tenant_id, "name": name})
+def insert(tx: Tx, tenant_id: str, name: str) -> str:
+    group_id = new_id("g")
+    tx.insert("member_groups", {"id": group_id, "tenant_id": tenant_id, "name": name})
+    return group_id
 
 
 def delete(tx: Tx, group_id: str) -> None:

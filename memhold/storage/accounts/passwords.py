@@ -27,6 +27,10 @@ def get(tx: Tx, user_id: str) -> Password | None:
 def put(tx: Tx, user_id: str, password: Password) -> None:
     """Any link that was waiting ends."""
     tx.upsert("passwords", {"user_id": user_id}, password._asdict())
+    end_link(tx, user_id)
+
+
+def end_link(tx: Tx, user_id: str) -> None:
     tx.execute("DELETE FROM password_links WHERE user_id = ?", user_id)
 
 

@@ -3,7 +3,7 @@ from dataclasses import asdict
 from memhold.storage.interface import Tx
 from memhold.storage.records import Role, User
 
-_SELECT = "SELECT id, tenant_id, name, role, created_at FROM users"
+_SELECT = "SELECT id, tenant_id, name, role, created_at, suspended_by FROM users"
 
 
 def get(tx: Tx, user_id: str) -> User | None:
@@ -26,6 +26,10 @@ def insert(tx: Tx, user: User) -> None:
 
 def set_role(tx: Tx, user_id: str, role: Role) -> None:
     tx.update("users", {"id": user_id}, {"role": role})
+
+
+def set_suspended_by(tx: Tx, user_id: str, by: str | None) -> None:
+    tx.update("users", {"id": user_id}, {"suspended_by": by})
 
 
 def delete(tx: Tx, user_id: str) -> None:

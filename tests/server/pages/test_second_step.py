@@ -21,8 +21,8 @@ class Ada:
         return use_case(self.server.runtime.services, self.person, request)
 
     def enrol(self):
-        self.secret = self.does(totp.begin)["secret"]
-        return self.does(totp.activate, OneTimeCode(code=self.code()))["recovery_codes"]
+        self.secret = self.does(totp.begin).secret
+        return self.does(totp.activate, OneTimeCode(code=self.code())).recovery_codes
 
     def code(self):
         self.server.clock.advance(30)
@@ -42,7 +42,7 @@ def her(team):
 
 
 def test_a_secret_counts_only_once_a_code_confirms_it(her):
-    assert her.does(totp.begin)["uri"].startswith("otpauth://totp/memhold:ada%40")
+    assert her.does(totp.begin).uri.startswith("otpauth://totp/memhold:ada%40")
     with pytest.raises(Invalid, match="code is wrong"):
         her.does(totp.activate, OneTimeCode(code="12345"))
     assert her.gets_in()
@@ -63,8 +63,8 @@ def test_each_code_works_once(her):
     for code in (her.code(), recovery[0].upper()):
         assert her.gets_in(code) and not her.gets_in(code)
     assert not her.gets_in(one_time_code(her.secret, her.server.clock() + 300))
-    assert her.does(account.summary)["recovery_codes_left"] == 9
-    renewed = her.does(totp.renew_recovery_codes)["recovery_codes"]
+    assert her.does(account.summary).recovery_codes_left == 9
+    renewed = her.does(totp.renew_recovery_codes).recovery_codes
     assert not her.gets_in(recovery[1]) and her.gets_in(renewed[1])
 
 
@@ -111,5 +111,5 @@ def test_changing_the_password_ends_sessions_and_grants_if_asked(server, her):
     connector = Connector(server)
     tokens = connector.connect(her.browser)
     change = PasswordChange(password=PASSWORD, new_password="nine blue teapots", end_grants=True)
-    assert her.does(account.change_password, change)["grants_ended"] == 1
+    assert her.does(account.change_password, change).grants_ended == 1
     assert not (her.browser.signed_in or connector.works(tokens) or her.gets_in())

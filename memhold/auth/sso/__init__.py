@@ -1,0 +1,1 @@
+"""Company sign-in: learning who a person is from their tenant's OpenID Connect provider. See docs/sign-in.md."""
