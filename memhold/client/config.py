@@ -107,6 +107,10 @@ def find_target(url: str | None = None, token: str | None = None, *, as_operator
     url = find_url(url)
     if given := (token or token_variable() or "").strip():
         return Target(url, given, "--token" if token else "MEMHOLD_TOKEN")
+    if os.environ.get("MEMHOLD_AUDIENCE") or os.environ.get("MEMHOLD_ID_TOKEN"):
+        from memhold.client import ci_identity  # kept out of a hook's start time
+
+        return Target(url, ci_identity.access_token(url, os.environ, state_folder()), "this job's identity token")
     if login := login_for(url):
         login = saved_login.fresh(logins_file(), login)
         return Target(login.url, login.access_token, f"your login as {login.user}", logins_file(), login)

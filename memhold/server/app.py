@@ -25,6 +25,8 @@ from memhold.server.oauth.routes import routes as oauth_routes
 from memhold.server.pages.browser_request import error_page
 from memhold.server.pages.routes import routes as page_routes
 from memhold.server.runtime import Runtime
+from memhold.server.scim.routes import routes as scim_routes
+from memhold.server.sso.routes import routes as sso_routes
 
 
 def create_app(runtime: Runtime) -> Starlette:
@@ -49,6 +51,8 @@ def create_app(runtime: Runtime) -> Starlette:
             *monitoring_routes(runtime),
             *oauth_routes(runtime),
             *page_routes(runtime),
+            *scim_routes(runtime),
+            *sso_routes(runtime),
         ],
         middleware=[
             Middleware(RequestLog, runtime.metrics),

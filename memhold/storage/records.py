@@ -51,6 +51,7 @@ class User:
     name: str
     role: Role
     created_at: float
+    suspended_by: Literal["admin", "scim"] | None = None
 
 
 @dataclass(frozen=True, slots=True)

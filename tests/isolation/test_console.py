@@ -17,7 +17,7 @@ HIDDEN = [
     ["The port of billing-api is 7777.", "Run make seed to fill the database.", "Staging zqsecret OPS-99", "zqsecret"],
     ["Lunch with @zqfriend", "Lunch with @zqfriend!", "The zqcat is 3 years old.", "The zqcat is 4 years old."],
 ]
-VARYING = re.compile(r"\b(?:[a-z]+[_-])?[0-9a-f]{8,}\b|mh[kl]_[\w-]+")
+VARYING = re.compile(r"\b(?:[a-z]+[_-])?[0-9a-f]{8,}\b|mh[klp]_[\w-]+")
 
 
 @pytest.fixture(scope="module")

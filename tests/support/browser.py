@@ -26,13 +26,21 @@ def chromium():
 
 
 @contextmanager
-def tab(browser, url, viewport=DESKTOP, **options):
-    """A page with cookies of its own. A script error, a breach of the CSP or a request elsewhere fails the test."""
+def tab(browser, url, viewport=DESKTOP, left_empty=(), **options):
+    """A page with cookies of its own. A script error, a breach of the CSP or a request elsewhere fails the test.
+
+    URLs in `left_empty`, such as the style sheets of another program's pages, get an empty answer and are not fetched.
+    """
     context = browser.new_context(base_url=url, viewport=viewport, **options)
     context.set_default_timeout(TIMEOUT * 1000)
     page, problems = context.new_page(), []
 
+    if left_empty:
+        context.route(lambda address: address in left_empty, lambda route: route.fulfill(body=""))
+
     def on_request(request):
+        if request.url in left_empty:
+            return
         if request.url.startswith("http") and urlsplit(request.url).hostname not in LOOPBACK_HOSTS:
             problems.append(request.url)
 

@@ -10,12 +10,13 @@ from memhold.server.console.sections import (
     memories,
     overview,
     rules,
+    sso,
     team,
 )
 
 PAGES = [
     page
     # `editing` comes first, so that /memories/new is not taken for a memory's id.
-    for section in (editing, memories, inbox, overview, connect, account, keys, team, rules, audit)
+    for section in (editing, memories, inbox, overview, connect, account, keys, team, rules, sso, audit)
     for page in section.PAGES
 ]

@@ -34,6 +34,18 @@ def set_role(context: PageContext) -> Response:
 
 
 @admins_only
+def suspend(context: PageContext) -> Response:
+    changed = context.call(users.suspend, name=context.path["name"])
+    return context.done("/team", f"Suspended {changed.name}.", changed.warnings, f"/team/people/{changed.name}/resume")
+
+
+@admins_only
+def resume(context: PageContext) -> Response:
+    changed = context.call(users.resume, name=context.path["name"])
+    return context.done("/team", f"{changed.name} is no longer suspended.", changed.warnings)
+
+
+@admins_only
 def remove(context: PageContext) -> Response:
     context.confirm(
         f"Remove {context.path['name']} from the team?",
@@ -71,6 +83,8 @@ PAGES = [
     Page("GET", "/team", people),
     Page("POST", "/team/invite", invite, people),
     Page("POST", "/team/people/{name}/role", set_role, people),
+    Page("POST", "/team/people/{name}/suspend", suspend, people),
+    Page("POST", "/team/people/{name}/resume", resume, people),
     Page("POST", "/team/people/{name}/remove", remove, people),
     Page("POST", "/team/groups", create_group, people),
     Page("POST", "/team/groups/{name}/delete", delete_group, people),
