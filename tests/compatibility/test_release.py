@@ -55,7 +55,12 @@ def test_backups_answer_as_released_to_both_command_lines(release, tmp_path):
         with ProcessServer(tmp_path / "new", **s3.variables()) as server:
             assert_as_released("backups", scenario.replies("backups", server.url, OPERATOR_KEY))
         with ProcessServer(tmp_path / "old", **s3.variables()) as server:
-            assert_as_released("backups", release.replies("backups", server))
+            replies = release.replies("backups", server)
+    # The command reads a backup file itself, so it refuses one in a newer format, and says why.
+    expected, of_a_file = recorded("backups"), replies["memhold backup verify"].pop()
+    assert of_a_file["failed"] and "newer" in of_a_file["reply"]["message"], of_a_file
+    expected["memhold backup verify"].pop()
+    assert list(differences(expected, replies)) == []
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from typing import Any, get_args, get_origin
 
 from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
+from pydantic_core.core_schema import ModelSchema
 
 from memhold import __version__
 from memhold.schemas.errors import ErrorReply
@@ -34,6 +35,13 @@ class _ReplySchemas(GenerateJsonSchema):
         return "serialization_exclude_if" not in field and (
             field["type"] == "model-field" or super().field_is_required(field, total)
         )
+
+    def model_schema(self, schema: ModelSchema) -> Json:
+        """A model with a serializer of its own may leave out any field that has a default."""
+        described = super().model_schema(schema)
+        if "serialization" in schema:
+            described["required"] = [name for name, field in schema["cls"].model_fields.items() if field.is_required()]
+        return described
 
 
 def _json(schema: Json) -> Json:
