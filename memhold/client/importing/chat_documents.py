@@ -7,7 +7,7 @@ from dataclasses import replace
 from memhold.client.importing.entries import Entry, Item, LeftOut, Notice
 
 # An edit can multiply a text, so one whose result would be longer than this is not applied.
-_LONGEST = 4 << 20
+_LONGEST = 1 << 20
 _MOST_MATCHES = 10_000
 
 
@@ -80,13 +80,15 @@ def _substituted(text: str, pattern: str, new: str, everywhere: bool) -> str | N
         return None
     options = re2.Options()
     options.dot_nl, options.log_errors = True, False
+    template = re.split(r"\\(\d)", new)  # Every second piece is a group's number.
     pieces, at, size = [], 0, len(text)
     try:
         for number, match in enumerate(re2.compile(pattern, options).finditer(text)):
-            groups = re.sub(r"\\(\d)", lambda group: match.group(int(group[1])) or "", new)  # noqa: B023
-            if (size := size + len(groups)) > _LONGEST or number > _MOST_MATCHES:
+            groups = {piece: match.group(int(piece)) or "" for piece in set(template[1::2])}
+            filled = [groups[piece] if place % 2 else piece for place, piece in enumerate(template)]
+            if (size := size + sum(map(len, filled))) > _LONGEST or number > _MOST_MATCHES:
                 return None
-            pieces += [text[at : match.start()], groups]
+            pieces += [text[at : match.start()], *filled]
             at = match.end()
             if not everywhere:
                 break

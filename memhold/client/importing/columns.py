@@ -24,6 +24,8 @@ NAMES = {
     "status": "status state",
     "deleted": "deleted isdeleted deletedat",
 }
+# A Notion database's columns are its owner's, so a Key or a Status there is not a memory's.
+_OF_A_DATABASE = ("content", "content_type", "tags", "occurred_at", "author")
 
 
 def plain(name: str) -> str:
@@ -70,7 +72,8 @@ class Columns:
                 self.fields.pop(field, None)
             if self.tracker.author and "author" not in given:
                 self.fields["author"] = [self.tracker.author]
-        elif "title" not in self.fields and titled_by:
+        elif titled_by:
+            self.fields = {field: self.fields[field] for field in _OF_A_DATABASE if field in self.fields}
             self.fields["title"] = [titled_by]
         elif "title" not in self.fields and [plain(name) for name in texts[:2]] == ["description", "summary"]:
             self.fields |= {"title": [texts[1]], "content": [texts[0], *texts[2:]]}

@@ -85,6 +85,8 @@ def _from_number(number: float) -> float | None:
 
 
 def _from_text(text: str, order: DateOrder | None) -> float | None:
+    # Notion writes a date as "@May 5, 2025", and a period with an arrow.
+    text = text.removeprefix("@").partition(" → ")[0]
     if len(text) > 80:
         raise ValueError
     if re.fullmatch(r"(19|20)\d{10}(\d\d)?", text):

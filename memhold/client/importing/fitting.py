@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from memhold.client.importing import fields, metadata, parts
 from memhold.client.importing.entries import EMPTY, Entry, Failed, Former, Item, LeftOut, Notice, Skipped
@@ -75,7 +75,8 @@ def _label(text: str) -> str:
 
 def _adjust(item: Item) -> Iterator[Notice]:
     # What memhold exported is as it was saved.
-    item.content, item.title = item.content if item.native else _clean(item.content), _label(item.title)
+    label: Callable[[str], str] = str if item.native else _label
+    item.content, item.title = item.content if item.native else _clean(item.content), label(item.title)
     if len(item.title) > MAX_TITLE:
         yield Notice(item.place, f"a title of more than {MAX_TITLE} characters was moved into the text")
         item.content, item.title = f"{item.title}\n\n{item.content}", ""
@@ -85,7 +86,7 @@ def _adjust(item: Item) -> Iterator[Notice]:
             item.tags.append(kind)
     if item.tags:
         tags: dict[str, str] = {}
-        for tag in filter(None, map(_label, item.tags)):
+        for tag in filter(None, map(label, item.tags)):
             tags.setdefault(tag.casefold(), tag)
         item.tags = [tag for tag in tags.values() if len(tag) <= MAX_TAG][:MAX_TAGS]
         if len(item.tags) < len(tags):

@@ -41,6 +41,12 @@ def read(path: Path, **options) -> Found:
     return Found(reading.formats, *([entry for entry in entries if isinstance(entry, kind)] for kind in kinds))
 
 
+def linked(found):
+    """Links as (text, relation, text), leaving out those that lead nowhere."""
+    texts = {name: item.title or item.content for item in found.items for name in item.names}
+    return [(texts[link.source], link.relation, texts[link.target]) for link in found.links if link.target in texts]
+
+
 def encoded(content) -> bytes:
     return (
         content
@@ -278,3 +284,33 @@ EVERY_TEXT_FORMAT = {
     "omf": OMF,
     "text": "One thing\nin two lines.\n\nAnother.\n",
 }
+DECISIONS = {
+    "adr/0002-files.md": "# 2. Keep sessions in files\n\nDate: 2021-04-06\n\n## Status\n\n"
+    "Superseded by [3. Keep sessions in Redis](0003-redis.md)\n\n## Decision\n\nSessions are kept in files.\n",
+    "adr/0003-redis.md": "# 3. Keep sessions in Redis\n\nDate: 2026-01-05\n\n## Status\n\nAccepted\n\n"
+    "Supersedes [2. Keep sessions in files](0002-files.md)\n\n## Decision\n\nSessions are kept in Redis.\n",
+}
+JIRA = (
+    "Summary,Issue key,Issue Type,Status,Reporter,Created,Labels,Labels,Description,Sprint,Sprint,Comment,Comment\n"
+    "Move invoices,PAY-11,Task,Done,Ada,05/Jan/26 9:00 AM,queue,billing,It drops messages.,S1,S2,"
+    "06/Jan/26 1:00 PM;5b10;Done; at last,\n"
+    "Rotate the certificate,PAY-12,Task,To Do,Ben,05/Jan/26 9:00 AM,,,,,,,\n"
+)
+
+
+def slack_message(user, text, seconds, thread=None, **more):
+    stamps = {"ts": f"{NINE + seconds:.6f}"} | ({} if thread is None else {"thread_ts": f"{NINE + thread:.6f}"})
+    return {"type": "message", "user": user, "text": text, **stamps, **more}
+
+
+SLACK = {
+    "users.json": [{"id": "U1", "name": "ada", "real_name": "Ada"}, {"id": "U2", "name": "ben"}],
+    "channels.json": [{"id": "C1", "name": "ops"}],
+    "ops/2026-01-05.json": [
+        slack_message("U2", "<@U2> has joined the channel", -5, subtype="channel_join"),
+        slack_message("U1", "<@U2> which queue, in <#C1>?", 0, thread=0, reactions=[{"name": "eyes"}]),
+        slack_message("U2", "Lunch &amp; <https://example.com/m|menu>", 60),
+    ],
+    "ops/2026-01-06.json": [slack_message("U2", "The new one", 86400, thread=0)],
+}
+EVERY_TEXT_FORMAT["slack"] = SLACK["ops/2026-01-05.json"]

@@ -4,13 +4,7 @@ import json
 import pytest
 
 from tests.client.importing import samples
-from tests.client.importing.samples import JAN_5, NINE, lines, read, read_one, write, zipped
-
-
-def linked(found):
-    """Links as (text, relation, text), leaving out those that lead nowhere."""
-    texts = {name: item.title or item.content for item in found.items for name in item.names}
-    return [(texts[link.source], link.relation, texts[link.target]) for link in found.links if link.target in texts]
+from tests.client.importing.samples import JAN_5, NINE, lines, linked, read, read_one, write, zipped
 
 
 @pytest.mark.parametrize("name", samples.EVERY_TEXT_FORMAT)

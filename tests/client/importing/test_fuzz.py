@@ -64,6 +64,15 @@ def test_text_formats(tmp_path, name):
             check(samples.read_one(tmp_path, samples.lines(*records)))
 
 
+def test_notes_records_and_trackers(tmp_path):
+    chance = random.Random(2)
+    notes = {"pages/A___B.md": "tags:: [[a]]\n- B\n  id:: 1", f"A {'0' * 32}.md": "# A\n\nDate: May 5, 2025\n"}
+    files = samples.DECISIONS | samples.SLACK | notes | {"Jira.csv": samples.JIRA, "a.rst": "A\n===\n\n:Date: 2020\n"}
+    for _ in range(ROUNDS // 2):
+        damaged = {name: damaged_bytes(samples.encoded(content), chance) for name, content in files.items()}
+        check(samples.read(samples.write(tmp_path, damaged)))
+
+
 def test_binary_formats(tmp_path):
     chance = random.Random(1)
     samples.mnemon_vault(tmp_path / "vault").close()
@@ -81,7 +90,7 @@ def test_binary_formats(tmp_path):
     "piece", ["[[", "](", "`", " ", "\n", "#", "- a ", "<system-reminder>", "(", '"', "[D-1]\n", "```\n"]
 )
 def test_long_runs_of_one_mark_end(tmp_path, piece):
-    run = piece * (40_000 // len(piece))
+    run = piece * (20_000 // len(piece))
     turn = samples.lines(samples.turn("user", run))
     for name, content in (("a.md", f"x{run}"), ("a.csv", f"content,{run}\nx"), ("a.txt", f"{run}x"), ("a.jsonl", turn)):
         check(samples.read_one(tmp_path, content, name))

@@ -20,6 +20,7 @@ _PROPERTIES = {"title": "title", "creator": "author", "created": "date", "subjec
 # Word notes where it last began a page. Other programs write only the breaks that the author made.
 _RENDERED_BREAK = re.compile(rb"<w:lastRenderedPageBreak ?/>")
 _MADE_BREAK = re.compile(rb'<w:br w:type="page" ?/>')
+_EQUATION = re.compile(rb"<m:oMath(Para)?[ >].*?</m:oMath(?(1)Para)>", re.DOTALL)
 _NEW_PAGE = "\ufdd0"  # Unicode keeps this one out of all text.
 _LONGEST_PAGE = 8000
 
@@ -39,7 +40,8 @@ def convert(data: bytes, limits: Limits) -> Converted:
                     ours: found[theirs] for theirs, ours in _PROPERTIES.items() if found.get(theirs)
                 }
             elif re.fullmatch(r"word/document\d*\.xml", name):
-                converted.left_out["equations"] += xml.count(b"<m:oMath>")
+                xml, equations = _EQUATION.subn(_as_text, xml)
+                converted.left_out["the layout of equations"] += equations
                 breaks = _RENDERED_BREAK if _RENDERED_BREAK.search(xml) else _MADE_BREAK
                 xml = breaks.sub(f"<w:t>{_NEW_PAGE}</w:t>".encode(), xml)
             elif re.fullmatch(r"word/(header|footer)\d*\.xml", name):
@@ -52,6 +54,12 @@ def convert(data: bytes, limits: Limits) -> Converted:
     if not converted.markdown and converted.left_out["images and other media"]:
         raise Unconvertible("holds only images, so it is probably scanned; run it through OCR first")
     return converted
+
+
+def _as_text(equation: re.Match[bytes]) -> bytes:
+    """mammoth passes over equations, so each becomes a run of its symbols."""
+    symbols = re.findall(rb"<m:t(?: [^<>]*)?>([^<]*)", equation[0])
+    return b"<w:r><w:t>" + b" ".join(symbols) + b"</w:t></w:r>"
 
 
 def _with_pages(text: str) -> str:

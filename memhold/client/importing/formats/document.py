@@ -8,11 +8,13 @@ from memhold.client.importing.converting.process import Kind
 from memhold.client.importing.converting.result import Converted, Unconvertible
 from memhold.client.importing.entries import Entry, Item, LeftOut, Notice, Skipped, Unreadable
 from memhold.client.importing.files import File
-from memhold.client.importing.notes import note, outline
+from memhold.client.importing.notes import note, notion, outline
 
 _OLE = b"\xd0\xcf\x11\xe0"
 # What programs put in place of a title.
 _NO_TITLE = re.compile(r"(?i)untitled.*|document\d*|word document|microsoft word - .*|.*\.[a-z]{3,4}|about:blank")
+# A first heading that names only its own section.
+_SECTION = re.compile(r"(?i)(table of )?contents|abstract|introduction|overview|summary|(chapter )?\d+\.? .*")
 
 
 @dataclass(frozen=True)
@@ -44,10 +46,11 @@ class Document:
         yield from (LeftOut(what, count) for what, count in converted.left_out.items() if count)
         yield from (Notice(file.name, message) for message in converted.notices)
         found = note.Note(self.NAME, converted.markdown, stated=converted.stated)
-        found.page_name = _title(file, converted, self.NAME)
+        found.page_name = _title(converted, self.NAME)
         found.about_file = {name: value for name, value in converted.properties.items() if value}
         if found.page_name and not _NO_TITLE.fullmatch(converted.title) and converted.title not in found.page_name:
             found.about_file["document_title"] = converted.title
+        found.page_name = found.page_name or (notion.name_and_id(file.stem) or [file.stem])[0]
         for entry in note.entries(file, found):
             if isinstance(entry, Item):
                 entry.is_document = True
@@ -65,14 +68,14 @@ class Document:
         return file.converter.convert(self.NAME, file.source.start(file.source.size))
 
 
-def _title(file: File, converted: Converted, kind: Kind) -> str | None:
-    """A heading that the text starts with beats the title in the file's properties, unless it is a PDF's guess."""
-    heading = outline.title(converted.markdown[:4000].removeprefix("[page 1]"))
+def _title(converted: Converted, kind: Kind) -> str | None:
+    """The first heading beats the title in the file's properties, unless it is a PDF's, which is only a guess."""
     stated = "" if _NO_TITLE.fullmatch(converted.title) else converted.title
-    if stated and (not heading or kind == "pdf"):
-        return stated
-    top = heading or next((one for one in outline.headings(converted.markdown[:1000]) if one.level == 1), None)
-    return top.text if top else None
+    opening = converted.markdown[:1000]
+    heading = next((one for one in outline.headings(opening) if one.level == 1), None)
+    if heading is None or _SECTION.fullmatch(heading.text) or (stated and kind == "pdf"):
+        return stated or None
+    return heading.text
 
 
 PDF = Document("pdf", (".pdf",))

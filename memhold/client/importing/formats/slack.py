@@ -3,11 +3,13 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 from memhold.client.importing import fields
 from memhold.client.importing.entries import Entry, Failed, Former, Item, LeftOut, Notice, Skipped, Unreadable, each
 from memhold.client.importing.files import File
+from memhold.clock import iso_or_none
 from memhold.text.quoting import shorten
 
 NAME = "slack"
@@ -18,7 +20,7 @@ _EVENT = re.compile(r"(channel|group)_\w+|bot_(add|remove)|(un)?pinned_item|tomb
 _MARKUP = re.compile(r"<([@#!]?)([^<>|\s]{1,2000})(?:\|([^<>]{0,2000}))?>")
 _READ = (
     *("type", "subtype", "ts", "thread_ts", "text", "user", "username", "user_profile", "bot_profile", "attachments"),
-    *("files", "blocks", "replies", "reply_count", "reply_users", "reply_users_count", "latest_reply", "root"),
+    *("file", "files", "blocks", "replies", "reply_count", "reply_users", "reply_users_count", "latest_reply", "root"),
     "parent_user_id",
 )
 
@@ -52,6 +54,19 @@ def read(file: File) -> Iterator[Entry]:
         yield from _Channel(file, [posixpath.join(file.folder, name) for name in days]).entries()
 
 
+@dataclass
+class _Thread:
+    item: Item
+    # Who wrote each, and what.
+    messages: list[tuple[str, str]] = field(default_factory=list)
+
+    def finished(self) -> Item:
+        self.item.content = "\n\n".join(f"{who}: {text}" if who else text for who, text in self.messages)
+        people = list(dict.fromkeys(who for who, _ in self.messages))
+        self.item.metadata |= {"people": people, "messages": len(self.messages)}
+        return self.item
+
+
 class _Channel:
     def __init__(self, file: File, days: list[str]) -> None:
         self._file = file
@@ -73,7 +88,7 @@ class _Channel:
             for found in self._messages()
             if isinstance(found, tuple) and isinstance(found[1], dict) and found[1].get("thread_ts")
         }
-        threads: dict[str, Item] = {}
+        threads: dict[str, _Thread] = {}
 
         def convert(place: str, value: Any) -> Iterator[Entry]:
             message = fields.record(value, "the message")
@@ -83,13 +98,13 @@ class _Channel:
             else:
                 yield from self._add(threads, thread, place, message)
             if thread in threads and last_places.get(thread, place) == place:
-                yield _finished(threads.pop(thread))
+                yield threads.pop(thread).finished()
 
         yield from each(self._messages(), convert)
-        yield from map(_finished, threads.values())
+        yield from (thread.finished() for thread in threads.values())
 
-    def _add(self, threads: dict[str, Item], thread: str, place: str, message: dict[str, Any]) -> Iterator[Entry]:
-        shared = [one for one in fields.listed(message, "files") if isinstance(one, dict)]
+    def _add(self, threads: dict[str, _Thread], thread: str, place: str, message: dict[str, Any]) -> Iterator[Entry]:
+        shared = [one for one in (*fields.listed(message, "files"), message.get("file")) if isinstance(one, dict)]
         said = [fields.text(message, "text") or _block_text(message.get("blocks"))]
         said += [_attached(one) for one in fields.listed(message, "attachments") if isinstance(one, dict)]
         said += [
@@ -110,14 +125,13 @@ class _Channel:
         if thread not in threads:
             item = Item(place, "", f"#{self._name}: {shorten(' '.join(text[:400].split()), 80)}")
             item.occurred_at, item.source = self._file.time(thread), fields.origin(NAME, who)
+            item.session = f"#{self._name} {(iso_or_none(item.occurred_at) or '')[:10]}".strip()
             # With a later export, a thread that has grown supersedes itself.
             item.key, item.identity = f"slack:{self._name[:100]}:{thread}", thread
-            item.metadata = {"channel": self._name, "thread_ts": thread, "people": [], "lines": []}
-            threads[thread] = item
-        item = threads[thread]
-        item.metadata["lines"].append(f"{who}: {text}" if who else text)
-        item.metadata["people"].append(who)
-        item.former.append(Former("", fields.text(message, "text").strip()))
+            item.metadata = {"channel": self._name, "thread_ts": thread}
+            threads[thread] = _Thread(item)
+        threads[thread].messages.append((who, text))
+        threads[thread].item.former.append(Former("", fields.text(message, "text").strip()))
         yield from fields.unread(message, *_READ)
         if shared:
             yield LeftOut("files shared in Slack, which its export does not hold", len(shared))
@@ -132,13 +146,6 @@ class _Channel:
             return f"[{label}]({target})" if label and label not in target else label or target
 
         return _MARKUP.sub(replace, text).replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
-
-
-def _finished(item: Item) -> Item:
-    lines = item.metadata.pop("lines")
-    item.content = "\n\n".join(lines)
-    item.metadata |= {"people": list(dict.fromkeys(item.metadata["people"])), "messages": len(lines)}
-    return item
 
 
 def _attached(attachment: dict[str, Any]) -> str:
@@ -171,4 +178,5 @@ def _names(file: File) -> dict[str, str]:
                         names[fields.text(row, "id")] = name or fields.text(row, "real_name", "name")
             except Unreadable:
                 continue  # Its own turn reports it, and its people keep their ids.
-    return dict(file.shared[known])
+    found_names: dict[str, str] = file.shared[known]
+    return found_names

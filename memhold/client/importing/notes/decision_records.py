@@ -22,17 +22,22 @@ _UNDECIDED = ("proposed", "draft", "on hold", "deferred")
 _STATUS_WORDS = {
     SUPERSEDED: r"super[sc]eded|replaced by|obsoleted by",
     "deprecated": r"deprecated|obsolete|retired",
-    "rejected": r"rejected|declined|not accepted",
+    "rejected": r"rejected|declined",
     "withdrawn": r"withdrawn|abandoned",
     "accepted": r"accepted|approved|adopted|decided|implemented|final|active",
-    "proposed": r"proposed|pending|in review|under review",
+    "proposed": r"proposed|pending|not yet accepted|in review|under review",
     "draft": r"draft",
     "on hold": r"on hold",
     "deferred": r"deferred|postponed",
 }
 _STATUS = re.compile("|".join(rf"\b({words})\b" for words in _STATUS_WORDS.values()), re.IGNORECASE)
 _PARTLY = re.compile(r"\b(?:partly|partial(?:ly)?|in part|parts? of)\b", re.IGNORECASE)
-_NOT_YET = re.compile(r"\b(?:not(?: yet)?|never|(?:will|may|might|could|would|to) be)\s+$", re.IGNORECASE)
+_BEFORE_STATUS = re.compile(
+    r"(?:[\W\d_]++|(?:this|it|adr|record|decision|proposal|status|is|was|has|been|now|later|since|fully|largely"
+    r"|part(?:ly|ial|ially|s)?|in|of|currently|conditionally|provisionally)\b)*+",
+    re.IGNORECASE,
+)
+_LINK = re.compile(r"\[[^\[\]]*\][(\[][^()\[\]]*[)\]]")
 _SUPERSESSION = re.compile(
     r"\b(?:(?P<by>(?:super[sc]eded|replaced|obsoleted)(?: in part| partly| partially)?[ _-]by)"
     r"|super[sc]edes|replaces)\b"
@@ -42,6 +47,8 @@ _SUPERSESSION = re.compile(
 _RELATION_NAMES = ("status", "superseded_by", "superceded_by", "replaced_by", "supersedes", "supercedes", "replaces")
 _NUMBERED = re.compile(r"(?!\d{4}[_-]\d\d[_-]\d\d)(?:([a-z]{2,5})[_ -]?)?(\d{1,5})(?!\d)", re.IGNORECASE)
 _FOLDER = re.compile(r"(?:^|/)(?:adrs?|(?:architecture[_-])?decisions|(?:architecture[_-])?decision[_-]records)$", re.I)
+# Not "0007-template-engine", which is a record about templates.
+_TEMPLATE = re.compile(r"(?:m?adr|decision|record|rfc|[0nx_. -])*+template.*|[\w-]*\d[_-](?:adr[_-])?template", re.I)
 _DECISION = re.compile(r"(?:the )?decisions?(?: outcome| made)?", re.IGNORECASE)
 _CONTEXT = re.compile(r"context|consequences|considered options|rationale|motivation|abstract", re.IGNORECASE)
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)|~~[^~\n]{1,300}~~", re.DOTALL)
@@ -79,7 +86,7 @@ def read(file: File, properties: Mapping[str, Any], body: str, *, follow: bool =
     statement = _statement(properties, text, sections)
     status = _status(statement)
     shaped = bool(status or reasoned) if decision is not None else bool(status and numbered and reasoned)
-    is_template = bool(re.fullmatch(r"(?:adr|madr|decision|record|[\d_.x -])*template.*", file.stem, re.IGNORECASE))
+    is_template = bool(_TEMPLATE.fullmatch(file.stem))
     if not (declared or (shaped and not kind) or (status and kind == "decision") or (is_template and in_folder)):
         return None
     superseded_by, supersedes, amends = [], [], []
@@ -121,26 +128,27 @@ def _statement(properties: Mapping[str, Any], text: str, sections: Mapping[str, 
 
 
 def _status(statement: str) -> str:
-    """A status may be a log, such as "Proposed, then accepted", so the word that comes latest in a life wins."""
+    """A status may be a log, such as "Proposed; accepted in May", so the word that comes latest in a life wins."""
     found = set()
     for line in statement.split("\n"):
         # A link's text is another record's title, and what follows "supersedes" is about another record.
-        line = re.split(r"(?i)super[sc]edes|replaces|amends", re.sub(r"\[[^\[\]]*\][(\[][^()\[\]]*[)\]]", "", line))[0]
-        for match in _STATUS.finditer(line):
-            status = list(_STATUS_WORDS)[(match.lastindex or 1) - 1]
-            if _NOT_YET.search(line[max(0, match.start() - 20) : match.start()]):
+        line = re.split(r"(?i)super[sc]edes|replaces|amends", _LINK.sub("", line))[0]
+        if len(re.findall(rf"(?i)[|/]\W{{0,4}}(?:{_STATUS.pattern})", line)) > 1:
+            continue  # A template's list of choices.
+        for clause in re.split(r"[.,;:(→|]|->| [-–—] |\b(?:and|but|then)\b", line):
+            # In "the old API is deprecated" the word is about something else.
+            match = _STATUS.search(clause)
+            if match is None or not _BEFORE_STATUS.fullmatch(clause, 0, match.start()):
                 continue
+            status = list(_STATUS_WORDS)[(match.lastindex or 1) - 1]
             if status in (SUPERSEDED, *WITHDRAWN) and _PARTLY.search(line):
                 status = PARTLY_SUPERSEDED if status == SUPERSEDED else "accepted"
             found.add(status)
-            if status in (SUPERSEDED, PARTLY_SUPERSEDED) or re.match(r"(?i)[^,;.]*\b(?:as|with|but|because)\b", line):
-                break
     if PARTLY_SUPERSEDED in found:
         return PARTLY_SUPERSEDED
     other = outline.plain(statement.strip().partition("\n")[0]).strip("*_. ").lower()
-    return next(
-        (status for status in _STATUS_WORDS if status in found), other if re.fullmatch(r"\w+ ?\w+", other) else ""
-    )
+    unknown = other if re.fullmatch(r"\w{1,30}( \w{1,30})?", other) else ""
+    return next((status for status in _STATUS_WORDS if status in found), unknown)
 
 
 def _references(file: File, statement: str) -> Iterator[tuple[bool, bool, str]]:

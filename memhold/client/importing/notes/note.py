@@ -21,6 +21,7 @@ _BOOKKEEPING = re.compile(
 _TAG = re.compile(r"(?<!\S)#(?:([^\W\d][\w/-]*)|\[\[([^\[\]\n]{1,64})\]\])")
 _COLOUR = re.compile(r"[0-9a-fA-F]{6}|(.)\1\1")
 _DAY = re.compile(r"(?<!\d)(\d{4})([_.-])(\d\d)\2(\d\d)(?!\d)")
+_WRITTEN_DAY = re.compile(r"@?(?:\w+day,? )?(?:[A-Z][a-z]{2,8} \d\d?(?:st|nd|rd|th)?,?|\d\d? [A-Z][a-z]{2,8}) \d{4}")
 
 
 @dataclass
@@ -128,6 +129,8 @@ def _take_dates(
         for text in (file.stem, item.title):
             if day := _DAY.match(text) or (_DAY.search(text) if len(_DAY.findall(text)) == 1 else None):
                 yield "-".join(day.group(1, 3, 4))
+        if _WRITTEN_DAY.fullmatch(item.title):
+            yield item.title
         yield made
 
     item.occurred_at = (

@@ -49,6 +49,8 @@ def _typed(value: Any) -> Any:
         return {name: _typed(inner) for name, inner in value.items()}
     if isinstance(value, list):
         return [_typed(inner) for inner in value]
+    if value == "[]":  # From front matter that is not quite YAML.
+        return []
     if value in ("true", "false"):
         return value == "true"
     if isinstance(value, str) and re.fullmatch(r"-?[0-9]{1,15}(\.[0-9]{1,10})?", value):
