@@ -84,6 +84,11 @@ class Withdrawn(Reply):
     feedback: int = 0
     proposals: int = 0
 
+    @property
+    def summary(self) -> str:
+        """Empty if there is nothing."""
+        return ", ".join(f"{name}: {count}" for name, count in self if count)
+
 
 class UndoReply(StoredTextReply):
     """`memories` counts `changes` and `left` counts `kept`. Both lists stop at 100."""

@@ -23,7 +23,7 @@ SUBJECTS = [
     *(f"agent:{name}" for name in AGENTS),
 ]
 MARKER = re.compile(r"zq[a-z]{8}")
-TEXT_FIELDS = {"content", "title", "text", "note", "task", "message", "reason", "tags"}
+TEXT_FIELDS = {"content", "title", "text", "note", "task", "message", "reason", "tags", "files"}
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ class Drawer:
         if kind in ("integer", "number"):
             return 5000 if "budget" in name else choose([1, 2, 3])
         if name in TEXT_FIELDS:
-            return sentence(self.random)[-10:] if name == "tags" else sentence(self.random)
+            return sentence(self.random)[-10:] if name in ("tags", "files") else sentence(self.random)
         return choose(self._words(name, operation))
 
     def _words(self, name, operation):
@@ -123,6 +123,7 @@ class Drawer:
             "leaver": USERS,
             "query": ["billing database port", "staging", "which port does the database listen on"],
             "time_zone": ["UTC"],
+            "until": ["2999-01-01"],
             "before": ["2999-01-01"],
             "as_of": ["2999-01-01"],
             **{field: ["1d"] for field in ("after", "since", "occurred_at", "expires", "expires_at", "ttl")},

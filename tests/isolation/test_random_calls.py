@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from memhold.storage.vault import memories
 from tests.isolation import calls
 from tests.isolation.model import ADMIN, LEVELS, NONE, PROPOSE, READ, WRITE, Accounts
 
@@ -39,10 +40,10 @@ class Tenant:
     def needs(self, marker, key):
         """The (namespace, level) pairs of which any one entitles a caller to see the marked text."""
         like = f"%{marker}%"
-        holds = "(title LIKE ? OR content LIKE ? OR tags LIKE ?)"
         with self.vault.read() as tx:
-            stored = tx.column(f"SELECT namespace FROM memories WHERE {holds}", like, like, like)
-            stored += tx.column(f"SELECT namespace FROM revisions WHERE {holds}", like, like, like)
+            current = list(memories.each(tx, tx.column("SELECT id FROM memories")))
+            revisions = [*current, *(earlier for memory in current for earlier in memories.history(tx, memory.id))]
+            stored = [revision.namespace for revision in revisions if marker in repr(revision)]
             proposed = tx.rows("SELECT namespace, author FROM proposals WHERE fields LIKE ?", like)
         needs = [(name, READ) for name in stored]
         needs += [(name, READ if author == key.name else ADMIN) for name, author in proposed]
@@ -107,7 +108,10 @@ def check_call(tenant, operation, key, arguments):
         if before.get(memory_id) != after.get(memory_id):
             for namespace, _ in filter(None, (before.get(memory_id), after.get(memory_id))):
                 unread_erasure = memory_id not in after and accounts.private_to(namespace) == ""
-                assert accounts.level(key.key_id, namespace) >= WRITE or unread_erasure, what
+                # An admin of the namespace that a memory was moved out of may get it back.
+                reclaimed = operation.path in ("/undo", "/erase") and memory_id in after
+                reclaimed = reclaimed and accounts.level(key.key_id, after[memory_id][0]) == ADMIN
+                assert accounts.level(key.key_id, namespace) >= WRITE or unread_erasure or reclaimed, what
 
     if operation.method not in (None, "GET") and not operation.path.startswith("/tools/"):
         tenant.accounts = Accounts.read(tenant.team, accounts.bots)

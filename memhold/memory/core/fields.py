@@ -1,4 +1,4 @@
-"""The fields that a caller gives a memory: their limits, and the screening that every way in goes through."""
+"""Checks the size of what a caller gives a memory, and takes secrets out of it. Every way of storing text uses this."""
 
 from collections.abc import Callable
 from typing import Any

@@ -119,7 +119,7 @@ class Writer:
             self.change(memory, "supersede", superseded_by=successor.id, valid_until=successor.occurred_at)
 
     def name_successor(self, memory: Memory, successor: Memory) -> None:
-        """For one that was imported as superseded, with the revision that says so, before its successor had an id."""
+        """Fills in the successor of a memory that was imported as superseded. It makes no revision."""
         memories.set_successor(self.tx, memory.id, successor.id)
         self.record("supersede", memory)  # without the successor, which its readers may have no right to
 

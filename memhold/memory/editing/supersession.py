@@ -31,7 +31,7 @@ def common_namespace(targets: Sequence[Memory], asked: str | None) -> str | None
 
 
 def require_current(tx: Tx, principal: Principal, targets: Sequence[Memory]) -> None:
-    """A late or replayed correction must not fork a fact that has been settled since."""
+    """Refuses to supersede a memory twice, which would leave two current versions of it."""
     for memory in targets:
         if memory.superseded_by is not None:
             latest = successors(tx, principal, memory)[-1:]
@@ -125,31 +125,44 @@ def _earlier(tx: Tx, principal: Principal, memory: Memory) -> Iterator[Node]:
 
 def none_current(tx: Tx, principal: Principal, leaving: Memory) -> list[str]:
     """A warning for a current memory that is forgotten, erased or moved, and leaves only superseded versions behind."""
-    if leaving.superseded_by is not None or not (earlier := next(_earlier(tx, principal, leaving), None)):
+    if leaving.superseded_by is not None:
         return []
+    others = [node for node in _other_versions(tx, principal, leaving.id) if node.state != "forgotten"]
+    if not others or any(node.superseded_by is None for node in others):
+        return []
+    last = next(_earlier(tx, principal, leaving), others[0])
     return [
-        f"#{earlier.id} stays superseded by it, so no version of this is current in {earlier.namespace}. "
-        f"To bring that one back: memory_update(id={earlier.id}, restore=true)."
+        f"#{last.id} stays superseded, so no version of this is current in {last.namespace}. "
+        f"To bring that one back: memory_update(id={last.id}, restore=true)."
     ]
 
 
 def two_current(tx: Tx, principal: Principal, restored: Memory) -> list[str]:
     """A warning for a memory that was brought back while another version of it is current."""
-    family, seen = [restored.id], {restored.id}
+    if not (other := next((node for node in _other_versions(tx, principal, restored.id) if node.current), None)):
+        return []
+    move = f'namespace="{other.namespace}", ' if other.namespace != restored.namespace else ""
+    return [
+        f"#{other.id}, another version of this, is current too. If #{restored.id} is the right one: "
+        f"memory_update(id={restored.id}, {move}supersedes=[{other.id}])."
+    ]
+
+
+def _other_versions(tx: Tx, principal: Principal, memory_id: int) -> Iterator[Node]:
+    """The readable memories that a supersession joins to this one, or once did. Nearest first."""
+    family, seen = [memory_id], {memory_id}
     for member in family:
-        history = [node for node in chains.history(tx, member) if principal.can(node.namespace, Level.READ)]
-        if not history or history[-1] != chains.get(tx, member):
+        history = chains.history(tx, member)
+        if not history or not principal.can(history[-1].namespace, Level.READ):
             continue
-        if member != restored.id and history[-1].current:
-            other = history[-1]
-            move = f'namespace="{other.namespace}", ' if other.namespace != restored.namespace else ""
-            return [
-                f"#{other.id}, another version of this, is current too. If #{restored.id} is the right one: "
-                f"memory_update(id={restored.id}, {move}supersedes=[{other.id}])."
-            ]
-        joined = {node.superseded_by for node in history if node.superseded_by} | {
-            *chains.ever_superseded_by(tx, member)
-        }
+        if member != memory_id:
+            yield history[-1]
+        joined = _successors_in(principal, history)
+        earlier = (number for number in chains.ever_superseded_by(tx, member) if number not in seen)
+        joined |= {number for number in earlier if member in _successors_in(principal, chains.history(tx, number))}
         family += sorted(joined - seen)
         seen |= joined
-    return []
+
+
+def _successors_in(principal: Principal, history: Sequence[Node]) -> set[int]:
+    return {node.superseded_by for node in history if node.superseded_by and principal.can(node.namespace, Level.READ)}

@@ -91,7 +91,8 @@ def _is_known(services: Services, principal: Principal, name: str) -> bool:
 
 
 def _plan(services: Services, principal: Principal, target: Target) -> dict[int, Step]:
-    vault, steps = services.vault(principal), {}
+    vault = services.vault(principal)
+    steps: dict[int, Step] = {}
     with vault.read() as tx:
         ids = memories.changed_by(tx, editor=target.agent, batch=target.batch, since=target.since)
     for part in in_parts(vault, ids):

@@ -16,6 +16,8 @@ from memhold.storage.interface import Tx
 from memhold.storage.vault import chains
 from memhold.storage.vault.chains import Node
 
+_SUPERSESSION = {"superseded_by", "valid_until"}
+
 
 class _Ends:
     """Finds the last memory of a chain, and remembers it for every memory on the way."""
@@ -57,6 +59,8 @@ class ChainRepair:
         for step in list(self._steps.values()):
             for node, since in self._doubtful(step):
                 self._give_way_in_chain(node, since)
+            if step.node.superseded_by and step.node.state == "forgotten" and step.fields.keys() == _SUPERSESSION:
+                step.kept = f"it stays forgotten; to bring it back: memory_update(id={step.node.id}, restore=true)"
         self.give_way_by_key([number for number, step in self._steps.items() if step.fields])
 
     def break_cycles(self, ids: Collection[int]) -> None:
@@ -123,7 +127,7 @@ class ChainRepair:
 
     def _is_exact_redo(self, node: Node) -> bool:
         """Taking an undo back restores a chain with no current version, if nobody has changed it since."""
-        if not (self._target.batch or "").startswith("undo_"):
+        if not (self._target.batch or "").startswith("undo_") or self._ends.of(node).superseded_by is not None:
             return False
         revisions = [*self._history(node.id), *self._history(self._ends.of(node).id)]
         first = min((revision.seq for revision in revisions if self._target.covers(revision)), default=0)

@@ -98,6 +98,8 @@ def step_for(tx: Tx, principal: Principal, memory_id: int, target: Target) -> St
     elif last.state != "forgotten":
         if any(later.content != earlier.content and not target.covers(later) for earlier, later in pairwise(history)):
             step.kept = "someone else has rewritten it since"
+        elif step.node.current and any(r.action == "restore" and not target.covers(r) for r in history):
+            step.kept = "someone else has brought it back since"
         else:
             step.fields["state"] = "forgotten"
     for namespace in (last.namespace, step.fields.get("namespace", last.namespace)):

@@ -15,7 +15,6 @@ from memhold.memory.editing import forget, save, update
 from memhold.memory.editing.proposing import propose
 from memhold.schemas.editing import SaveReply, UpdateReply
 from memhold.schemas.fields import Are, fields_that
-from memhold.schemas.memories import MemorySummary
 from memhold.schemas.names import matches
 from memhold.schemas.review import (
     Approval,
@@ -167,7 +166,7 @@ def _view(tx: Tx, principal: Principal, proposal: Proposal, now: float, length: 
         created_at=iso(proposal.created_at),
         changes=changes,
         shortened=cut,
-        targets=[MemorySummary.model_validate(views.summary(memory, now)) for memory in targets.values()],
+        targets=[views.summary(memory, now) for memory in targets.values()],
         target_changed=stale,
         may_approve=principal.can(proposal.namespace, Level.ADMIN) and _independent(principal, proposal),
     )

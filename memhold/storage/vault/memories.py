@@ -195,7 +195,7 @@ def ids_in(tx: Tx, namespace: str) -> list[int]:
 def sizes(tx: Tx, ids: Sequence[int]) -> list[tuple[int, int]]:
     """Each id with the bytes of its memory and that one's history."""
     earlier = f"SELECT coalesce(sum({size_sql('r')}), 0) FROM revisions r WHERE r.id = m.id"
-    found = dict(
+    found: dict[int, int] = dict(
         tx.rows(f"SELECT id, {size_sql('m')} + ({earlier}) FROM memories m WHERE id IN ({placeholders(ids)})", *ids)
     )
     return [(memory_id, int(found.get(memory_id, 0))) for memory_id in ids]

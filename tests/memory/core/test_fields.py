@@ -3,6 +3,7 @@
 import dataclasses
 import json
 
+import apsw
 import pytest
 
 from memhold.auth.principals import for_operator
@@ -13,8 +14,10 @@ from memhold.schemas.fields import FIELDS, Are, fields_that
 from memhold.schemas.importing import Version
 from memhold.schemas.memories import WholeMemory
 from memhold.schemas.timeline import TimelineRequest
+from memhold.storage import schema
 from memhold.storage.accounts import tenants
 from memhold.storage.records import Memory
+from memhold.storage.sqlite.migrations import migrate
 from memhold.storage.vault import memories, namespaces
 
 GIVEN = {
@@ -196,3 +199,17 @@ def test_a_tag_is_the_same_with_and_without_its_hash(ada):
     note = ada.save("Prices are cached", tags=["#Cache", "cache", "c#"])
     assert ada.ok("memory_get", id=note)["tags"] == ["Cache", "c#"]
     assert ada.search("prices", tags=["cache"]) == ada.timeline(tags=["#CACHE"]) == [note]
+
+
+def test_a_tag_that_version_1_indexed_with_its_hash_is_found_without():
+    vault = apsw.Connection(":memory:")
+    for _, sql in schema.scripts("vault", 1, "sqlite"):
+        vault.execute(sql).fetchall()
+    vault.pragma("user_version", 1)
+    vault.executemany("INSERT INTO memory_tags VALUES (?, ?)", [(1, "#cache"), (2, "#cache"), (2, "cache"), (2, "c#")])
+    migrate(vault, "vault")
+    assert vault.execute("SELECT * FROM memory_tags ORDER BY 1, 2").fetchall() == [
+        (1, "cache"),
+        (2, "c#"),
+        (2, "cache"),
+    ]

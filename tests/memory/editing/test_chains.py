@@ -52,6 +52,7 @@ def test_no_cycle_and_one_current_version(server):
             if not reply.error:
                 follow_advice(self.agents[actor], reply.data)
 
+        @precondition(lambda self: self.current())
         @rule(actor=actors, by_key=st.booleans())
         def correct(self, actor, by_key):
             ((number, _, _, namespace, key),) = self.current()
@@ -91,7 +92,8 @@ def test_no_cycle_and_one_current_version(server):
                 for _ in successors:
                     number = successors.get(number)
                 assert number not in successors, successors
-            assert len(self.current()) == 1, self.rows()
+            # An undo does not bring back a version that someone else has forgotten, even if no other is left.
+            assert len(self.current()) == any(row[1] == "live" for row in self.rows()), self.rows()
 
     examples = settings().max_examples // 2
     run_state_machine_as_test(OneFact, settings=settings(max_examples=examples, stateful_step_count=12))
@@ -133,3 +135,11 @@ def test_a_long_chain_names_its_current_memory(ada):
     ids = [ada.save(f"value {n}", key="k") for n in range(LONGEST_CHAIN + 3)]
     assert f"Supersede #{ids[-1]} instead" in ada.refused("memory_save", content="late", supersedes=ids[:1])
     assert ada.ok("memory_get", id=ids[0])["chain"][-1]["id"] == ids[-1]
+
+
+def test_an_undo_says_when_the_earlier_version_stays_forgotten(ada, ben):
+    leeds = ada.save("Leeds", namespace="shared")
+    ben.save("Hull", supersedes=[leeds])
+    ada.ok("memory_forget", id=leeds)
+    follow_advice(ada, {"warnings": [entry["reason"] for entry in undo(ada)["kept"]]})
+    assert ada.timeline() == [leeds]

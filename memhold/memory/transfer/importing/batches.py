@@ -63,11 +63,11 @@ def add(services: Services, actor: Actor, request: BatchRequest) -> BatchReply:
             if request.import_id is None:
                 with services.vault(principal).read() as tx:
                     assumed = (request.assume[0] + outcome.imported, request.assume[1] + outcome.bytes)
-                    _sort_out(Writer(services, principal, tx, services.clock()), drafted, outcome, assumed)
+                    _classify(Writer(services, principal, tx, services.clock()), drafted, outcome, assumed)
                 continue
             with writing(services, principal, request.import_id) as writer:
                 run = runs.find(writer.tx, principal, request.import_id)
-                if new := _sort_out(writer, drafted, outcome, (0, 0)):
+                if new := _classify(writer, drafted, outcome, (0, 0)):
                     _store(writer, run.id, new)
                 whole = len(outcome.ids) == len(request.items) and not outcome.failures
                 position = max(run.position, request.position if whole else 0)
@@ -91,7 +91,7 @@ def _parts(items: list[Any]) -> Iterator[list[Any]]:
         yield part
 
 
-def _sort_out(
+def _classify(
     writer: Writer, drafted: drafting.Drafted, outcome: BatchReply, assumed: tuple[int, int]
 ) -> dict[int, Draft]:
     """Decides for each item whether it is new, held already or refused. Returns the new ones by id; writes nothing."""
@@ -157,10 +157,10 @@ def _store(writer: Writer, import_id: str, drafts: dict[int, Draft]) -> None:
     passages = [(memory_id, passage) for memory_id, draft in drafts.items() for passage in draft.passages]
     writer.create_many("import", new, history, passages)
     imports.add_memories(writer.tx, import_id, drafts.keys())
-    _settle_keys(writer, (memory for memory in new if memory.key))
+    _supersede_by_key(writer, (memory for memory in new if memory.key))
 
 
-def _settle_keys(writer: Writer, keyed: Iterable[Memory]) -> None:
+def _supersede_by_key(writer: Writer, keyed: Iterable[Memory]) -> None:
     """A key has one current holder. It is the latest, so an old file cannot overrule what the team knows now."""
     for namespace, key in dict.fromkeys((memory.namespace, str(memory.key)) for memory in keyed):
         holders = sorted(memories.holding_key(writer.tx, namespace, key), key=lambda one: (one.occurred_at, one.id))

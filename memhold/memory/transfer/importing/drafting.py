@@ -53,13 +53,13 @@ class DraftingProcess:
     """Imports take turns with it, a batch each."""
 
     def __init__(self) -> None:
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
         self._timer: threading.Timer | None = None
 
     def run(self, jobs: Sequence[Job]) -> Generator[Drafted]:
         """Each job's result. The next job is under way while the caller works on this one's. Close the generator."""
-        with self._turn:
+        with self._lock:
             if self._timer:
                 self._timer.cancel()
             waiting = self._send(jobs[0])
@@ -76,7 +76,7 @@ class DraftingProcess:
                 self._timer.start()
 
     def close(self) -> None:
-        with self._turn:
+        with self._lock:
             self._stop()
 
     def _send(self, job: Job) -> bool:
@@ -92,7 +92,7 @@ class DraftingProcess:
             self._process.stdin.write(pickle.dumps(job))
             self._process.stdin.flush()
         except (OSError, RecursionError) as error:
-            self._give_up(error)
+            self._abandon(error)
             return False
         return True
 
@@ -101,11 +101,11 @@ class DraftingProcess:
         try:
             drafted: Drafted = pickle.load(self._process.stdout)
         except (OSError, EOFError, pickle.UnpicklingError) as error:
-            self._give_up(error)
+            self._abandon(error)
             return None
         return drafted
 
-    def _give_up(self, error: Exception) -> None:
+    def _abandon(self, error: Exception) -> None:
         log.warning("the import's second process failed", extra={"facts": {"cause": type(error).__name__}})
         self._stop()
 

@@ -12,7 +12,7 @@ from memhold.storage.vault import imports, memories
 
 
 def add(services: Services, actor: Actor, request: HistoryRequest) -> HistoryReply:
-    """Only fills the gap that the item's `revisions_to_come` left, in a memory that this import made."""
+    """Adds the revisions that the item announced with `revisions_to_come`, and only to a memory of this import."""
     principal = acting_in(services, actor, request.tenant)
     draft = Drafter(principal, request.namespace, people.authors(services, principal)).draft(request.item)
     with writing(services, principal, request.import_id) as writer:
