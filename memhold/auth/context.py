@@ -11,6 +11,7 @@ class AccountLimits:
     grants: int = 2000  # in a tenant, since every request weighs all of them
     shares: int = 100  # grants on one person's private namespaces
     unused_clients: int = 5000  # registered, and approved by nobody yet
+    company_sign_ins: int = 5000  # sent to a provider, and not yet back
     first_wait_seconds: int = 5  # after too many wrong passwords or codes; it doubles with each further one
 
 

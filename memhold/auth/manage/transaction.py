@@ -5,13 +5,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from memhold.auth import principals
-from memhold.auth.callers import as_of_now as as_of_now
-from memhold.auth.callers import require_active
+from memhold.auth.callers import as_of_now, require_active
 from memhold.auth.context import Context
 from memhold.auth.principals import Actor, IdentityProvider, Operator, Principal
 from memhold.errors import Conflict, Forbidden, Invalid, NotFound, Unauthenticated
-from memhold.schemas.accounts import InTenant as InTenant
-from memhold.schemas.accounts import Named as Named
 from memhold.storage.accounts import agents, grants, tenants, users
 from memhold.storage.interface import Tx
 from memhold.storage.records import Agent, Tenant, User

@@ -149,15 +149,13 @@ def _providers(tx: Tx, token: Jwt) -> list[SsoProvider]:
 
 def _provider_for(tx: Tx, token: Jwt) -> SsoProvider:
     """Any admin can enter any issuer, so where tenants share one, only what the issuer has vouched for decides."""
-    every = _providers(tx, token)
+    every = sso.providers_at(tx, token.claims["iss"])
     knowing = [one for one in every if sso.identity(tx, one.tenant_id, one.issuer, token.claims["sub"])]
     candidates = knowing or [one for one in every if one.tested_at is not None] or every
-    if len(candidates) != 1:
-        raise InvalidGrantError(
-            "Several teams use this provider, and the person is not in exactly one. Sign in with a browser."
-            if candidates
-            else _UNTRUSTED
-        )
+    if len(candidates) > 1:
+        raise InvalidGrantError("Several teams use this provider, and the person is not in exactly one of them.")
+    if not candidates or not candidates[0].options.id_jag:
+        raise InvalidGrantError(_UNTRUSTED)
     return candidates[0]
 
 

@@ -1,9 +1,20 @@
 """Provisioned groups. Each is an ordinary group, in which the provider controls only the people that it provisioned."""
 
+import re
 from collections.abc import Callable, Iterator
 from itertools import count
+from typing import Any, NamedTuple
 
-from scim2_models import Group, GroupMember, InvalidValueException, NotFoundException, PatchOp, UniquenessException
+from scim2_models import (
+    Group,
+    GroupMember,
+    InvalidValueException,
+    NotFoundException,
+    PatchOp,
+    PatchOperation,
+    PayloadTooLargeException,
+    UniquenessException,
+)
 
 from memhold.auth.manage import groups as group_cases
 from memhold.auth.manage.transaction import AdminTransaction
@@ -14,10 +25,19 @@ from memhold.storage.accounts import groups, scim, sso
 from memhold.storage.accounts.scim import ScimGroup
 from memhold.storage.records import new_id
 
+MOST_GENERAL_OPERATIONS = 10
+_ONE_MEMBER = re.compile(r'members\[\s*value\s+eq\s+"([^"\\]*)"\s*\]', re.IGNORECASE)
+
+
+class _Contents(NamedTuple):
+    display_name: str | None
+    external_id: str | None
+    members: frozenset[str]
+
 
 def create(caller: Provisioner, resource: Group) -> Group:
     with caller.changing() as admin:
-        display_name = _display_name(admin, resource, None)
+        display_name = _display_name(admin, resource.display_name, None)
         name = _name_here(admin, display_name, resource.external_id)
         adopted = groups.id_of(admin.tx, admin.tenant.id, name) is not None
         external_id = resources.checked("externalId", resource.external_id)
@@ -27,7 +47,7 @@ def create(caller: Provisioner, resource: Group) -> Group:
         )
         scim.put_group(admin.tx, record)
         admin.record("scim.group_add", name, display_name=display_name)
-        _change_members(admin, record, _member_ids(resource), set())
+        _change_members(admin, record, _contents(resource).members, frozenset())
         return _resource(admin, record)
 
 
@@ -37,13 +57,32 @@ def get(caller: Provisioner, scim_id: str) -> Group:
 
 
 def replace(caller: Provisioner, scim_id: str, resource: Group) -> Group:
-    return _change(caller, scim_id, lambda _: resource)
+    return _change(caller, scim_id, lambda _: _contents(resource))
 
 
-def patch(caller: Provisioner, scim_id: str, operations: PatchOp[Group]) -> Group:
-    def patched(resource: Group) -> Group:
-        operations.patch(resource)
-        return resource
+def patch(caller: Provisioner, scim_id: str, message: PatchOp[Group]) -> Group:
+    """The library's patching takes time for every member, so the usual changes of members are done on sets."""
+    steps = [(operation, _named_members(operation)) for operation in message.operations or ()]
+    if sum(named is None for _, named in steps) > MOST_GENERAL_OPERATIONS:
+        most = f"{MOST_GENERAL_OPERATIONS} operations other than adding and removing members by id"
+        raise PayloadTooLargeException(detail=f"A request may hold {most}.")
+
+    def patched(contents: _Contents) -> _Contents:
+        members = set(contents.members)
+        for operation, named in steps:
+            if named is None:
+                listed = [GroupMember.model_validate({"value": member}) for member in members]
+                group = Group(
+                    id=scim_id, display_name=contents.display_name, external_id=contents.external_id, members=listed
+                )
+                message.model_copy(update={"operations": [operation]}).patch(group)
+                contents = _contents(group)
+                members = set(contents.members)
+            elif operation.op == "add":
+                members |= named
+            else:
+                members -= named
+        return contents._replace(members=frozenset(members))
 
     return _change(caller, scim_id, patched)
 
@@ -55,17 +94,17 @@ def delete(caller: Provisioner, scim_id: str) -> None:
         name = groups.name_of(admin.tx, record.group_id)
         admin.record("scim.group_delete", name)
         if record.adopted:
-            _change_members(admin, record, set(), set(scim.members(admin.tx, record.group_id)))
+            _change_members(admin, record, frozenset(), frozenset(scim.members(admin.tx, record.group_id)))
             scim.delete_group(admin.tx, record.id)
         else:
             group_cases.dissolve(admin, name)
     caller.context.store.accounts.await_copy()
 
 
-def page(admin: AdminTransaction, skip: int, most: int) -> tuple[int, list[Group]]:
+def page(admin: AdminTransaction, skip: int, most: int) -> tuple[int, Iterator[Group]]:
     """How many there are, and some of them."""
     found = scim.groups_of_tenant(admin.tx, admin.tenant.id)
-    return len(found), [_resource(admin, record) for record in found[skip : skip + most]]
+    return len(found), (_resource(admin, record) for record in found[skip : skip + most])
 
 
 def candidates(admin: AdminTransaction, equal: dict[str, str]) -> Iterator[Group]:
@@ -76,29 +115,30 @@ def candidates(admin: AdminTransaction, equal: dict[str, str]) -> Iterator[Group
             yield _resource(admin, record)
 
 
-def _change(caller: Provisioner, scim_id: str, edit: Callable[[Group], Group]) -> Group:
+def _change(caller: Provisioner, scim_id: str, edit: Callable[[_Contents], _Contents]) -> Group:
     """Editing a large group is slow, so it happens outside the write, which then applies only the differences."""
-    seen = get(caller, scim_id)
-    names_before, before = (seen.display_name, seen.external_id), _member_ids(seen)
-    edited = edit(seen)
-    after = _member_ids(edited)
+    with caller.viewing() as admin:
+        record = _record(admin, scim_id)
+        before = _Contents(record.display_name, record.external_id, frozenset(scim.members(admin.tx, record.group_id)))
+    after = edit(before)
     with caller.changing() as admin:
         record = _record(admin, scim_id)._replace(updated_at=admin.now)
-        if (edited.display_name, edited.external_id) != names_before:
+        if (after.display_name, after.external_id) != (before.display_name, before.external_id):
             # Its name here stays, because grants refer to it.
-            external_id = resources.checked("externalId", edited.external_id)
-            record = record._replace(display_name=_display_name(admin, edited, scim_id), external_id=external_id)
-            admin.record(
-                "scim.group_change", groups.name_of(admin.tx, record.group_id), display_name=record.display_name
-            )
+            display_name = _display_name(admin, after.display_name, scim_id)
+            external_id = resources.checked("externalId", after.external_id)
+            record = record._replace(display_name=display_name, external_id=external_id)
+            admin.record("scim.group_change", groups.name_of(admin.tx, record.group_id), display_name=display_name)
         scim.put_group(admin.tx, record)
-        _change_members(admin, record, after - before, before - after)
-    if before - after:
+        _change_members(admin, record, after.members - before.members, before.members - after.members)
+    if before.members - after.members:
         caller.context.store.accounts.await_copy()
     return get(caller, scim_id)
 
 
-def _change_members(admin: AdminTransaction, record: ScimGroup, joining: set[str], leaving: set[str]) -> None:
+def _change_members(
+    admin: AdminTransaction, record: ScimGroup, joining: frozenset[str], leaving: frozenset[str]
+) -> None:
     """An id that is not a provisioned user's is skipped, so that one stale member holds up no removal."""
     name = groups.name_of(admin.tx, record.group_id)
     for scim_id in sorted(filter(resources.is_storable, joining | leaving)):
@@ -106,12 +146,27 @@ def _change_members(admin: AdminTransaction, record: ScimGroup, joining: set[str
             group_cases.set_membership(admin, name, admin.user_with_id(person.user_id), scim_id in joining)
 
 
-def _member_ids(resource: Group) -> set[str]:
-    return {member.value for member in resource.members or () if member.value}
+def _named_members(operation: PatchOperation[Any]) -> set[str] | None:
+    """The ids that an operation adds or removes, or None if it does anything else.
+
+    Only the id counts: Entra sends `"$ref": null` beside it, and Okta a display name.
+    """
+    path, listed = str(operation.path or ""), operation.value
+    if operation.op == "remove" and (one := _ONE_MEMBER.fullmatch(path)):
+        return {one[1]}
+    if operation.op != "replace" and path.lower() == "members" and isinstance(listed, list):
+        ids = [member.get("value") if isinstance(member, dict) else None for member in listed]
+        return set(map(str, ids)) if all(isinstance(one, str) for one in ids) else None
+    return None
 
 
-def _display_name(admin: AdminTransaction, resource: Group, own_id: str | None) -> str:
-    name = resources.checked("displayName", resource.display_name)
+def _contents(resource: Group) -> _Contents:
+    members = frozenset(member.value for member in resource.members or () if member.value)
+    return _Contents(resource.display_name, resource.external_id, members)
+
+
+def _display_name(admin: AdminTransaction, given: str | None, own_id: str | None) -> str:
+    name = resources.checked("displayName", given)
     if name is None:
         raise InvalidValueException(detail="displayName is required.")
     others = (other for other in scim.groups_of_tenant(admin.tx, admin.tenant.id) if other.id != own_id)

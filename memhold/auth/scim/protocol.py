@@ -1,7 +1,7 @@
 """The SCIM protocol (RFC 7644), without HTTP: which operation a request is, and the JSON of its reply."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -21,13 +21,13 @@ from scim2_models import (
     SCIMException,
     SearchRequest,
 )
-from scim2_models.path import CompareOperator, Comparison, FilterNode, LogicalExpr, LogicalOperator
 
 from memhold.auth.scim import groups, users
-from memhold.auth.scim.resources import MOST_RESULTS, SERVICE, User
+from memhold.auth.scim.resources import MOST_RESULTS, SERVICE, User, equalities
 from memhold.auth.scim.tokens import Provisioner
 
 LONGEST_FILTER = 1000
+MOST_MEMBERS_A_PAGE = 100_000
 _LIST = "urn:ietf:params:scim:api:messages:2.0:ListResponse"
 _NO_SUCH_PATH = "There is nothing at this path. Users are at /Users, and groups at /Groups."
 _SEARCH_PARAMETERS = ("filter", "startindex", "count", "attributes", "excludedattributes")
@@ -47,7 +47,7 @@ class _Kind:
     most_operations: int
 
 
-_KINDS = {"Users": _Kind(User, users, 64 << 10, 100), "Groups": _Kind(Group, groups, 2 << 20, 100)}
+_KINDS = {"Users": _Kind(User, users, 64 << 10, 100), "Groups": _Kind(Group, groups, 2 << 20, 1000)}
 
 
 class _MethodNotAllowed(SCIMException):
@@ -114,15 +114,7 @@ def _operations(kind: _Kind, message: dict[str, Any]) -> Any:
     operations = PatchOp[kind.model].model_validate(message, scim_ctx=Context.RESOURCE_PATCH_REQUEST)  # type: ignore[name-defined]
     if len(operations.operations or ()) > kind.most_operations:
         raise PayloadTooLargeException(detail=f"A request may hold {kind.most_operations} operations at most.")
-    for operation in operations.operations or ():
-        # Entra names the members to remove with `"$ref": null`, which would otherwise match none of them.
-        if operation.op == "remove" and str(operation.path).lower() == "members" and isinstance(operation.value, list):
-            operation.value = [_by_id(member) for member in operation.value]
     return operations
-
-
-def _by_id(member: object) -> object:
-    return {"value": member["value"]} if isinstance(member, dict) and "value" in member else member
 
 
 def _search(caller: Provisioner, kinds: list[_Kind], parameters: Mapping[str, Any]) -> Answer:
@@ -132,30 +124,34 @@ def _search(caller: Provisioner, kinds: list[_Kind], parameters: Mapping[str, An
     request = SearchRequest[searched].model_validate(parameters)
     start = min(request.start_index or 1, 2**31)
     most = MOST_RESULTS if request.count is None else min(request.count, MOST_RESULTS)
-    total = 0
-    found: list[Any] = []
+    total, members = 0, 0
+    found: list[dict[str, Any]] = []
+
+    def take(resource: Any) -> bool:
+        """False once the page is full."""
+        nonlocal members
+        if len(found) >= most or members >= MOST_MEMBERS_A_PAGE:
+            return False
+        members += len(getattr(resource, "members", None) or ())
+        found.append(_dump(resource, request))
+        return True
+
     with caller.viewing() as admin:
         for kind in kinds:
             if request.filter is None:
-                count, page = kind.cases.page(admin, max(start - 1 - total, 0), most - len(found))
-                total, found = total + count, found + page
+                count, page = kind.cases.page(admin, max(start - 1 - total, 0), most)
+                total += count
+                for resource in page:
+                    if not take(resource):
+                        break
                 continue
             for resource in filter(
-                request.filter.match, kind.cases.candidates(admin, dict(_equal(request.filter.ast)))
+                request.filter.match, kind.cases.candidates(admin, dict(equalities(request.filter.ast)))
             ):
                 total += 1
-                if total >= start and len(found) < most:
-                    found.append(resource)
-    return Answer(200, _listed([_dump(resource, request) for resource in found], total, start))
-
-
-def _equal(node: FilterNode) -> Iterator[tuple[str, str]]:
-    """The attributes, in lower case, that a filter requires to have one value. Providers look people up this way."""
-    if isinstance(node, LogicalExpr) and node.op == LogicalOperator.and_:
-        for term in node.terms:
-            yield from _equal(term)
-    elif isinstance(node, Comparison) and node.op == CompareOperator.eq and isinstance(node.value, str):
-        yield str(node.attr_path).lower(), node.value
+                if total >= start:
+                    take(resource)
+    return Answer(200, _listed(found, total, start))
 
 
 def _description(collection: str, item: str) -> dict[str, Any]:

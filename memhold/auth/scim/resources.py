@@ -1,5 +1,6 @@
 """The SCIM resources that this server keeps, and how it describes itself (RFC 7644 §4)."""
 
+from collections.abc import Iterator
 from typing import Annotated, Any
 
 from scim2_models import (
@@ -25,6 +26,7 @@ from scim2_models import (
     Sort,
     Uniqueness,
 )
+from scim2_models.path import CompareOperator, Comparison, FilterNode, LogicalExpr, LogicalOperator
 
 from memhold.auth.context import Context
 from memhold.auth.scim.tokens import PATH
@@ -106,3 +108,12 @@ def checked(attribute: str, text: str | None) -> str | None:
     if text is not None and not is_storable(text):
         raise InvalidValueException(detail=f"{attribute} should be one line of {LONGEST_NAME} characters at most.")
     return text or None
+
+
+def equalities(node: FilterNode) -> Iterator[tuple[str, str]]:
+    """The attributes, in lower case, that a filter requires to have one value. Providers look things up this way."""
+    if isinstance(node, LogicalExpr) and node.op == LogicalOperator.and_:
+        for term in node.terms:
+            yield from equalities(term)
+    elif isinstance(node, Comparison) and node.op == CompareOperator.eq and isinstance(node.value, str):
+        yield str(node.attr_path).lower(), node.value

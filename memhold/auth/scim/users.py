@@ -18,6 +18,7 @@ from memhold.auth.scim import resources
 from memhold.auth.scim.resources import User
 from memhold.auth.scim.tokens import Provisioner
 from memhold.auth.sso.profiles import folded
+from memhold.errors import Unavailable
 from memhold.storage import records
 from memhold.storage.accounts import groups, scim, sso, users
 from memhold.storage.accounts.scim import ScimUser
@@ -25,6 +26,7 @@ from memhold.storage.accounts.scim import ScimUser
 DOCUMENT_BYTES = 8 * 1024
 _COLUMNS = {"username": "user_name", "externalid": "external_id", "id": "id"}
 _PAGE = 200
+_ATTEMPTS = 5
 
 
 def create(caller: Provisioner, resource: User) -> User:
@@ -95,21 +97,28 @@ def candidates(admin: AdminTransaction, equal: dict[str, str]) -> Iterator[User]
 
 
 def _change(caller: Provisioner, scim_id: str, edit: Callable[[User], User]) -> User:
-    with caller.changing() as admin:
-        old = _record(admin, scim_id)
-        edited, user = edit(_resource(admin, old)), admin.user_with_id(old.user_id)
-        new = _described(admin, old.id, old.user_id, edited, old.created_at)
-        if edited.active is None:  # leaving it out reactivates nobody
-            new = new._replace(active=old.active)
-        if new._replace(updated_at=old.updated_at) == old:
-            new = old
-        else:
-            admin.record("scim.user_change", user.name, user_name=edited.user_name)
-        suspends = _store(admin, new, user)
-        changed = _resource(admin, new)
-    if suspends:
-        caller.context.store.accounts.await_copy()
-    return changed
+    """A long patch is slow, so it is applied outside the write, and again if the record has changed meanwhile."""
+    for _ in range(_ATTEMPTS):
+        with caller.viewing() as admin:
+            old = _record(admin, scim_id)
+            resource = _resource(admin, old)
+        edited = edit(resource)
+        with caller.changing() as admin:
+            if _record(admin, scim_id) != old:
+                continue
+            user, new = admin.user_with_id(old.user_id), _described(admin, old.id, old.user_id, edited, old.created_at)
+            if edited.active is None:  # leaving it out reactivates nobody
+                new = new._replace(active=old.active)
+            if new._replace(updated_at=old.updated_at) == old:
+                new = old
+            else:
+                admin.record("scim.user_change", user.name, user_name=edited.user_name)
+            suspends = _store(admin, new, user)
+            changed = _resource(admin, new)
+        if suspends:
+            caller.context.store.accounts.await_copy()
+        return changed
+    raise Unavailable("Other requests keep changing this user. Try again.")
 
 
 def _store(admin: AdminTransaction, record: ScimUser, user: records.User) -> bool:

@@ -31,7 +31,6 @@ if TYPE_CHECKING:
     from memhold.auth.sso.openid import RelyingParty
 
 FLOW_SECONDS = 900
-MOST_FLOWS = 5000
 LONGEST_DESTINATION = 4096
 _START_AGAIN = "Start the sign-in again."
 
@@ -107,7 +106,8 @@ def begin(context: Context, browser: Browser, purpose: Purpose) -> Departure:
     key, now = _flow_key(browser, state), context.clock()
     sealed = context.sealer.seal(json.dumps(asdict(flow)), f"sso-flow {key}")
     with context.store.accounts.write(lazy=True) as tx:
-        sso.start_flow(tx, key, sealed, now, now + FLOW_SECONDS, MOST_FLOWS)
+        stored = sso.StoredFlow(key, purpose.tenant_id, sealed, now + FLOW_SECONDS)
+        sso.start_flow(tx, stored, now, context.account_limits.company_sign_ins)
     return Departure(url, provider.issuer)
 
 

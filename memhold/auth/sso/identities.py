@@ -27,6 +27,9 @@ def admit(admin: AdminTransaction, provider: SsoProvider, profile: Profile) -> U
 def link(admin: AdminTransaction, provider: SsoProvider, profile: Profile, user: User) -> User:
     """For a person who has proved both that the account is theirs and that the identity is."""
     known = sso.identity(admin.tx, admin.tenant.id, provider.issuer, profile.subject)
+    present = sso.identity_of(admin.tx, user.id)
+    if present and present.issuer == provider.issuer and present.subject != profile.subject:
+        raise Conflict(f"{user.name} has another company account. The operator can run: memhold sso unlink {user.name}")
     if known is None and provider.options.domains and _provisioned(admin, profile) is None:
         # Otherwise a personal account at the same provider would be a way around the company's control.
         _require_allowed_domain(admin, provider, profile)
@@ -98,9 +101,12 @@ def _refresh(admin: AdminTransaction, provider: SsoProvider, profile: Profile, u
         admin.now,
     )
     before = sso.identity_of(admin.tx, user.id)
-    if before and before[:4] == identity[:4]:  # an assertion may say less than a sign-in did
+    if before and (before.issuer, before.subject) == (
+        provider.issuer,
+        profile.subject,
+    ):  # an assertion may say less than a sign-in did
         identity = identity._replace(
-            email=identity.email if profile.email else before.email,
+            email=before.email if profile.email in (None, before.email) else identity.email,
             directory_id=identity.directory_id or before.directory_id,
         )
     sso.put_identity(admin.tx, identity)

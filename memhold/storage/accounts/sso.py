@@ -40,6 +40,13 @@ class Identity(NamedTuple):
     signed_in_at: float | None = None
 
 
+class StoredFlow(NamedTuple):
+    state_hash: str
+    tenant_id: str
+    sealed_flow: str
+    expires_at: float
+
+
 class Requirement(NamedTuple):
     """That a person's tenant requires company sign-in. `fresh_at` is their last one, or when the requirement began."""
 
@@ -126,13 +133,14 @@ def delete_identity(tx: Tx, user_id: str) -> bool:
     return tx.execute("DELETE FROM sso_identities WHERE user_id = ?", user_id) > 0
 
 
-def start_flow(tx: Tx, state_hash: str, sealed_flow: str, now: float, expires_at: float, most: int) -> None:
-    """Expired flows go, and so do the oldest beyond `most`."""
+def start_flow(tx: Tx, flow: StoredFlow, now: float, most: int) -> None:
+    """Expired flows go. With `most` waiting, so does the oldest of the busiest tenant: a flood harms no other."""
     tx.execute("DELETE FROM sso_flows WHERE expires_at <= ?", now)
-    excess = int(tx.value("SELECT count(*) FROM sso_flows")) + 1 - most
-    for old in tx.column("SELECT state_hash FROM sso_flows ORDER BY expires_at LIMIT ?", max(excess, 0)):
-        tx.execute("DELETE FROM sso_flows WHERE state_hash = ?", old)
-    tx.insert("sso_flows", {"state_hash": state_hash, "sealed_flow": sealed_flow, "expires_at": expires_at})
+    if tx.value("SELECT count(*) FROM sso_flows") >= most:
+        busiest = tx.value("SELECT tenant_id FROM sso_flows GROUP BY tenant_id ORDER BY count(*) DESC LIMIT 1")
+        oldest = tx.value("SELECT state_hash FROM sso_flows WHERE tenant_id = ? ORDER BY expires_at LIMIT 1", busiest)
+        tx.execute("DELETE FROM sso_flows WHERE state_hash = ?", oldest)
+    tx.insert("sso_flows", flow._asdict())
 
 
 def take_flow(tx: Tx, state_hash: str, now: float) -> str | None:

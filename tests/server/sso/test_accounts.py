@@ -49,6 +49,13 @@ def test_a_link_takes_no_identity_from_an_account_in_use_and_ends_with_its_sessi
     assert "session has ended" in provider.carry_on(ada, person("ada")).text
 
 
+def test_nobody_swaps_their_company_account_for_another(server, team, provider):
+    ada = provider.sign_in(team, person("ada"))
+    ada.get("/account")
+    ada.post("/sso/link/own")
+    assert "has another company account" in provider.carry_on(ada, person("spare")).text
+
+
 def test_the_operator_links_by_subject_or_by_a_reset_link(server, team, provider, ada, ben, cli):
     root = team.admin()
     assert "Only the operator" in cli.fails(root, "sso", "link", "ada", "--subject", "id-root")

@@ -113,6 +113,8 @@ def test_another_tenants_provider_reaches_only_its_own_tenant(server, team, prov
     provider.set_up(other, client_secret="a guess")
     for name in ("ada", "ben"):
         assert caller(app, present(app, id_jag(provider, app, **person(name))))["tenant"] == team.name
+    provider.set_up(team, id_jag=False)
+    assert refused(present(app, id_jag(provider, app, **person("cy")))) == (400, "invalid_grant")
 
 
 def test_an_assertion_works_once(provider, app, run_job):

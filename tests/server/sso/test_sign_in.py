@@ -5,10 +5,12 @@ import json
 import jwt
 import pytest
 
+from memhold.auth.context import AccountLimits
 from memhold.auth.sso import profiles
 from memhold.storage.accounts.sso import SsoProvider
 from tests.support.identity_provider import IdentityProvider, person, whoami
 from tests.support.oauth import Connector, query_of
+from tests.support.servers import ThreadServer
 from tests.support.sign_in import Visitor
 
 
@@ -184,3 +186,13 @@ def test_a_provider_that_is_down_gets_a_clear_page_and_stops_nobody(server, team
 def test_an_unknown_team_looks_like_one_without_a_provider(server, team):
     pages = [Visitor(server.url).get(f"/sso/{name}") for name in (team.name, "nobody", "%00")]
     assert {json.dumps([page.status, page.text]) for page in pages} == {json.dumps([404, pages[0].text])}
+
+
+def test_a_flood_of_sign_ins_is_bounded_and_harms_no_other_tenant(tmp_path):
+    server = ThreadServer(tmp_path, trusted_hosts="127.0.0.1", account_limits=AccountLimits(company_sign_ins=3))
+    with server, IdentityProvider(server.clock) as provider:
+        quiet, flooded, visitor = server.team(), server.team(), Visitor(server.url)
+        provider.set_up(quiet), provider.set_up(flooded)
+        urls = [visitor.get(f"/sso/{team.name}").location for team in (quiet, *[flooded] * 4)]
+        statuses = [visitor.get(provider.approve(url, person("ada")), follow=False).status for url in urls]
+        assert statuses == [303, 403, 403, 303, 303]

@@ -34,6 +34,7 @@ CREATE INDEX sso_identities_by_directory_id ON sso_identities (tenant_id, direct
 -- Sign-ins that have gone to a provider and not yet come back.
 CREATE TABLE sso_flows (
     state_hash TEXT PRIMARY KEY,
+    tenant_id TEXT NOT NULL,
     sealed_flow TEXT NOT NULL,
     expires_at REAL NOT NULL
 );
