@@ -10,7 +10,7 @@ import yaml
 
 from memhold.auth import principals
 from memhold.auth.manage import agents, grants, groups, keys, tenants, users
-from memhold.auth.manage.transaction import Named, changing
+from memhold.auth.manage.transaction import changing
 from memhold.auth.people import links as invitations
 from memhold.auth.principals import Operator, Principal
 from memhold.clock import DAY, to_datetime
@@ -18,7 +18,7 @@ from memhold.memory.core.services import Services
 from memhold.memory.editing import forget, links, save, update
 from memhold.memory.reading import entities, get
 from memhold.memory.team import board
-from memhold.schemas.accounts import Invitation, Membership, NewAgent, NewUser, TenantChange, TenantName
+from memhold.schemas.accounts import Invitation, Membership, Named, NewAgent, NewUser, TenantChange, TenantName
 from memhold.schemas.board import BoardRequest
 from memhold.schemas.editing import ForgetRequest, LinkRequest, PinRequest, SaveRequest, UpdateRequest
 from memhold.schemas.entities import EntityCard
