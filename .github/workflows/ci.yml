@@ -19,6 +19,8 @@ jobs:
       options: --init --cap-add SYS_ADMIN --security-opt apparmor=unconfined
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0  # the compatibility tests run the released commit
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
