@@ -3,6 +3,7 @@
 It checks no rights and screens no text: the use cases do both first.
 """
 
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -25,6 +26,7 @@ MOST_NAMESPACES = 5000
 # What one transaction of a bulk change takes on. Removing text from the search index costs seconds for each megabyte.
 PART_MEMORIES = 100
 PART_BYTES = 64 * 1024
+_PAUSE_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -191,5 +193,8 @@ def in_parts(vault: Database, ids: Sequence[int]) -> Iterator[Sequence[int]]:
     while candidates := ids[start : start + PART_MEMORIES]:
         with vault.read() as tx:
             part = memories.first_within(memories.sizes(tx, candidates), PART_BYTES)
+        began = time.monotonic()
         yield part
+        # The write lock has no queue. Without a pause, the next part would often take it before a waiting save does.
+        time.sleep((time.monotonic() - began) * _PAUSE_SHARE)
         start += len(part)

@@ -93,6 +93,6 @@ def scrub(services: Services, principal: Principal) -> list[str]:
         log.warning("Deleted text may remain in the files of %s.", principal.tenant.name, extra={"facts": facts})
         return [
             "It is deleted, but its traces could not be cleared from the server's files just now. "
-            "The next erasure clears them. Tell the operator."
+            "They are cleared when a running backup ends, or else by the next erasure. Tell the operator."
         ]
     return []

@@ -5,7 +5,6 @@ import tarfile
 
 import pytest
 
-from memhold.client import retrying
 from memhold.client.http import Client, Refused, Unreachable
 from memhold.schemas.importing import Item, NewLink
 from memhold.storage.accounts import erasures
@@ -151,7 +150,6 @@ def wire(monkeypatch, bring):
 
     monkeypatch.setattr(Client, "request", through)
     bring.always += ["--batch-size", "2"]
-    monkeypatch.setattr(retrying, "PAUSES", (0.001,))
     return wire
 
 
@@ -164,7 +162,7 @@ def fail_if(condition, error):
 
 
 def test_an_interrupted_import_resumes_and_is_undone_as_one(bring, cli, ada, wire):
-    wire.before = fail_if(lambda number, body: number == 2, Unreachable("The line is down."))
+    wire.before = fail_if(lambda number, body: number == 2, Refused(500, {"message": "The server failed."}))
     first = bring(ada, notes(*"ABCDEF"))
     assert (first["imported"], "resume" in first["message"]) == (4, True)
     wire.before = lambda number, body: None
@@ -175,7 +173,7 @@ def test_an_interrupted_import_resumes_and_is_undone_as_one(bring, cli, ada, wir
 
 
 def test_an_interrupted_import_that_was_undone_starts_afresh(bring, ada, wire):
-    wire.before = fail_if(lambda number, body: number == 1, Unreachable("The line is down."))
+    wire.before = fail_if(lambda number, body: number == 1, Refused(500, {"message": "The server failed."}))
     undo(ada, bring(ada, notes(*"ABCD"))["import_id"])
     wire.before = lambda number, body: None
     assert (counts(bring(ada, None)), live(ada)) == ((4, 0, 0, 0), list("ABCD"))
