@@ -21,7 +21,7 @@ from tests.support.laptops import Chat, Laptop, acting_as
 from tests.support.servers import ProcessServer
 
 BARE = "bare interpreter"
-LIMIT = 3
+LIMIT = 2.5
 NOTES = Path(__file__).parents[1] / "tests/memory/search/engineering-notes.tsv"
 SETTINGS = ".claude/settings.json"
 

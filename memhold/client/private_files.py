@@ -49,7 +49,10 @@ def read_record(path: Path) -> dict[str, Any] | None:
 
 @contextmanager
 def locked(path: Path, until: float) -> Iterator[int]:
-    """Waits until the monotonic time `until`, and yields the descriptor. The lock ends when its last holder does."""
+    """Waits until the monotonic time `until`, and yields the descriptor. The lock ends when its last holder does.
+
+    Hooks take these locks on every prompt, and importing a locking library would take as long as starting Python.
+    """
     make_private_folder(path.parent)
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     try:

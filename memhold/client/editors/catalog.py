@@ -51,6 +51,8 @@ class Hooks:
     powershell: bool = False
     without_shell: bool = False
     """Lists a hook's arguments in `args`, for an editor whose shell depends on what is installed."""
+    added_later: tuple[str, ...] = ()
+    """Events that 0.1.0 did not install. The others work without them."""
     flat: bool = False
     """Cursor's shape: the file has a version, and an event lists its commands without groups around them."""
 
@@ -121,7 +123,9 @@ def editors(machine: Machine) -> dict[str, Editor]:
             home / ".cursor",
             program="cursor",
             fields=stdio,
-            hooks=Hooks(home / ".cursor/hooks.json", cursor_events, powershell=windows, flat=True),
+            hooks=Hooks(
+                home / ".cursor/hooks.json", cursor_events, powershell=windows, flat=True, added_later=("stop",)
+            ),
             skills=home / ".cursor/skills",
         ),
         Editor(

@@ -12,8 +12,8 @@ from memhold.errors import Conflict, Invalid
 
 Document = JsonDocument | TomlDocument
 
-# Notepad and PowerShell write these.
-_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+# Notepad and PowerShell write these, and the file is written back with the same one.
+_ENCODING_BY_BOM = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 class SettingsFile:
@@ -22,10 +22,10 @@ class SettingsFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._raw = self._read()
-        self._mark = next((mark for mark in _MARKS if self._raw.startswith(mark)), b"")
-        self._encoding = _MARKS.get(self._mark, "utf-8")
+        self._bom = next((bom for bom in _ENCODING_BY_BOM if self._raw.startswith(bom)), b"")
+        self._encoding = _ENCODING_BY_BOM.get(self._bom, "utf-8")
         try:
-            text = self._raw[len(self._mark) :].decode(self._encoding)
+            text = self._raw[len(self._bom) :].decode(self._encoding)
         except UnicodeDecodeError:
             raise Invalid("it is not UTF-8 text") from None
         self.document: Document = TomlDocument(text) if path.suffix == ".toml" else JsonDocument(text)
@@ -49,7 +49,7 @@ class SettingsFile:
         """In one step, keeping the file's permissions, and through a symbolic link rather than over it."""
         self.path.resolve().parent.mkdir(parents=True, exist_ok=True)
         with replacing(self.path, keep_mode=True) as file:
-            file.write(self._mark + self.document.text.encode(self._encoding))
+            file.write(self._bom + self.document.text.encode(self._encoding))
             # The slow part comes first, so that the file has next to no time to change after the check.
             file.flush()
             os.fsync(file.fileno())

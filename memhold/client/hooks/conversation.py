@@ -83,7 +83,10 @@ def open_conversation(folder: Path, session: str, until: float) -> Iterator[Conv
     with locked(path.with_suffix(".lock"), until):
         conversation = Conversation(path)
         try:
-            vars(conversation).update(read_record(path) or {})
+            record = read_record(path) or {}
+            if record.get("last_reply") and "turn" not in record:  # it began under 0.1.0
+                record |= {"has_task": bool(record.get("requests")), "earlier_replies": [record["last_reply"]]}
+            vars(conversation).update(record)
         except NewerFormat:
             raise
         except Invalid:

@@ -48,7 +48,7 @@ material = Cue(r"\b(?:write|draft|add|put|translate|summari[sz]e|review|proofrea
 
 # What people say.
 
-opening = Cue(r"^(?:(?:ok|okay|so|and|also|oh|right|alright|yes|yeah|great|thanks|btw|fyi|please|well)\b[ ,.:!-]*)+")
+filler = Cue(r"^(?:(?:ok|okay|so|and|also|oh|right|alright|yes|yeah|great|thanks|btw|fyi|please|well)\b[ ,.:!-]*)+")
 settled = Cue(
     r"\b(?:we|the team)(?:'ve| have| has)?(?: all| just| finally)? "
     r"(?:decided|agreed|chose|chosen|opted|picked|went with|standardi[sz]ed on)\b",

@@ -26,7 +26,8 @@ T = TypeVar("T")
 PRIMER_TOKENS = 2000
 MATCHES_PER_PROMPT = 3
 _MAX_PROMPTS = 5
-_SHARE_FOR_PROJECT = 0.5
+# The part of a hook's time that confirming the project's name may take.
+_PROJECT_TIME_SHARE = 0.5
 _CATCH_UP_SECONDS = 0.7
 
 
@@ -51,7 +52,7 @@ class Hook:
         self._emit = emit
         self._asks = asks
         self._session = payload.session
-        self._project = identity.project(payload.folder, self._seconds_left * _SHARE_FOR_PROJECT, through_urllib)
+        self._project = identity.project(payload.folder, self._seconds_left * _PROJECT_TIME_SHARE, through_urllib)
         self._spool = Spool(identity.folder)
 
     def run(self) -> None:
@@ -171,7 +172,7 @@ class Hook:
                 conversation.save()
 
     def _catch_up(self) -> None:
-        """A backlog must not cost the user their context. The next stop reports why it does not go."""
+        """Sends waiting captures briefly, so that time is left for recall. The next stop reports any failure."""
         with suppress(MemholdError):
             self._deliver(min(self._deadline, time.monotonic() + _CATCH_UP_SECONDS))
 

@@ -33,7 +33,7 @@ def from_user(text: str, previous_reply: str = "") -> Iterator[Capture]:
     pasted = len(said) > _PASTED_SENTENCES
     objecting = False
     for sentence, following in zip(said, [*said[1:], ""], strict=False):
-        sentence = _after(cues.opening, sentence)
+        sentence = _after(cues.filler, sentence)
         statement = _after(cues.objection, sentence + " ").strip()
         kind = _kind(statement, objecting=objecting or statement != sentence, pasted=pasted)
         objecting = statement != sentence and not statement  # "No." stands alone, and the correction follows it

@@ -13,7 +13,7 @@ from pathlib import Path
 
 # Seconds. Claude Code allows a session's end 1.5 unless told otherwise.
 TIME_LIMITS = {"session-start": 4.0, "user-prompt-submit": 2.5, "stop": 4.0, "session-end": 1.1}
-_TO_WIND_UP = 0.2
+_EXIT_MARGIN_SECONDS = 0.2
 
 
 def main(argv: list[str]) -> None:
@@ -37,7 +37,7 @@ def _in_time(event: str, flags: list[str]) -> None:
     watchdog.daemon = True
     watchdog.start()
     try:
-        _run(event, flags, end - _TO_WIND_UP)
+        _run(event, flags, end - _EXIT_MARGIN_SECONDS)
     finally:
         watchdog.cancel()
 

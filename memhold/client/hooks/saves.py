@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from memhold.client.http import Client
+from memhold.client.http import Client, Refused
 from memhold.client.project import Project
 from memhold.client.project_names import ask_server
+from memhold.errors import Forbidden, NotFound
 
 # The arguments of `memory_save`, and perhaps `repository` or `withdrawn`, which `send_save` takes out.
 Save = dict[str, Any]
@@ -12,6 +13,7 @@ Save = dict[str, Any]
 CAPTURED_TAG = "captured"
 # On what the agent saves when it is asked, beside `captured`.
 ASKED_TAG = "asked"
+_REVISED = ("title", "content", "occurred_at")
 _TAGGED_KINDS = ("fix", "correction")
 
 
@@ -44,11 +46,20 @@ def send_save(client: Client, save: Save, agent: str | None = None) -> None:
 def _send_handoff(client: Client, save: Save, agent: str) -> None:
     """A conversation has one handoff: the agent's own, or else the hook's, revised in place."""
     found = client.tool("memory_timeline", content_type="handoff", session=save["session"], author=agent).result
-    hooks = [each["id"] for each in found["results"] if CAPTURED_TAG in each["tags"] and ASKED_TAG not in each["tags"]]
-    if save.get("withdrawn") or len(hooks) < len(found["results"]):
-        for memory_id in hooks:
-            client.tool("memory_forget", id=memory_id)
-    elif hooks:
-        client.tool("memory_update", id=hooks[0], **{name: save[name] for name in ("title", "content", "occurred_at")})
-    else:
+    fallbacks = [
+        each["id"] for each in found["results"] if CAPTURED_TAG in each["tags"] and ASKED_TAG not in each["tags"]
+    ]
+    is_replaced = save.get("withdrawn") or len(fallbacks) < len(found["results"])
+    try:
+        if is_replaced:
+            for memory_id in fallbacks:
+                client.tool("memory_forget", id=memory_id)
+        elif fallbacks:
+            client.tool("memory_update", id=fallbacks[0], **{name: save[name] for name in _REVISED})
+            return
+    except Refused as refusal:
+        # It was erased just now, or lies where this agent may no longer write. Neither must hold up the spool.
+        if refusal.code not in (Forbidden.code, NotFound.code):
+            raise
+    if not is_replaced:
         client.tool("memory_save", **save)

@@ -24,13 +24,13 @@ def new_messages(conversation: Conversation, payload: Payload) -> Iterator[list[
         fresh = []
         for message in batch.messages:
             if message.role in ("user", "assistant"):
-                mark = _mark(message)
-                if mark in conversation.ahead:
-                    conversation.ahead.remove(mark)
+                fingerprint = _fingerprint(message)
+                if fingerprint in conversation.ahead:
+                    conversation.ahead.remove(fingerprint)
                     continue
                 if inherited := bool(message.at and message.at < conversation.since):
                     continue
-                read.add(mark)
+                read.add(fingerprint)
                 has_prompt = has_prompt or message.role == "user"
             elif inherited and message.role != "recalled":
                 continue
@@ -41,13 +41,13 @@ def new_messages(conversation: Conversation, payload: Payload) -> Iterator[list[
     if clean(reply) != conversation.last_reply:
         turn.append(Message("assistant", reply))
     # The transcript can word a prompt differently, as it does a slash command. If it has the reply, it is not behind.
-    if has_prompt and _mark(Message("assistant", reply)) in read:
+    if has_prompt and _fingerprint(Message("assistant", reply)) in read:
         turn = []
-    missing = [message for message in turn if message.text and _mark(message) not in read]
-    conversation.ahead = [*conversation.ahead, *map(_mark, missing)][-_MAX_AHEAD:]
+    missing = [message for message in turn if message.text and _fingerprint(message) not in read]
+    conversation.ahead = [*conversation.ahead, *map(_fingerprint, missing)][-_MAX_AHEAD:]
     conversation.prompts = []
     yield missing
 
 
-def _mark(message: Message) -> str:
+def _fingerprint(message: Message) -> str:
     return digest(f"{message.role} {clean(message.text)}")

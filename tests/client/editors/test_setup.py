@@ -232,3 +232,11 @@ def test_an_older_cline_is_set_up_in_vs_codes_storage(home):
     older = home / ".config/Code/User/globalStorage/saoudrizwan.claude-dev"
     older.mkdir(parents=True)
     assert editors(Machine.here())["cline"].file == older / "settings/cline_mcp_settings.json"
+
+
+def test_hooks_from_an_earlier_release_are_no_fault(home, cli, login):
+    cli.text(login, "setup", "cursor")
+    settings = json.loads((file := home / ".cursor/hooks.json").read_text())
+    del settings["hooks"]["stop"]
+    file.write_text(json.dumps(settings))
+    assert (checks()["cursor"].status, "newer stop" in checks()["cursor"].detail) == ("pass", True)

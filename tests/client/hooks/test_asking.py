@@ -165,3 +165,13 @@ def test_a_preference_stays_in_its_project_unless_it_says_otherwise(chat, ada):
     primer = str(chat.fire("session-start"))
     assert ("sign commits" in primer, "tabs" in primer) == (True, False)
     assert chat.fire("user-prompt-submit", prompt="From now on, indent with tabs?") == {}
+
+
+def test_a_shared_handoff_that_can_no_longer_be_changed_is_continued_privately(tmp_path, team, ada):
+    chat = QuickChat(tmp_path, ada, 'share = ["handoff"]')
+    chat.turn()
+    team.grant("user:ada", "projects/heron", "read")
+    for reply in ("The integration test is written.", "It passes."):
+        chat.turn(reply=reply)
+    (private,) = ada.ok("memory_timeline", namespace="users/ada", include_superseded=True)["results"]
+    assert "It passes." in ada.ok("memory_get", id=private["id"])["content"]

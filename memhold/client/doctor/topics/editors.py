@@ -51,6 +51,8 @@ def _check(editor: Editor) -> Check:
         return Check(editor.name, "fail", error.message, again)
     if os.name != "nt" and stat.S_IMODE(file.stat().st_mode) & 0o077:
         return Check(editor.name, "warn", f"others can read {file}", f"chmod 600 {file}")
+    if editor.hooks and missing and set(missing) <= set(editor.hooks.added_later):
+        return Check(editor.name, "pass", f"{reached}, with hooks. {again[:-1]} to add the newer {', '.join(missing)}")
     if editor.hooks and 0 < len(missing) < len(editor.hooks.events):
         return Check(editor.name, "warn", f"{editor.hooks.file} lacks the hooks {', '.join(missing)}", again)
     return Check(editor.name, "pass", f"{reached}, {'with' if editor.hooks and not missing else 'without'} hooks")
