@@ -17,16 +17,22 @@ from memhold.errors import Invalid
 
 _QUERY_NAMES = ("query", "question")
 _EXPECT_NAMES = ("expect", "expected", "relevant", "ids", "id", "answer")
+_FIGURES = ("recall", "first", "mrr", "answer_shown", "snippet_chars", "strong", "false_strong", "match_right")
+_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W_\u0e00-\u0eff\u3040-\u9fff]+")
 _IDS = re.compile(r"#?\d{1,16}(?:[\s,;]+#?\d{1,16})*")
 
 
 @dataclass(frozen=True)
 class Question:
-    """`expect` holds ids, and texts that a right result contains. It is empty if no answer is stored."""
+    """`expect` holds ids, and texts that a right result contains. It is empty if no answer is stored.
+
+    `answer` is a text that a right result's snippet should show.
+    """
 
     where: str
     query: str
     expect: tuple[int | str, ...]
+    answer: str | None = None
 
 
 def read(path: Path) -> list[Question]:
@@ -90,30 +96,54 @@ def _question(where: str, record: object) -> Question:
             expect += map(int, re.findall(r"\d+", text))
         elif text:
             expect.append(text)
-    return Question(where, query.strip(), tuple(dict.fromkeys(expect)))
+    answer = fields.get("answer") if given is not fields.get("answer") else None
+    if isinstance(answer, bool) or not isinstance(answer, str | int | float | None):
+        raise Invalid(f"{where}: `answer` takes one text.")
+    text = "" if answer is None else str(answer).strip()
+    return Question(where, query.strip(), tuple(dict.fromkeys(expect or filter(None, [text]))), text or None)
 
 
 def run(client: Client, questions: Sequence[Question], limit: int, namespace: str | None) -> dict[str, Any]:
     """It only searches, so it counts as no use of any memory."""
-    figures: dict[str, list[float]] = {name: [] for name in ("recall", "first", "mrr", "strong", "false_strong")}
+    figures: dict[str, list[float]] = {name: [] for name in _FIGURES}
     misses, degraded = [], 0
     for question in questions:
         found = tool_within_limit(client, "memory_search", query=question.query, limit=limit, namespace=namespace)
+        hits = found["results"]
         degraded += "degraded" in found
-        ranks = {item: _rank(item, found["results"]) for item in question.expect}
+        ranks = {item: _rank(item, hits) for item in question.expect}
         missing = [item for item, rank in ranks.items() if rank is None]
+        best = min(filter(None, ranks.values()), default=None)
+        shown = _shown(question, [hits[rank - 1] for rank in ranks.values() if rank])
         strong = found["match"] == "strong"
+        match_right = strong == (best is not None)
         figures["strong" if ranks else "false_strong"].append(strong)
+        figures["match_right"].append(match_right)
+        figures["snippet_chars"].append(sum(len(hit["snippet"]) for hit in hits))
         if ranks:
-            best = min(filter(None, ranks.values()), default=None)
             figures["recall"].append(1 - len(missing) / len(ranks))
             figures["first"].append(best == 1)
             figures["mrr"].append(1 / best if best else 0)
-        if missing or (strong and not ranks):
-            shown = [hit["id"] for hit in found["results"]]
-            misses.append({"where": question.where, "query": question.query, "missing": missing, "found": shown})
+        if shown is not None:
+            figures["answer_shown"].append(shown)
+        if missing or shown is False or not match_right:
+            miss = {"where": question.where, "query": question.query, "missing": missing}
+            misses.append(miss | {"found": [hit["id"] for hit in hits], "answer_shown": shown, "match": found["match"]})
     means = {name: round(float(mean(values)), 4) if values else None for name, values in figures.items()}
     return {"questions": len(questions), "limit": limit, **means, "degraded": degraded, "misses": misses}
+
+
+def _shown(question: Question, right: Sequence[dict[str, Any]]) -> bool | None:
+    """Whether a right result shows the answer, whatever its case and punctuation. None if only ids are known."""
+    if question.answer:
+        return any(_words(question.answer) in _words(f"{hit['title']} {hit['snippet']}") for hit in right)
+    texts = [item for item in question.expect if isinstance(item, str)]
+    return all(_rank(text, right) for text in texts) if texts else None
+
+
+def _words(text: str) -> str:
+    """With a space at each end, so that 10 is not found in 100. Scripts without spaces match by character."""
+    return f" {' '.join(word[0] for word in _WORD.finditer(text.casefold())) or text.strip()} "
 
 
 def _rank(item: int | str, hits: Sequence[dict[str, Any]]) -> int | None:

@@ -61,9 +61,9 @@ class SearchEngine:
         """Waits until the model is loaded and has embedded all that it was woken for."""
         return self.embedder.await_idle(timeout)
 
-    def embed_ahead(self, model: Model, query: str) -> Future[Embedding]:
+    def embed_ahead(self, model: Model, queries: Sequence[str]) -> Future[dict[str, Embedding]]:
         """The model needs no interpreter lock, so the caller can read postings meanwhile."""
-        return self._ahead.submit(model.embed, query, query=True)
+        return self._ahead.submit(lambda: {query: model.embed(query, query=True) for query in queries})
 
     def index(self, tx: Tx, tenant_id: str, memories: Sequence[Memory], *, keep_vectors: bool = True) -> None:
         """Call it in the transaction that adds these memories or changes their title, content or tags."""

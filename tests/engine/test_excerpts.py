@@ -155,7 +155,7 @@ def test_an_excerpt_fits_its_room(text, length):
 
 
 def test_the_best_results_get_the_room():
-    rooms = room.shared([1.0, 0.9, 0.8, *[0.5] * 7], [30_000, 30_000, 300, *[30_000] * 7], room.REPLY)
+    rooms = room.shared([0, 0.1, 0.2, *[0.5] * 7], [30_000, 30_000, 300, *[30_000] * 7], room.REPLY)
     assert rooms[0] > 2 * rooms[1] > 4 * rooms[3]
     assert rooms[2] == 300
     assert sum(rooms) <= room.REPLY + 300

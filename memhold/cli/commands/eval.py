@@ -13,16 +13,25 @@ def _render(report: Reply) -> str:
         "recall": "recall",
         "first": "right answer first",
         "mrr": "mean reciprocal rank",
+        "answer_shown": "answer shown in a snippet",
         "strong": "match is strong",
         "false_strong": "strong, though no answer is stored",
+        "match_right": "match is right",
     }
     lines += [f"  {label:36} {report[name]:.3f}" for name, label in labels.items() if report[name] is not None]
+    lines.append(f"  {'characters of snippets in a reply':36} {report['snippet_chars']:,.0f}")
     if report["degraded"]:
         lines.append(f"{report['degraded']} answers were degraded. Run it again when `memhold status` says ok.")
-    for miss in report["misses"]:
-        lacking = ", ".join(f"#{item}" if isinstance(item, int) else repr(item) for item in miss["missing"])
-        lines.append(f"{miss['where']}: {miss['query']!r} " + (f"missed {lacking}" if lacking else "matched strongly"))
+    lines += [f"{miss['where']}: {miss['query']!r} {_fault(miss)}" for miss in report["misses"]]
     return "\n".join(lines)
+
+
+def _fault(miss: Reply) -> str:
+    if miss["missing"]:
+        return "missed " + ", ".join(f"#{item}" if isinstance(item, int) else repr(item) for item in miss["missing"])
+    if miss["answer_shown"] is False:
+        return "found the memory, but did not show the answer"
+    return "matched strongly" if miss["match"] == "strong" else "was found, but matched weakly"
 
 
 @click.command("eval")
@@ -32,10 +41,11 @@ def _render(report: Reply) -> str:
 @click.option("--min-recall", type=click.FloatRange(0, 1), help="Fail if recall is lower.")
 @remote
 def command(session: Session, file: Path, limit: int, namespace: str | None, min_recall: float | None) -> None:
-    """Measure recall on your own questions.
+    """Measure search on your own questions: is the answer found, is it shown, and is `match` right?
 
     FILE is JSON Lines or a JSON list of {"query": TEXT, "expect": [ID or TEXT, ...]}, or CSV or TSV with those two
     columns. A TEXT is met by a result whose title or snippet holds it. An empty `expect` means that none is stored.
+    Beside ids, an "answer" gives the words that the snippet should show.
     """
     questions = evaluation.read(file)
     if min_recall is not None and not any(question.expect for question in questions):

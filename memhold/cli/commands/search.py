@@ -16,6 +16,11 @@ def _hit(hit: Reply) -> str:
     return "\n    ".join(lines)
 
 
+def _outcome(outcome: Reply) -> str:
+    line = " ".join([f"{outcome['query']!r}: {outcome['match']}", *(f"#{number}" for number in outcome["ids"])])
+    return line + (f"; no memory holds: {', '.join(outcome['unknown_words'])}" if "unknown_words" in outcome else "")
+
+
 def _render(found: Reply) -> str:
     notes = [f"Searched for {right!r} instead of {typed!r}." for typed, right in found.get("corrected", {}).items()]
     for name in ("period", "range"):
@@ -25,15 +30,19 @@ def _render(found: Reply) -> str:
     if "degraded" in found:
         notes.append(f"Degraded: {found['degraded']}")
     if found["match"] == "weak":
-        notes.append("Only weak matches: the answer may not be stored.")
+        notes.append("Only weak matches: the answer is probably not stored.")
+    if "unknown_words" in found and "queries" not in found:
+        notes.append(f"No memory holds: {', '.join(found['unknown_words'])}.")
+    notes += map(_outcome, found.get("queries", ()))
     parts = ["\n".join(notes), *map(_hit, found["results"])]
-    parts += [f"No match. {found['hint']}"] if "hint" in found else []
+    parts += [f"No match. {found['hint']}"] if found["match"] == "none" else []
     parts += [f"{found['omitted']} more did not fit the token budget."] if "omitted" in found else []
     return "\n\n".join(filter(None, parts))
 
 
 @click.command("search")
 @click.argument("query", nargs=-1, required=True)
+@click.option("--also", "queries", multiple=True, metavar="QUERY", help="Another query; may be repeated.")
 @filter_options
 @origin_options
 @click.option("--entity", metavar="NAME", help="Only memories that name this person, service, file or ticket.")
@@ -43,7 +52,7 @@ def _render(found: Reply) -> str:
 @click.option("--explain", is_flag=True, help="Show what each score is made of.")
 @remote
 def command(session: Session, query: tuple[str, ...], session_label: str | None, **arguments: Any) -> None:
-    """Find memories by meaning and keywords. QUERY is plain text, or - for standard input."""
+    """Find memories by meaning and keywords. QUERY is plain text, * for all, or - for standard input."""
     if not arguments["favour"] and (project := session.project()):
         arguments["favour"] = project.namespace
     session.tool("memory_search", _render, query=text_argument(" ".join(query)), session=session_label, **arguments)

@@ -13,18 +13,18 @@ _MOST_FOR_ONE = 2800
 _SCORE_GAP = 0.12
 
 
-def shared(scores: Sequence[float], lengths: Sequence[int], room: int) -> list[int]:
-    """The characters for each result. A short memory is given its whole length, and charged as a line."""
+def shared(behind: Sequence[float], lengths: Sequence[int], room: int) -> list[int]:
+    """The characters for each result, from how far its score is `behind` the best.
+
+    A short memory is given its whole length, and charged as a line.
+    """
     rooms = [length if length <= SHORT else LINE for length in lengths]
     spare = max(0, room - LINE * min(len(rooms), 10))
-    best = max(scores, default=0)
     claims = {
-        k: math.exp((score - best) / _SCORE_GAP) / (k + 1) ** 0.5 + 1e-9
-        for k, score in enumerate(scores)
-        if lengths[k] > SHORT
+        k: math.exp(-gap / _SCORE_GAP) / (k + 1) ** 0.5 + 1e-9 for k, gap in enumerate(behind) if lengths[k] > SHORT
     }
     # Short memories keep their claims, so that a poor match among good short ones stays a line.
-    others = sum(math.exp((score - best) / _SCORE_GAP) for k, score in enumerate(scores) if k not in claims) / 4
+    others = sum(math.exp(-gap / _SCORE_GAP) for k, gap in enumerate(behind) if k not in claims) / 4
     for k in list(claims):
         share = int(spare * claims[k] / (sum(claims.values()) + others))
         rooms[k] = min(LINE + share, lengths[k], _MOST_FOR_ONE)

@@ -1,5 +1,6 @@
 """BM25 over the readable passages, and the repair of small typos."""
 
+import re
 import string
 from collections.abc import Iterable, Sequence
 
@@ -37,25 +38,29 @@ def holds(term: Term, rows: Rows) -> Mask:
     return found
 
 
-def coverage(terms: Sequence[Term], rows: Rows) -> Floats:
-    """The share of the terms, by weight, that each of these rows holds."""
-    shares = np.zeros(len(rows), np.float32)
+def coverage(terms: Sequence[Term], rows: Rows, *beside: Rows) -> Floats:
+    """The share of the terms, by weight, that each of these rows holds, alone or with the rows `beside` it."""
+    shares, together = np.zeros(len(rows), np.float32), np.concatenate((rows, *beside))
     total = sum(term.idf for term in terms)
     for term in terms:
-        if len(term.rows):
-            shares[holds(term, rows)] += term.idf / total
+        if len(term.rows) and len(rows):
+            shares[holds(term, together).reshape(-1, len(rows)).any(axis=0)] += term.idf / total
     return shares
 
 
 def enclosing(tx: Tx, readable: ReadableIndex, identifier: str) -> Rows:
-    """The passages that hold the identifier inside a longer one: `parse_date` in `test_parse_date`."""
+    """The passages that hold the identifier inside a longer one, or broken at its dots and hyphens.
+
+    So `parse_date` is in `test_parse_date`, and `t3.micro` in the `t3\\.micro` of escaped Markdown.
+    """
     whole, *parts = analyzer.word_terms(identifier)
     if len(parts) < 2:
         return np.zeros(0, np.intp)
-    rows = holding_all(readable.terms(tx, parts).values())[-_ENCLOSING_READ:]
+    broken = analyzer.terms(re.sub("[.-]", " ", identifier))
+    rows = holding_all(readable.terms(tx, set(parts) & set(broken)).values())[-_ENCLOSING_READ:]
     ids = readable.index.id[rows].tolist()
-    stored = search.terms_of(tx, ids)
-    return rows[np.array([whole in stored[number] for number in ids], np.bool_)]
+    stored, phrase = search.terms_of(tx, ids), f" {' '.join(broken)} "
+    return rows[np.array([whole in stored[n] or phrase in f" {stored[n]} " for n in ids], np.bool_)]
 
 
 def holding_all(terms: Iterable[Term]) -> Rows:

@@ -10,6 +10,7 @@ from memhold.engine import analyzer
 from memhold.engine.excerpts.excerpt import Passage
 from memhold.engine.index.vault_index import VaultIndex
 from memhold.engine.models.runner import unit
+from memhold.engine.ranking.confidence import STRONG, Confidence
 from memhold.engine.ranking.query import Query
 from memhold.engine.ranking.scoring import Ranked
 from memhold.engine.ranking.weights import FULL_SCORE, WEIGHTS
@@ -19,10 +20,10 @@ from memhold.storage.records import Memory
 from memhold.storage.vault import memories
 
 # `python -m benchmarks.honesty` shows where these put answerable and foreign questions.
-STRONG = 0.44
-# The best of many unrelated passages is nearer by chance than the best of a few. So the model's evidence is strong
-# from 0.30 among 60 passages or fewer, 0.35 among 600, 0.40 among 6,000, and from STRONG among 40,000 or more.
-_BAR_BY_LOG_SIZE = ((1.8, 4.6), (0.30, STRONG))
+ON_TOPIC = 0.44
+# The best of many unrelated passages is nearer by chance than the best of a few. So the model's evidence counts
+# from 0.30 among 60 passages or fewer, 0.35 among 600, 0.40 among 6,000, and from ON_TOPIC among 40,000 or more.
+_BAR_BY_LOG_SIZE = ((1.8, 4.6), (0.30, ON_TOPIC))
 _NOISE = 0.2
 _SHARE_OF_BEST = 0.45
 _NEAR_IN_MEANING = 0.45
@@ -38,14 +39,17 @@ _NEGATIONS = frozenset(
 class Hit:
     """`span` is the passage that matched best, and `repeats` are memories left out for saying the same.
 
-    `passages` are all of the memory's that are worth a look for an excerpt.
+    `evidence` is how sure it is that the memory is on the query's subject, and `confidence` that it has the answer.
+    `terms` and `passages` guide its excerpt.
     """
 
     memory: Memory
     span: tuple[int, int]
     points: dict[str, float]
     evidence: float
+    confidence: float
     repeats: list[int] = field(default_factory=list)
+    terms: Mapping[str, float] = field(default_factory=dict)
     passages: Sequence[Passage] = ()
 
     @property
@@ -54,7 +58,11 @@ class Hit:
 
     @property
     def match(self) -> Match:
-        return "strong" if self.evidence >= STRONG else "weak"
+        return "strong" if self.confidence >= STRONG else "weak"
+
+    @property
+    def on_topic(self) -> bool:
+        return self.evidence >= ON_TOPIC or self.confidence >= STRONG
 
 
 def overall(hits: Sequence[Hit]) -> Match:
@@ -64,14 +72,14 @@ def overall(hits: Sequence[Hit]) -> Match:
 def evidence_of(ranked: Ranked, query: Query) -> np.ndarray:
     """How sure it is that each passage is about the query. Unlike a score, it means the same from query to query."""
     bar = np.interp(np.log10(max(ranked.among, 1)), *_BAR_BY_LOG_SIZE)
-    by_model = np.minimum(_nearness(ranked) * (STRONG / bar), 0.99)
+    by_model = np.minimum(_nearness(ranked) * (ON_TOPIC / bar), 0.99)
     evidence = np.maximum(by_model, ranked.coverage * (0.65 + 0.2 * (1 - ranked.trust)))
     if "title" in ranked.points:
         evidence[ranked.points["title"] > 0] = 1
     if "identifier" in ranked.points:
         evidence = np.maximum(evidence, (2 * ranked.points["identifier"] / WEIGHTS["identifier"]).clip(max=1))
     if query.only_identifiers:  # OPS-413 is no answer to OPS-412
-        evidence = np.where(ranked.coverage > 0.999, evidence, evidence.clip(max=STRONG - 0.01))
+        evidence = np.where(ranked.coverage > 0.999, evidence, evidence.clip(max=ON_TOPIC - 0.01))
     return np.asarray(evidence)
 
 
@@ -92,6 +100,7 @@ def candidates(tx: Tx, index: VaultIndex, ranked: Ranked, query: Query, limit: i
     order = order[np.sort(firsts)]
     shown, repeats = _without_repeats(tx, index, ranked.rows[order], query, limit + _SPARE)
     order = order[list(shown)]
+    confidence, dated = Confidence(index, ranked, query), query.only_period
     points = {name: values[order].tolist() for name, values in ranked.points.items()}
     return [
         Hit(
@@ -99,6 +108,7 @@ def candidates(tx: Tx, index: VaultIndex, ranked: Ranked, query: Query, limit: i
             (int(index.start[row]), int(index.stop[row])),
             {name: values[k] for name, values in points.items() if values[k]},
             float(evidence[place]),
+            1.0 if dated and ranked.in_period[place] else confidence.of(place, memory.content),
             repeats=repeats.get(memory.id, []),
         )
         for k, (memory, place, row) in enumerate(zip(shown.values(), order, ranked.rows[order], strict=True))
@@ -113,9 +123,9 @@ def _worth_showing(ranked: Ranked, query: Query, totals: np.ndarray, evidence: n
             return np.asarray(complete | (evidence == 1))  # any name is near any other in meaning
         return np.asarray(complete | (evidence == 1) | near | (ranked.coverage >= 0.4))
     exact = sum(ranked.points.get(name, 0) for name in ("title", "identifier"))
-    related = (_nearness(ranked) >= _NOISE) | (evidence >= STRONG) | (ranked.coverage > 0) | ranked.in_period
-    related |= (ranked.points["context"] > 0) & (evidence.max() >= STRONG)
-    return np.asarray(related & ((totals >= _SHARE_OF_BEST * (totals - exact).max()) | (evidence >= STRONG)))
+    related = (_nearness(ranked) >= _NOISE) | (evidence >= ON_TOPIC) | (ranked.coverage > 0) | ranked.in_period
+    related |= (ranked.points["context"] > 0) & (evidence.max() >= ON_TOPIC)
+    return np.asarray(related & ((totals >= _SHARE_OF_BEST * (totals - exact).max()) | (evidence >= ON_TOPIC)))
 
 
 def _without_repeats(

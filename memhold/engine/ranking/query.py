@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
 
-from memhold.engine import analyzer
+from memhold.engine import analyzer, prefixes
 from memhold.engine.index import indexing
 from memhold.engine.index.readable import ReadableIndex
 from memhold.engine.models.model import Model
@@ -16,11 +16,17 @@ _MAX_TERMS = 64
 _MAX_CORRECTIONS = 3
 _LOOKUP_WORDS = 3
 _ASKS_WHEN = re.compile(r"\W*(?:when|since when|how long|(?:what|which) (?:year|month|date|day|time))\b", re.IGNORECASE)
+_ASKS_AMOUNT = re.compile(
+    r"\bhow (?:many|much|long|often|big|large|old)\b"
+    r"|\b(?:what|which)(?: \S+){0,4} (?:port|version|size|limit|timeout)s?\b",
+    re.IGNORECASE,
+)
 _NOT_LATIN = re.compile(r"[^\W\d_A-Za-z\u00c0-\u024f\u1e00-\u1eff]")
 # In "what happened yesterday" these ask for the day's memories, and are not its subject.
 _FILLERS = frozenset(
-    analyzer.terms("happen happened going went new news work worked done saved notes memories anything")
+    analyzer.terms("happen happened going went new news work worked done saved notes memories anything everything")
 )
+_EVERYTHING = ("*", "**", "*:*", ".*")
 
 
 @dataclass(slots=True)
@@ -41,11 +47,27 @@ class Query:
         self.wording = wording
         every = [found[0] for found in analyzer.words(wording) if analyzer.word_terms(found[0])]
         self.words = [word for word in every if analyzer.word_terms(word)[0] not in analyzer.STOP_WORDS]
-        if self.period and self.period.relative and all(analyzer.word_terms(w)[0] in _FILLERS for w in self.words):
+        if self.period and self.period.exact and self.only_period:
             self.words = every = []
         self.words = self.words or every
         terms = list(dict.fromkeys(term for word in self.words for term in _query_terms(word)))
         self.terms = ([term for term in terms if term not in analyzer.STOP_WORDS] or terms)[:_MAX_TERMS]
+
+    @property
+    def subject_words(self) -> list[str]:
+        """`words`, each once, without those that name the period."""
+        period = self.text[slice(*self.period.span)] if self.period else ""
+        dated = {found[0] for found in analyzer.words(period)}
+        return [word for word in dict.fromkeys(self.words[:_MAX_TERMS]) if word not in dated]
+
+    @property
+    def only_period(self) -> bool:
+        """Whether it asks for a period's memories, whatever they are about."""
+        return self.period is not None and all(analyzer.word_terms(w)[0] in _FILLERS for w in self.subject_words)
+
+    @property
+    def asks_for_all(self) -> bool:
+        return self.text in _EVERYTHING
 
     @property
     def identifiers(self) -> dict[str, str]:
@@ -64,6 +86,10 @@ class Query:
     @property
     def asks_when(self) -> bool:
         return _ASKS_WHEN.match(self.text) is not None
+
+    @property
+    def asks_amount(self) -> bool:
+        return _ASKS_AMOUNT.search(self.text) is not None
 
     @property
     def latin_share(self) -> float:
@@ -90,7 +116,7 @@ def repair(tx: Tx, readable: ReadableIndex, query: Query, model: Model | None) -
     suspects = {
         word: analyzer.word_terms(word)[0]
         for word in query.words[:_MAX_TERMS]
-        if 5 <= len(word) <= 24 and word.isalpha() and not analyzer.is_unspaced(word)
+        if 5 <= len(word) <= 24 and word.isalpha() and not analyzer.is_unspaced(word) and not prefixes.forms(word)
     }
     known = readable.terms(tx, [mark + term for term in suspects.values() for mark in ("", indexing.HEADING)])
     unknown = [

@@ -1,12 +1,13 @@
 """Scores passages in three passes: all of them roughly, a shortlist by its vectors, and a pool word by word."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from memhold.clock import DAY
-from memhold.engine import analyzer
+from memhold.engine import analyzer, prefixes
 from memhold.engine.excerpts.excerpt import Passage
 from memhold.engine.index import indexing
 from memhold.engine.index.indexing import Trait
@@ -36,6 +37,8 @@ _YEAR = 365.2425 * DAY
 class Ranked:
     """The pool, in no order. `points` holds each signal's share of the score; the rest is evidence of a real match.
 
+    `nearby_words` has a column for each query word: how near a word the passage or one beside it has. `word_shares`
+    weighs the columns. `nearby_coverage` counts the neighbours' words too.
     `among` counts the readable passages.
     """
 
@@ -47,6 +50,10 @@ class Ranked:
     in_period: Mask
     trust: Floats
     among: int
+    nearby_words: Floats
+    word_shares: Floats
+    nearby_coverage: Floats
+    unknown_identifier: bool
 
 
 def terms_needed(query: Query) -> list[str]:
@@ -69,7 +76,12 @@ class Ranking:
         weights: Weights,
     ) -> None:
         self.tx, self.readable, self.index, self.allowed = tx, readable, readable.index, allowed
-        self.query, self.stand_ins, self.weights = query, stand_ins, weights
+        self.query, self.weights = query, weights
+        self._forms = _held_forms(tx, readable, query.terms)
+        self.stand_ins = stand_ins = {
+            **{name: np.unique(np.concatenate(list(forms.values()))) for name, forms in self._forms.items()},
+            **stand_ins,
+        }
         self.embedding = embedding if readable.centre is not None and trust > 0 else None
         self.trust = trust if self.embedding else 0.0
         self.found = readable.terms(tx, terms_needed(query))
@@ -126,16 +138,41 @@ class Ranking:
         rows, trust = rows[pool], trust[pool]
         points = {name: values[pool] for name, values in points.items()}
 
-        words, context, reply = self._word_signals(rows)
+        own_words, beside, of_question, shares = self._word_signals(rows)
+        words = own_words @ shares
         points["words"] = weight["words"] * words * trust
-        points["context"] = weight["context"] * context
-        points["reply"] = weight["reply"] * reply
+        points["context"] = weight["context"] * ((beside - own_words).clip(0) @ shares)
+        points["reply"] = weight["reply"] * ((of_question - own_words).clip(0) @ shares)
         coverage = keywords.coverage(self.terms, rows)
-        return Ranked(rows, points, plain[pool], words, coverage, dated[pool] == 1, trust, self.readable.passages)
+        return Ranked(
+            rows=rows,
+            points=points,
+            cosine=plain[pool],
+            words=words,
+            coverage=coverage,
+            in_period=dated[pool] == 1,
+            trust=trust,
+            among=self.readable.passages,
+            nearby_words=np.maximum(own_words, beside),
+            word_shares=shares,
+            nearby_coverage=keywords.coverage(self.terms, rows, *self._beside(rows)),
+            unknown_identifier=any(map(analyzer.is_identifier, self.unknown_words)),
+        )
 
     @property
     def term_weights(self) -> dict[str, float]:
-        return {name: term.idf for name, term in zip(self.query.terms, self.terms, strict=True)}
+        """With each form of a term that some readable memory holds."""
+        return {form: self.found[name].idf for name in self.query.terms for form in (name, *self._forms.get(name, ()))}
+
+    @cached_property
+    def unknown_words(self) -> list[str]:
+        """The query's words that no readable memory holds, apart from those of a period."""
+
+        def held(term: str) -> bool:
+            found = (self.found.get(name) for name in (term, indexing.HEADING + term))
+            return term not in self.found or any(term and len(term.rows) for term in found)
+
+        return [word for word in self.query.subject_words if not any(map(held, analyzer.whole_terms(word)))]
 
     def best_passages(self, memory_id: int, count: int) -> list[Passage]:
         """Within one memory, where a word counts for less the more of its passages hold it."""
@@ -232,19 +269,18 @@ class Ranking:
         if period.yearly:
             late = (late + 30 * DAY) % _YEAR - 30 * DAY
         early, late = (-late).astype(np.float32), (late - (period.end - period.start)).astype(np.float32)
-        if period.relative:
+        if period.exact:
             return ((early <= 0) & (late < 0)).astype(np.float32)
         return np.where((early <= 0) & (late < 0), 1, 0.9 * np.exp(-np.maximum(early / 3, late / 7).clip(0) / DAY))
 
-    def _word_signals(self, rows: Rows) -> tuple[Floats, Floats, Floats]:
-        """How well each passage answers the query's words, and what its neighbours, or a question before it, add."""
+    def _word_signals(self, rows: Rows) -> tuple[Floats, Floats, Floats, Floats]:
+        """`_word_matches` of each passage, of its neighbours, and of a question just before it; and the weights."""
         before, earlier, after, _ = self._beside(rows)
         needed = np.unique(np.concatenate((rows, before, earlier, after)))
         matches, shares = self._word_matches(needed)
         own, of_before, of_earlier, of_after = (matches[needed.searchsorted(r)] for r in (rows, before, earlier, after))
-        context = (np.maximum(of_before, np.maximum(of_earlier, of_after)) - own).clip(0) @ shares
-        reply = (of_before - own).clip(0) @ shares * _has(self.index.traits[before], Trait.ASKS)
-        return own @ shares, context, reply
+        beside = np.maximum(of_before, np.maximum(of_earlier, of_after))
+        return own, beside, of_before * _has(self.index.traits[before], Trait.ASKS)[:, None], shares
 
     def _word_matches(self, rows: Rows) -> tuple[Floats, Floats]:
         """A column for each query word, and the words' weights. Without word vectors, a word matches or does not."""
@@ -262,6 +298,16 @@ class Ranking:
         idf = np.array([term.idf for term in self.terms], np.float32)
         exact = np.array([keywords.holds(term, rows) for term in self.terms], np.float32).reshape(len(idf), len(rows))
         return _SAME_WORD * exact.T, idf / max(float(idf.sum()), 1e-9)
+
+
+def _held_forms(tx: Tx, readable: ReadableIndex, terms: Sequence[str]) -> dict[str, dict[str, Rows]]:
+    """For each Arabic or Hebrew term, the rows of each of its forms that has any."""
+    held = {}
+    for name in terms:
+        if forms := prefixes.forms(name):
+            found = readable.terms(tx, forms, remember=False)
+            held[name] = {form: term.rows for form, term in found.items() if len(term.rows)}
+    return {name: forms for name, forms in held.items() if forms}
 
 
 def _from_median(scores: Floats) -> Floats:

@@ -27,7 +27,6 @@ from memhold.schemas.entities import (
     EntityRequest,
     ListedEntity,
 )
-from memhold.schemas.memories import MemorySummary
 from memhold.storage.records import Memory, Selection
 from memhold.storage.vault import listing, memories
 
@@ -102,7 +101,7 @@ def page(services: Services, principal: Principal, request: EntityRequest) -> En
     results = []
     for memory in found:
         shown = excerpt(memory.content, terms, SHORT, [Passage(*spans.get(memory.id, (0, SHORT)), 1.0)])
-        results.append(MemorySummary(**dict(views.summary(memory, now, shown.text))))
+        results.append(views.summary(memory, now, shown.text))
     own = set(map(aliases.spelling, entity.names))
     related = [other.name for other in _spotted_in(found, known) if aliases.spelling(other.name) not in own]
     return EntityPage(**dict(_heading(entity)), results=results, total=len(rows), related=related[:_RELATED])

@@ -40,7 +40,7 @@ def _page(tx: Tx, selection: Selection, request: TimelineRequest) -> tuple[list[
     found = listing.newest(tx, selection, limit + 1, _position(request.cursor) if request.cursor else None)
     page = found[:limit]
     next_cursor = f"{round(page[-1].occurred_at * 1000)}_{page[-1].id}" if len(found) > limit else None
-    return [MemorySummary(**dict(views.summary(memory, selection.now))) for memory in page], next_cursor
+    return [views.summary(memory, selection.now) for memory in page], next_cursor
 
 
 def _position(cursor: str) -> listing.Position:

@@ -12,6 +12,6 @@ from memhold.tracing import stage
 
 @stage("search")
 def search(services: Services, principal: Principal, request: SearchRequest, weights: Weights = WEIGHTS) -> SearchReply:
-    if not request.query.strip():
-        raise Invalid("`query` is empty. Give words to look for; to list memories, use memory_timeline.")
+    if not request.all_queries:
+        raise Invalid("`query` is empty. Give words to look for; to list memories, give * or use memory_timeline.")
     return results.reply(finding.find(services, principal, request, weights), request, zone_name(principal, request))

@@ -3,7 +3,8 @@
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain, zip_longest
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from memhold.engine.excerpts.excerpt import SHORT
 from memhold.engine.index.filtering import selected
 from memhold.engine.index.readable import ReadableIndex
 from memhold.engine.index.vault_index import Mask, among
-from memhold.engine.models.model import Model
+from memhold.engine.models.model import Embedding, Model
 from memhold.engine.ranking import aliases, keywords, page, scoring
 from memhold.engine.ranking import query as queries
 from memhold.engine.ranking.ordering import later_first
@@ -38,18 +39,29 @@ LONGEST_QUERY = 2000
 _EMBEDDED_IN_SEARCH = 160
 _EMBEDDING_SECONDS = 3.0
 _EMBEDDING_STEP = 16
-# For this many of the best hits, so many passages are offered to the excerpt.
+# For this many of the best hits, up to so many passages are offered to the excerpt.
 _LOOKED_INTO, _PASSAGES = 5, 12
 
 
 @dataclass(frozen=True, slots=True)
-class Found:
-    """`searched` counts the memories that passed the filters. `degraded` says why some could not be ranked in full."""
+class Answer:
+    """The hits of one query, best first."""
 
+    query: Query
+    hits: list[Hit]
+    unknown_words: Sequence[str] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    """`hits` are those of all the answers, taken in turn.
+
+    `searched` counts the memories that passed the filters. `degraded` says why some could not be ranked in full.
+    """
+
+    answers: list[Answer]
     hits: list[Hit]
     conflicts: Mapping[int, list[int]]
-    query: Query
-    term_weights: Mapping[str, float]
     selection: Selection
     searched: int
     degraded: str | None
@@ -57,64 +69,125 @@ class Found:
 
 def find(services: Services, principal: Principal, request: SearchRequest, weights: Weights) -> Found:
     engine, tenant_id, now = services.search, principal.tenant.id, services.clock()
-    limit = min(request.limit, LONGEST_PAGE)
-    query = queries.parse(request.query.strip()[:LONGEST_QUERY], now, zone(zone_name(principal, request)))
+    where = zone(zone_name(principal, request))
+    asked = [queries.parse(text[:LONGEST_QUERY], now, where) for text in request.all_queries]
     model = engine.embedder.ready_model()
 
     # The model runs on another core during the first of two short reads, so that it holds up nobody else.
-    ahead = engine.embed_ahead(model, query.wording) if model and query.terms else None
+    ahead = engine.embed_ahead(model, [query.wording for query in asked if query.terms]) if model else None
     with engine.reading(tenant_id) as (tx, index):
         selection = selection_of(tx, principal, request, now)
         readable = ReadableIndex.of(index, selection.namespaces)
-        queries.repair(tx, readable, query, model)
-        index.postings(tx, scoring.terms_needed(query))
+        for query in asked:
+            queries.repair(tx, readable, query, model)
+            index.postings(tx, scoring.terms_needed(query))
+        allowed, filtered_in = selected(tx, readable, selection), readable
         unembedded = len(readable.unembedded)
         waiting = index.id[readable.unembedded[:_EMBEDDED_IN_SEARCH]].tolist()
     if model and unembedded:
         engine.embedder.wake(tenant_id)
         if unembedded <= _EMBEDDED_IN_SEARCH:
             _embed_now(services, model, tenant_id, waiting)
-    embedding = ahead.result() if ahead else None
-    if model and query.corrections:
-        embedding = model.embed(query.wording, query=True)
+    embeddings = ahead.result() if ahead else {}
+    if model:
+        embeddings |= {query.wording: model.embed(query.wording, query=True) for query in asked if query.corrections}
 
     with engine.reading(tenant_id) as (tx, index):
         readable = ReadableIndex.of(index, selection.namespaces)
-        known = aliases.known_in(tx, readable, now)
-        allowed = selected(tx, readable, selection)
-        if request.entity:
-            allowed &= aliases.mentioning(tx, readable, aliases.resolve(known, request.entity))
-        if query.terms:
-            trust = 1.0 if model and model.multilingual else query.latin_share
-            stand_ins = aliases.stand_ins(tx, readable, known, query.wording)
-            ranking = Ranking(tx, readable, allowed, query, embedding, trust, stand_ins, weights)
-            ranked, term_weights = ranking.rank(limit), ranking.term_weights
-            if request.favour:
-                favoured = index.namespace[ranked.rows] == index.names.get(request.favour, -1)
-                ranked.points["favoured"] = np.float32(weights["favoured"]) * favoured
-            hits = page.candidates(tx, index, ranked, query, limit)
-            for hit in hits[:_LOOKED_INTO]:
-                if len(hit.memory.content) > SHORT:
-                    hit.passages = ranking.best_passages(hit.memory.id, _PASSAGES)
-        else:
-            term_weights = {}
-            hits = _without_words(tx, readable, allowed, selection, query, limit)
-        hits = page.settle(hits, query, fading.standings(tx, [hit.memory for hit in hits], now))[:limit]
-        conflicts = conflicting_ids(tx, principal, [hit.memory.id for hit in hits], now)
-        hits = later_first(hits, conflicts)
+        if readable is not filtered_in:  # the vault changed between the reads
+            allowed = selected(tx, readable, selection)
+        search = _Search(tx, readable, allowed, selection, request, weights)
+        answers = [search.answer(query, embeddings.get(query.wording), model) for query in asked]
+        conflicts = conflicting_ids(tx, principal, [hit.memory.id for hit in _in_turn(answers, search.limit)], now)
+        answers = [replace(answer, hits=later_first(answer.hits, conflicts)) for answer in answers]
         # Memories saved after the search began may lack vectors without making it degraded.
-        lacking = readable.unembedded[allowed[readable.unembedded]]
+        lacking = readable.unembedded[search.allowed[readable.unembedded]]
         if unembedded <= _EMBEDDED_IN_SEARCH:
             lacking = lacking[among(index.id[lacking], waiting)]
         behind = len(set(index.memory_id[lacking].tolist()))
-        searched = int(np.count_nonzero(allowed & (index.start == 0)))
+        searched = int(np.count_nonzero(search.allowed & (index.start == 0)))
 
     degraded = None
     if model is None:
         degraded = f"Keywords only: {engine.fault or 'the embedding model was still loading'}."
     elif behind:
         degraded = f"{behind} of these memories await vectors from the current model: found by keyword only."
-    return Found(hits, conflicts, query, term_weights, selection, searched, degraded)
+    return Found(answers, _in_turn(answers, search.limit), conflicts, selection, searched, degraded)
+
+
+class _Search:
+    """One request's queries against the memories that pass its filters, within one read."""
+
+    def __init__(
+        self,
+        tx: Tx,
+        readable: ReadableIndex,
+        allowed: Mask,
+        selection: Selection,
+        request: SearchRequest,
+        weights: Weights,
+    ) -> None:
+        self._tx, self._readable, self._selection, self._weights = tx, readable, selection, weights
+        self._favour = request.favour
+        self._entities = aliases.known_in(tx, readable, selection.now)
+        self.limit = min(request.limit, LONGEST_PAGE)
+        self.allowed = allowed
+        if request.entity:
+            self.allowed &= aliases.mentioning(tx, readable, aliases.resolve(self._entities, request.entity))
+
+    def answer(self, query: Query, embedding: Embedding | None, model: Model | None) -> Answer:
+        if not query.terms:
+            return Answer(query, self._newest(query))
+        tx, readable, index = self._tx, self._readable, self._readable.index
+        trust = 1.0 if model and model.multilingual else query.latin_share
+        stand_ins = aliases.stand_ins(tx, readable, self._entities, query.wording)
+        ranking = Ranking(tx, readable, self.allowed, query, embedding, trust, stand_ins, self._weights)
+        ranked = ranking.rank(self.limit)
+        if self._favour:
+            favoured = index.namespace[ranked.rows] == index.names.get(self._favour, -1)
+            ranked.points["favoured"] = np.float32(self._weights["favoured"]) * favoured
+        hits = page.candidates(tx, index, ranked, query, self.limit)
+        standings = fading.standings(tx, [hit.memory for hit in hits], self._selection.now)
+        hits, terms = page.settle(hits, query, standings)[: self.limit], ranking.term_weights
+        for place, hit in enumerate(hits):
+            hit.terms = terms
+            if place < _LOOKED_INTO and len(hit.memory.content) > SHORT:
+                hit.passages = ranking.best_passages(hit.memory.id, _PASSAGES // (1 + min(place, 2)))
+        return Answer(query, hits, ranking.unknown_words)
+
+    def _newest(self, query: Query) -> list[Hit]:
+        """For a query without words: `*`, a period alone, or signs alone (`=>`, an emoji) that a memory must hold."""
+        index, allowed, signal = self._readable.index, self.allowed, "date"
+        if query.period:
+            allowed = allowed & (index.occurred_at >= query.period.start) & (index.occurred_at < query.period.end)
+        elif not query.asks_for_all:
+            signal = "verbatim"
+            allowed = allowed & among(index.memory_id, stored.containing(self._tx, self._selection, query.text, 1000))
+        rows = np.flatnonzero(allowed & (index.start == 0))
+        ids = index.memory_id[rows[keywords.best(index.occurred_at[rows], self.limit)]].tolist()
+        hits = []
+        for memory in memories.get_many(self._tx, ids).values():
+            at = max(0, memory.content.find(query.text)) if signal == "verbatim" else 0
+            hits.append(Hit(memory, (at, at + len(query.text)), {signal: FULL_SCORE / 2}, evidence=1, confidence=1))
+        return sorted(hits, key=lambda hit: (-hit.memory.occurred_at, -hit.memory.id))
+
+
+def _in_turn(answers: Sequence[Answer], limit: int) -> list[Hit]:
+    """Each query's best hit, then each one's second, and so on. A memory that several find is shown once, for all."""
+    merged: dict[int, Hit] = {}
+    for hit in filter(None, chain.from_iterable(zip_longest(*(answer.hits for answer in answers)))):
+        if earlier := merged.get(hit.memory.id):
+            if hit.match == "strong" or earlier.match != "strong":
+                merged[hit.memory.id] = replace(
+                    earlier,
+                    evidence=max(earlier.evidence, hit.evidence),
+                    confidence=max(earlier.confidence, hit.confidence),
+                    terms={**earlier.terms, **hit.terms},
+                    passages=[*earlier.passages, *hit.passages],
+                )
+        elif len(merged) < limit:
+            merged[hit.memory.id] = hit
+    return list(merged.values())
 
 
 def _embed_now(services: Services, model: Model, tenant_id: str, passage_ids: Sequence[int]) -> None:
@@ -123,23 +196,3 @@ def _embed_now(services: Services, model: Model, tenant_id: str, passage_ids: Se
         for first in range(0, len(passage_ids), _EMBEDDING_STEP):
             if time.monotonic() < deadline:
                 services.search.embedder.embed(model, tenant_id, passage_ids[first : first + _EMBEDDING_STEP])
-
-
-def _without_words(
-    tx: Tx, readable: ReadableIndex, allowed: Mask, selection: Selection, query: Query, limit: int
-) -> list[Hit]:
-    """A period alone gives its newest memories, and signs alone (`=>`, an emoji) the newest that hold them."""
-    index = readable.index
-    if query.period:
-        signal = "date"
-        allowed = allowed & (index.occurred_at >= query.period.start) & (index.occurred_at < query.period.end)
-    else:
-        signal = "verbatim"
-        allowed = allowed & among(index.memory_id, stored.containing(tx, selection, query.text, 1000))
-    rows = np.flatnonzero(allowed & (index.start == 0))
-    ids = index.memory_id[rows[keywords.best(index.occurred_at[rows], limit)]].tolist()
-    hits = []
-    for memory in memories.get_many(tx, ids).values():
-        at = max(0, memory.content.find(query.text) - 100)
-        hits.append(Hit(memory, (at, min(len(memory.content), at + 400)), {signal: FULL_SCORE / 2}, evidence=1))
-    return hits

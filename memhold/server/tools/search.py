@@ -4,12 +4,9 @@ from memhold.auth.access import Level
 from memhold.auth.principals import Principal
 from memhold.memory.core.services import Services
 from memhold.memory.search import find, rebuild
-from memhold.memory.search.results import quoted
+from memhold.memory.search.results import preamble, quoted
 from memhold.schemas.search import RebuildReply, RebuildRequest, SearchReply, SearchRequest
 from memhold.server.tools.tool import Tool
-from memhold.text.quoting import NOTICE, frame
-
-_VERDICTS = {"strong": "Match: strong.", "weak": "Match: weak. These may not answer the question.", "none": "No match."}
 
 
 def counted_search(services: Services, principal: Principal, request: SearchRequest) -> SearchReply:
@@ -20,16 +17,7 @@ def counted_search(services: Services, principal: Principal, request: SearchRequ
 
 
 def _found(reply: SearchReply) -> str:
-    lines = [f"{_VERDICTS[reply.match]} {NOTICE if reply.results else reply.hint}"]
-    if reply.degraded:
-        lines.append(f"Degraded: {reply.degraded}")
-    lines += [frame("corrected", {"from": typed, "to": used}, "") for typed, used in (reply.corrected or {}).items()]
-    for name, times in (("period", reply.period), ("range", reply.range)):
-        if times:
-            lines.append(frame(name, times.as_json(), ""))
-    if reply.terms is not None:
-        lines.append(frame("explain", {"terms": reply.terms, "searched": reply.searched}, ""))
-    lines += map(quoted, reply.results)
+    lines = [*preamble(reply), *map(quoted, reply.results)]
     if reply.omitted:
         lines.append(f"{reply.omitted} more did not fit: raise token_budget.")
     return "\n".join(lines)
@@ -48,7 +36,7 @@ TOOLS = [
         name="memory_search",
         title="Search memories",
         description=(
-            "Find memories by meaning and keywords, best first. Understands identifiers and dates such as 'last week'. "
+            "Find memories by meaning and keywords, best first. Understands identifiers and dates ('before July'). "
             "If `match` is weak, the answer is probably not stored. memory_get reads a hit whole."
         ),
         arguments=SearchRequest,

@@ -51,6 +51,17 @@ def test_eval_reads_files_as_people_save_them(cli, engineer, tmp_path, spell):
     assert [miss["missing"] for miss in report["misses"]] == [[999]]
 
 
+def test_eval_says_whether_the_answer_was_shown_and_match_was_right(cli, engineer, tmp_path):
+    port = engineer.ids[3]
+    rows = ["query,expect,answer", f"staging port,{port},Port: 6432!", f"staging port,{port},643", "crème brûlée,,"]
+    (path := tmp_path / "q.csv").write_text("\n".join([*rows, "pgbouncer,,"]), encoding="utf-8")
+    report = cli.json(engineer, "eval", path)
+    assert [report[name] for name in ("recall", "answer_shown", "match_right")] == [1, 0.5, 0.75]
+    text = cli.text(engineer, "eval", path)
+    assert "line 3: 'staging port' found the memory, but did not show the answer" in text
+    assert "line 5: 'pgbouncer' matched strongly" in text
+
+
 def test_eval_can_gate_a_build(cli, engineer, tmp_path):
     (path := tmp_path / "q.jsonl").write_text("\n".join(_lines(engineer.ids[0])), encoding="utf-8")
     assert "q.jsonl, line 3: 'staging port' missed #999" in cli.text(engineer, "eval", path, "--min-recall", 0.6)
