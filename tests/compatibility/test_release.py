@@ -35,6 +35,7 @@ def test_the_scenario_calls_everything():
 
 @pytest.mark.parametrize("part", ["tools", "routes", "commands"])
 def test_replies_are_as_released(own_server, part):
+    assert own_server.runtime.services.search.await_idle()
     assert_as_released(part, scenario.replies(part, own_server.url, OPERATOR_KEY))
 
 

@@ -35,7 +35,7 @@ def strong_matches(prompt: str, search: Callable[[str], list[Hit]]) -> list[Hit]
 
     def run(query: str) -> None:
         try:
-            found[query] = [hit for hit in search(query) if hit["match"] == "strong"]
+            found[query] = [hit for hit in search(query) if hit.get("on_topic", hit["match"] == "strong")]
         except MemholdError as failure:
             failures.append(failure)
 

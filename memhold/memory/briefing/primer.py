@@ -58,7 +58,7 @@ def _matches(services: Services, principal: Principal, request: ContextRequest) 
         content_type="decision" if request.mode == "decisions" else None,
     )
     found = find.search(services, principal, search)
-    hits = [hit for hit in found.results if hit.match == "strong" and _suits(hit, request.mode)]
+    hits = [hit for hit in found.results if hit.on_topic and _suits(hit, request.mode)]
     return Section("Matches for the task", [_hit(hit) for hit in hits], priority=0, per_turn=3), found.degraded
 
 
