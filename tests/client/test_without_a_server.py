@@ -12,8 +12,14 @@ import pytest
 from memhold.client.private_files import locked, read_record, write_record
 from memhold.errors import Unavailable
 
-# The command line is loaded first, since libraries that it uses would look for Windows's own modules.
-AS_ON_WINDOWS = "import sys; from memhold.cli.main import cli; sys.platform = 'win32'; cli(prog_name='memhold')"
+# The command is loaded first, since libraries that it uses would look for Windows's own modules.
+AS_ON_WINDOWS = """
+import sys, zoneinfo
+from memhold.cli.main import cli
+cli.get_command(None, sys.argv[1])
+sys.platform = "win32"
+cli(prog_name="memhold")
+"""
 
 
 def run(home, *command, stdin=b"", **variables):
