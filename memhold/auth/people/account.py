@@ -56,12 +56,12 @@ def set_password(admin: AdminTransaction, user: User, digest: str, *, end_grants
     password_rows.put(admin.tx, user.id, password_rows.Password(digest, admin.now))
     browsers.end_sessions(admin.tx, user.id)
     browsers.forget_all(admin.tx, user.id)
-    ended = _end_grants(admin, user) if end_grants else 0
+    ended = end_all_access(admin, user) if end_grants else 0
     admin.record("user.password", user.name, grants_ended=ended)
     return ended
 
 
-def _end_grants(admin: AdminTransaction, user: User) -> int:
+def end_all_access(admin: AdminTransaction, user: User) -> int:
     """What someone with the old password could have left behind: invitations, shares, clients and keys."""
     password_rows.end_invitations_by(admin.tx, user.id)
     theirs = {agent.id: agent.name for agent in agents.of_user(admin.tx, user.id)}

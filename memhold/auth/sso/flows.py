@@ -43,6 +43,7 @@ class Purpose:
     tenant_id: str
     destination: str = "/"
     proof: str = ""
+    end_grants: bool = False
 
 
 @dataclass(frozen=True)
@@ -86,10 +87,10 @@ def to_link_own(context: Context, person: Principal, request: CurrentPassword) -
     return Purpose("link_by_session", person.tenant.id, "/account/company", person.session_hash or "")
 
 
-def to_accept_link(context: Context, token: str) -> Purpose:
+def to_accept_link(context: Context, token: str, end_grants: bool) -> Purpose:
     """An invitation or a reset link may be used for a company account in place of a password."""
     with context.store.accounts.read() as tx:
-        return Purpose("link_by_token", _holder_of_link(context, tx, token).tenant_id, "/", token)
+        return Purpose("link_by_token", _holder_of_link(context, tx, token).tenant_id, "/", token, end_grants)
 
 
 def begin(context: Context, browser: Browser, purpose: Purpose) -> Departure:
@@ -181,6 +182,11 @@ def _account(admin: AdminTransaction, provider: SsoProvider, purpose: Purpose, p
         raise Unauthenticated(callers.SESSION_ENDED)
     user = identities.link(admin, provider, profile, owner)
     browsers.end_sessions(admin.tx, user.id)
+    if purpose.kind == "link_by_token":
+        # As when the link sets a password: someone else may know the old one, or have used the account.
+        passwords.delete(admin.tx, user.id)
+        ended = account.end_all_access(admin, user) if purpose.end_grants else 0
+        admin.record("sso.accept", user.name, grants_ended=ended)
     return user
 
 

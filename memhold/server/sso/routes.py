@@ -62,9 +62,9 @@ class _Pages:
 
     async def link_by_token(self, browser: BrowserRequest) -> Response:
         with _logged("sso_link"):
-            return await self._ask(
-                browser, await self._runtime.run(flows.to_accept_link, self._services, browser.field("token"))
-            )
+            token, end_grants = browser.field("token"), bool(browser.field("end_grants"))
+            purpose = await self._runtime.run(flows.to_accept_link, self._services, token, end_grants)
+            return await self._ask(browser, purpose)
 
     async def callback(self, browser: BrowserRequest) -> Response:
         query = browser.request.query_params

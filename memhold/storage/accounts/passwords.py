@@ -30,6 +30,10 @@ def put(tx: Tx, user_id: str, password: Password) -> None:
     end_link(tx, user_id)
 
 
+def delete(tx: Tx, user_id: str) -> None:
+    tx.execute("DELETE FROM passwords WHERE user_id = ?", user_id)
+
+
 def end_link(tx: Tx, user_id: str) -> None:
     tx.execute("DELETE FROM password_links WHERE user_id = ?", user_id)
 

@@ -64,8 +64,10 @@ def test_the_operator_links_by_subject_or_by_a_reset_link(server, team, provider
     assert "Only the operator" in cli.fails(root, "sso", "unlink", "ada")
     cli.text(server.operator, "sso", "unlink", "ada", "--tenant", team.name)
     assert whoami(server, provider.sign_in(team, person("ada"))) == "ada-2"
+    join(team, "ben")
     path = team.api("POST", "/users/ben/reset")["path"]
     assert whoami(server, accept(provider, team, path, person("benjamin"))) == "ben"
+    assert status(ben) == 401 and "do not match" in Visitor(server.url).sign_in(team.name, "ben").text
     assert Visitor(server.url).get(path).status == 404
 
 

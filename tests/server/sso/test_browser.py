@@ -123,7 +123,7 @@ def test_set_up_link_require_consent_and_log_in(browser, server, team, start_pro
         with tab(browser, server.url, left_empty=PROVIDERS_STYLES, java_script_enabled=False) as page:
             page.goto(device["verification_uri_complete"])
             page.fill("#team", team.name)
-            page.get_by_role("button", name="Continue with your company account").click()
+            page.get_by_role("button", name="Continue with company account").click()
             log_in(page, "ben")
             with page.expect_navigation():
                 page.get_by_role("button", name="Connect").click()
@@ -131,7 +131,7 @@ def test_set_up_link_require_consent_and_log_in(browser, server, team, start_pro
             page.context.clear_cookies()
             page.goto(connector.authorize_path())
             page.fill("#team", team.name)
-            page.get_by_role("button", name="Continue with your company account").click()
+            page.get_by_role("button", name="Continue with company account").click()
             log_in(page, "ada")
             page.get_by_role("button", name="Connect").click()
             page.wait_for_url("**/health?*")
