@@ -56,6 +56,7 @@ _VERBS = {
     "sso.remove": "turned off the company sign-in of",
     "sso.test": "passed a test sign-in of",
     "sso.link": "linked a company account to",
+    "sso.accept": "used an invitation or reset link for",
     "sso.unlink": "unlinked the company account of",
     "sso.merge": "merged an empty account into",
     "sso.refuse": "could not sign in",
