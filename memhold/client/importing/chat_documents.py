@@ -9,6 +9,8 @@ from memhold.client.importing.entries import Entry, Item, LeftOut, Notice
 # An edit can multiply a text, so one whose result would be longer than this is not applied.
 _LONGEST = 1 << 20
 _MOST_MATCHES = 10_000
+# Each edit copies its document. This many characters are copied for one conversation, and later edits are not applied.
+_MOST_COPIED = 1 << 28
 
 
 def document(message: Item, kind: str, name: str, text: str, number: object) -> Item:
@@ -35,6 +37,7 @@ class Drafts:
         self._messages: dict[str, Item] = {}
         self._unapplied: dict[str, list[str]] = {}
         self._versions = 0
+        self._copied = 0
         self.latest = ""
 
     def __contains__(self, name: str) -> bool:
@@ -46,7 +49,7 @@ class Drafts:
         self._versions += 1
 
     def replace_text(self, message: Item, name: str, old: str, new: str) -> None:
-        text = self._texts.get(name, "")
+        text = self._to_edit(name)
         self._edit(message, name, text.replace(old, new, 1) if old and old in text else None, new)
 
     def replace_pattern(self, message: Item, name: str, pattern: str, new: str, *, everywhere: bool) -> None:
@@ -54,7 +57,13 @@ class Drafts:
             self._unapplied.pop(name, None)
             self.write(message, name, new)
         else:
-            self._edit(message, name, _substituted(self._texts.get(name, ""), pattern, new, everywhere), new)
+            text = self._to_edit(name)
+            self._edit(message, name, _substituted(text, pattern, new, everywhere) if text else None, new)
+
+    def _to_edit(self, name: str) -> str:
+        text = self._texts.get(name, "")
+        self._copied += len(text)
+        return text if self._copied <= _MOST_COPIED else ""
 
     def _edit(self, message: Item, name: str, result: str | None, new: str) -> None:
         if result is None:

@@ -34,7 +34,7 @@ def flatten(found: Mapping[str, Any], clean: Callable[[str], str]) -> dict[str, 
 def _leaves(name: str, value: Any, *, in_list: bool) -> Iterator[tuple[str, Any, bool]]:
     if isinstance(value, Mapping):
         for key, inner in value.items():
-            yield from _leaves(f"{name}.{key}" if name else str(key), inner, in_list=in_list)
+            yield from _leaves((f"{name}.{key}" if name else str(key))[:METADATA_KEY_LENGTH], inner, in_list=in_list)
     elif isinstance(value, list):
         for inner in value:
             yield from _leaves(name, inner, in_list=True)

@@ -1,7 +1,7 @@
 """Cuts a long text into parts, at headings where it can. Put together again, the parts are the text."""
 
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -34,33 +34,34 @@ class Part:
 
 
 def split(text: str, size: int = PART_CHARACTERS) -> list[Part]:
-    starts, titles = [], []
-    for heading in outline.headings(text):
-        starts.append(heading.start)
-        titles.append(heading.text[:200])
+    following = outline.headings(text)
+    # The headings from the one above the part's start to the first beyond its reach.
+    near: list[outline.Heading] = []
     parts = []
     start, page = 0, None
     while start < len(text):
-        end = _cut(text, start, start + size, starts)
+        while (not near or near[-1].start < start + size) and (heading := next(following, None)):
+            near.append(heading)
+        end = _cut(text, start, start + size, near)
         piece = text[start:end]
         marks = [int(number) for number in _PAGE.findall(piece)]
         opens_page = _PAGE.match(piece.lstrip())
         first = marks[0] if marks and (opens_page or page is None) else page
         page = marks[-1] if marks else page
-        above = bisect_right(starts, start + (opens_page.end() + 2 if opens_page else 0))
+        above = bisect_right(near, start + (opens_page.end() + 2 if opens_page else 0), key=lambda one: one.start)
         if piece.strip():
             pages = (first, page) if first and page else None
-            parts.append(Part(piece.strip("\n"), titles[above - 1] if above else "", pages))
-        start = end
+            parts.append(Part(piece.strip("\n"), near[above - 1].text[:200] if above else "", pages))
+        start, near = end, near[max(above - 1, 0) :]
     return parts
 
 
-def _cut(text: str, start: int, limit: int, headings: list[int]) -> int:
+def _cut(text: str, start: int, limit: int, headings: list[outline.Heading]) -> int:
     """At a heading, or else a page, a paragraph, a line or a word, unless that would leave a small part."""
     if limit >= len(text):
         return len(text)
     earliest = start + (limit - start) // 3
-    if (before := bisect_left(headings, limit)) and (at := headings[before - 1]) > earliest:
+    if at := next((one.start for one in reversed(headings) if earliest < one.start < limit), None):
         mark = re.search(r"\[page \d+\]\s*\Z", text[at - 20 : at])
         return at - len(mark[0]) if mark else at
     for gap in ("\n[page ", "\n\n", "\n", " "):

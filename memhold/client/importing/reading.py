@@ -139,7 +139,7 @@ class Reading:
             return f"not a kind of file that holds memories ({file.suffix})"
         if file.binary:
             return "not a text file"
-        if not file.head.strip():
+        if not file.head.strip() and not any(line.strip() for line in file.lines()):
             return "an empty file"
         if self._options.format and (file.alone or not document.HTML.recognises(file)):
             return FORMATS[self._options.format]

@@ -196,7 +196,8 @@ class Importer:
                 self.summary.warnings.add(f"a link was left out: {failure.message}", part[failure.index][0].place)
 
     def _resolved_links(self) -> Iterator[tuple[Link, dict[str, Any]]]:
-        for link in self._linker.waiting:
+        # Both of two records may say that one supersedes the other.
+        for link in {(one.source, one.relation, one.target): one for one in self._linker.waiting}.values():
             if resolved := self._linker.resolve(link):
                 yield link, resolved
             else:

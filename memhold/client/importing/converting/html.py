@@ -12,6 +12,8 @@ from memhold.client.importing.entries import Unreadable
 from memhold.client.importing.limits import Limits
 
 MAX_DEPTH = 200
+# About the least memory that a parsed tag takes.
+_BYTES_A_TAG = 512
 
 _CODE = ("script", "style", "template", "head")
 _MEDIA = ("img", "svg", "video", "audio", "iframe", "object", "canvas")
@@ -21,6 +23,7 @@ _META |= {"description": "description", "keywords": "keywords"}
 
 
 def convert(page: str, limits: Limits) -> Converted:
+    check_tags(page.count("<"), limits)
     soup = parse(page)
     converted = Converted("", soup.title.get_text().strip() if soup.title else "")
     for meta in soup.find_all("meta", content=True):
@@ -39,6 +42,12 @@ def convert(page: str, limits: Limits) -> Converted:
         tag.decompose()
     converted.markdown = as_markdown(content, converted.left_out)
     return converted
+
+
+def check_tags(count: int, limits: Limits) -> None:
+    """Refuses at once what would run out of memory only after many seconds."""
+    if count >= (most := limits.converting_bytes // _BYTES_A_TAG):
+        raise Unreadable(f"has {most:,} tags or more; split it, or save it as text")
 
 
 def parse(page: str) -> BeautifulSoup:

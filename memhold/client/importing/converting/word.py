@@ -20,7 +20,8 @@ _PROPERTIES = {"title": "title", "creator": "author", "created": "date", "subjec
 # Word notes where it last began a page. Other programs write only the breaks that the author made.
 _RENDERED_BREAK = re.compile(rb"<w:lastRenderedPageBreak ?/>")
 _MADE_BREAK = re.compile(rb'<w:br w:type="page" ?/>')
-_EQUATION = re.compile(rb"<m:oMath(Para)?[ >].*?</m:oMath(?(1)Para)>", re.DOTALL)
+_EQUATION = re.compile(rb"<m:oMath[ >](?:(?!</?m:oMath[ >]).)*+</m:oMath>", re.DOTALL)
+_AROUND_EQUATIONS = re.compile(rb"</?m:oMathPara>")
 _NEW_PAGE = "\ufdd0"  # Unicode keeps this one out of all text.
 _LONGEST_PAGE = 8000
 
@@ -39,8 +40,12 @@ def convert(data: bytes, limits: Limits) -> Converted:
                 converted.properties = {
                     ours: found[theirs] for theirs, ours in _PROPERTIES.items() if found.get(theirs)
                 }
+                if found.get("creator") == "python-docx":  # It leaves its template's author and date.
+                    del converted.properties["author"]
+                    converted.properties.pop("date", None)
             elif re.fullmatch(r"word/document\d*\.xml", name):
-                xml, equations = _EQUATION.subn(_as_text, xml)
+                html.check_tags(xml.count(b"<"), limits)
+                xml, equations = _EQUATION.subn(_as_text, _AROUND_EQUATIONS.sub(b"", xml))
                 converted.left_out["the layout of equations"] += equations
                 breaks = _RENDERED_BREAK if _RENDERED_BREAK.search(xml) else _MADE_BREAK
                 xml = breaks.sub(f"<w:t>{_NEW_PAGE}</w:t>".encode(), xml)

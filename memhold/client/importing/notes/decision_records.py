@@ -75,13 +75,13 @@ def read(file: File, properties: Mapping[str, Any], body: str, *, follow: bool =
     kind = normal(str(properties.get("type", "")))
     in_folder = bool(_FOLDER.search(file.folder))
     declared = kind in ("adr", "decision_record") or bool(
-        numbered and (in_folder or (numbered[1] or "").lower() == "adr")
+        numbered and (in_folder or (numbered[1] or "").lower() in ("adr", "pep"))
     )
     if not (declared or numbered or in_folder or "ecision" in body or "DECISION" in body or kind == "decision"):
         return None
     text = _COMMENT.sub("", body[:_EXAMINED])
     sections = {_section_name(heading.text): under for heading, under in reversed(list(outline.sections(text)))}
-    decision = next((under for name, under in sections.items() if _DECISION.fullmatch(name)), None)
+    decision = _decision(text)
     reasoned = any(_CONTEXT.match(name) for name in sections)
     statement = _statement(properties, text, sections)
     status = _status(statement)
@@ -101,7 +101,28 @@ def read(file: File, properties: Mapping[str, Any], body: str, *, follow: bool =
             supersedes.append(name)
     written = re.search(r"\d{4}-\d\d-\d\d", sections.get("date", "") or statement)
     date = written[0] if written else ""
-    return Record(is_template, status, _gist(decision or ""), date, superseded_by, supersedes, amends)
+    return Record(
+        is_template,
+        status,
+        _gist(decision or sections.get("proposal") or sections.get("abstract", "")),
+        date,
+        superseded_by,
+        supersedes,
+        amends,
+    )
+
+
+def _decision(text: str) -> str | None:
+    """The first prose under the decision's heading, which may be in a subsection. None without such a heading."""
+    level = None
+    for heading, under in outline.sections(text):
+        if level and heading.level <= level:
+            break
+        if level or _DECISION.fullmatch(_section_name(heading.text)):
+            level = level or heading.level
+            if prose := re.sub(r"(?m)^!\[.*", "", under).strip():
+                return prose
+    return "" if level else None
 
 
 def _section_name(heading: str) -> str:
@@ -124,7 +145,7 @@ def _statement(properties: Mapping[str, Any], text: str, sections: Mapping[str, 
     notices = "\n\n".join([opening, *(sections.get(name, "")[:3000] for name in ("superseded", "links", "update"))])
     about_itself = r"(?:^[\s>*_-]{0,9}|\bthis (?:adr|record|decision) (?:is|was|has been) (?:now )?)"
     said += re.findall(rf"(?im){about_itself}((?:part\w+ )?super[sc]ede(?:d by|s) \S.*(?:\n[\[(].*)?)", notices)
-    return "\n".join(" ".join(line.replace("**", "").split()) for line in said)
+    return "\n".join(" ".join(line[:1000].replace("**", "").split()) for line in said[:30])
 
 
 def _status(statement: str) -> str:

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from memhold.client.importing.files import File
 
 _PROPERTY = r"([^\s:]{1,80}):: ?(.*)"
-_PAGE_PROPERTIES = re.compile(r"\s*(?:- )?(?:[ \t]*+[^\s:]{1,80}::(?: .*)?(?:\n|\Z))++")
+_PAGE_PROPERTIES = re.compile(r"\s*+(?:- )?(?:[ \t]*+[^\s:]{1,80}::(?: .*)?(?:\n|\Z))++")
 # What Logseq notes of a block for its own use.
 _BLOCK_STATE = re.compile(r"^[ \t]++(?:id|collapsed|heading|created-at|updated-at|query-[a-z-]+):: .*\n?", re.MULTILINE)
 _JOURNAL = re.compile(r"(\d{4})[_-](\d\d)[_-](\d\d)")
