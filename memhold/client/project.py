@@ -30,6 +30,10 @@ class Project(NamedTuple):
     named_in_file: bool = False
     unconfirmed: dict[str, Any] | None = None
     """What to ask the server about the repository, if it could not be reached to confirm the name."""
+    overrules: bool = False
+    """Whether the project file decides what is shared. If not, the tenant's policy does."""
+    propose: bool | None = None
+    """Whether shared captures wait for a review. None leaves that to the tenant's policy."""
 
     @property
     def namespace(self) -> str:
@@ -55,7 +59,7 @@ def find_project(folder: Path) -> Project | None:
     try:
         return _read_project_file(file, name, root)
     except Invalid as error:
-        return Project(name, root, problem=f"{file} is ignored: {error.message}")
+        return Project(name, root, problem=f"{file} is ignored: {error.message}", overrules=True)
 
 
 def _read_project_file(file: Path, default_name: str, root: Path) -> Project:
@@ -70,21 +74,32 @@ def _read_project_file(file: Path, default_name: str, root: Path) -> Project:
         raise Invalid(f"this memhold reads version {_VERSION} only. Upgrade memhold.")
     named = "project" in settings
     name = settings.pop("project", default_name)
+    overrules = "share" in settings
     share = settings.pop("share", False)
+    propose = settings.pop("propose", None)
     capture = settings.pop("capture", True)
     ask = settings.pop("ask", True)
     if settings:
-        raise Invalid(f"{min(settings)!r} is not a setting. Use project, share, capture, ask and version.")
+        raise Invalid(f"{min(settings)!r} is not a setting. Use project, share, propose, capture, ask and version.")
     if not isinstance(name, str) or not name.strip():
         raise Invalid('project must be a name, as in project = "billing".')
     if isinstance(share, bool):
         share = list(TEAM_KINDS) if share else []
     if not isinstance(share, list) or any(kind not in KINDS for kind in share):
         raise Invalid(f"share must be true, false or a list out of {', '.join(KINDS)}.")
-    for setting, value in (("capture", capture), ("ask", ask)):
+    for setting, value in (("capture", capture), ("ask", ask), ("propose", False if propose is None else propose)):
         if not isinstance(value, bool):
             raise Invalid(f"{setting} must be true or false.")
-    return Project(slug(name.removeprefix("projects/")), root, frozenset(share), capture, ask=ask, named_in_file=named)
+    return Project(
+        slug(name.removeprefix("projects/")),
+        root,
+        frozenset(share),
+        capture,
+        ask=ask,
+        named_in_file=named,
+        overrules=overrules,
+        propose=propose,
+    )
 
 
 def slug(name: str) -> str:

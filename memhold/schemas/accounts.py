@@ -6,6 +6,7 @@ from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
 from memhold.periods import TimeZone
 from memhold.schemas.base import LARGEST_ID, Arguments, Label, Number, Omitted, Reply
+from memhold.schemas.captures import Kind, Kinds
 from memhold.schemas.names import Name
 from memhold.schemas.sign_in import NewPassword
 
@@ -100,6 +101,8 @@ class PolicyChange(InTenant):
     secret_patterns: Annotated[tuple[Annotated[str, Field(max_length=500)], ...], Field(max_length=50)] | None = None
     time_zone: TimeZone | None = None
     auto_sweep: bool | None = None
+    share: Annotated[Kinds | None, Field(description="The kinds of capture that go to their project")] = None
+    propose: Annotated[bool | None, Field(description="Shared captures wait for a review")] = None
 
 
 class PolicyView(Reply):
@@ -107,6 +110,8 @@ class PolicyView(Reply):
     secret_patterns: list[str]
     time_zone: str
     auto_sweep: bool
+    share: list[Kind]
+    propose: bool
 
 
 class NewUser(Named):

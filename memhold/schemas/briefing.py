@@ -22,13 +22,17 @@ class ContextRequest(Arguments):
 
 
 class ContextReply(StoredTextReply):
-    """`ids` are the memories in `text`, and `omitted` counts the entries that did not fit."""
+    """`ids` are the memories in `text`, and `omitted` counts the entries that did not fit.
+
+    `sharing` is the line of `text` that says where the project's captures go.
+    """
 
     text: str
     ids: list[int]
     omitted: int
     tokens: int
     degraded: Omitted[str] = None
+    sharing: Omitted[str] = None
 
 
 class ProfileRequest(Arguments):

@@ -28,6 +28,7 @@ class SaveRequest(Arguments):
     expires_at: Annotated[Label | None, Field(description="ISO 8601 or 30d")] = None
     metadata: Annotated[Metadata | None, Field(description="Flat JSON object")] = None
     files: Annotated[Files, Field(description="Repository paths that it is about")] = ()
+    propose: Annotated[bool, Field(description="Hold it for a person's review")] = False
     condense: Annotated[bool, Field(description="Cut logs or tool output to what matters")] = False
 
 

@@ -23,6 +23,8 @@ class Policy:
     secret_patterns: tuple[str, ...] = ()
     time_zone: str = "UTC"
     auto_sweep: bool = False
+    share: tuple[str, ...] = ()  # the kinds of capture that go to their project
+    propose: bool = False  # shared captures wait for a review
 
 
 @dataclass(frozen=True, slots=True)

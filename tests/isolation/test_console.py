@@ -50,9 +50,8 @@ class Twin:
         place = ("users/ben", "agents/ben-code")[variant]
         for text in HIDDEN[variant]:
             kind = ("note", "decision")[variant]
-            secret = ben.save(
-                text, namespace=place, content_type=kind, occurred_at=("56d", "1d")[variant], tags=["own"]
-            )
+            tags = ["own", "captured", "project:api"]
+            secret = ben.save(text, namespace=place, content_type=kind, occurred_at=("56d", "1d")[variant], tags=tags)
             ben.ok("memory_link", source_id=1 + variant, target_id=secret)
             ben.ok("memory_link", source_id=secret, target_id=3 - variant)
         ben.ok(("memory_pin", "memory_forget")[variant], id=secret)
@@ -97,6 +96,7 @@ def submissions():
             fields |= {"content": HIDDEN[0][0], "namespace": "users/ben", "namespaces": "users/*", "revision": 1}
             fields |= {"agent": "ben-code", "since": "1y", "subject": "user:ada", "level": "admin", "name": "ben"}
             fields |= {"role": "admin", "member": "user:ada", "group": "more", "confirmed": "yes", "force": "true"}
+            fields |= {f"share-{number}": "true"} if page.path == "/inbox/captures" else {}
             yield page.path.replace("{id}", str(number)).replace("{name}", "nobody"), fields
 
 

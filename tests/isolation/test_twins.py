@@ -13,6 +13,7 @@ from tests.isolation import calls
 from tests.support.servers import ThreadServer
 
 HIDDEN = ["users/ben", "agents/ben-code", "ops"]
+CAPTURED = {"session": "billing", "tags": ["captured", "project:api"]}
 ROUNDS = 12
 
 
@@ -36,9 +37,9 @@ def build(server, seed, hidden_seed):
     for number in range(ROUNDS):
         text = calls.sentence(shown)
         author, namespace = shown.choice([(ada, "users/ada"), (ada, "shared"), (ben, "shared"), (ben, "projects/api")])
-        visible = author.save(text, namespace=namespace, content_type=shown.choice(kinds), session="billing")
+        visible = author.save(text, namespace=namespace, content_type=shown.choice(kinds), **CAPTURED)
         body = hidden.choice([text, calls.sentence(hidden), f"Billing billing staging, port by port {number}"])
-        place = {"namespace": hidden.choice(HIDDEN), "content_type": hidden.choice(kinds), "session": "billing"}
+        place = {"namespace": hidden.choice(HIDDEN), "content_type": hidden.choice(kinds), **CAPTURED}
         secrets.append(ben.save(body, title=f"Staging {number}", key=hidden.choice([None, "billing"]), **place))
         if namespace != "users/ada" and hidden.random() < 0.6:
             ends = hidden.sample([visible, secrets[-1]], 2)

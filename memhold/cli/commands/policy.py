@@ -2,11 +2,20 @@ import click
 
 from memhold.cli.layout import table
 from memhold.cli.session import Reply, Session, managing
+from memhold.client.project import KINDS, TEAM_KINDS
 from memhold.errors import Invalid
 
 
 def _render(policy: Reply) -> str:
     return table([{"policy": name, "value": value} for name, value in policy.items()], "policy", "value")
+
+
+def _kinds(values: tuple[str, ...]) -> list[str]:
+    sets = {"team": TEAM_KINDS, "true": TEAM_KINDS, "none": (), "false": ()}
+    named = {kind for word in ",".join(values).split(",") for kind in sets.get(word, (word,))}
+    if not named.issubset(KINDS):
+        raise Invalid(f"share takes team, none, or any of {', '.join(KINDS)}.")
+    return [kind for kind in KINDS if kind in named]
 
 
 @click.group("policy")
@@ -23,7 +32,9 @@ def show(session: Session) -> None:
 
 
 @command.command("set")
-@click.argument("name", type=click.Choice(["secrets", "secret_patterns", "time_zone", "auto_sweep"]))
+@click.argument(
+    "name", type=click.Choice(["secrets", "secret_patterns", "time_zone", "auto_sweep", "share", "propose"])
+)
 @click.argument("values", nargs=-1)
 @managing
 def change(session: Session, name: str, values: tuple[str, ...]) -> None:
@@ -34,8 +45,12 @@ def change(session: Session, name: str, values: tuple[str, ...]) -> None:
     secret_patterns  any number of regular expressions; none clears them
     time_zone        such as Europe/Paris
     auto_sweep       true or false
+    share            the captures that go to their project: team (decisions, corrections
+                     and fixes), none, or any of decision, correction, fix, preference, handoff
+    propose          true if shared captures wait for a review, or false
     """
-    if name != "secret_patterns" and len(values) != 1:
+    if name not in ("secret_patterns", "share") and len(values) != 1:
         raise Invalid(f"{name} takes one value.")
-    policy = session.request("PATCH", "/policy", **{name: values if name == "secret_patterns" else values[0]})
+    value = _kinds(values) if name == "share" else values if name == "secret_patterns" else values[0]
+    policy = session.request("PATCH", "/policy", **{name: value})
     session.show(policy, _render(policy))

@@ -2,17 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
+from memhold.client import sharing
 from memhold.client.editors import entries
 from memhold.client.editors.catalog import Editor
 from memhold.client.editors.keys import Keys, current_identity
 from memhold.client.editors.settings_file import SettingsFile
 from memhold.client.editors.skill import SkillFile
-from memhold.client.identity import identity_file
+from memhold.client.identity import Identity, identity_file
+from memhold.client.project import Project, find_project
 from memhold.errors import MemholdError
 
 Status = Literal["configured", "removed", "unchanged", "failed"]
+_TIMEOUT = 10
 
 
 @dataclass
@@ -56,6 +60,8 @@ class Setup:
             notes.append(
                 f"Restart {editor.title}. {editor.next_step if self.hooks or not editor.hooks else ''}".strip()
             )
+        if identity and self.hooks and editor.hooks and not self.dry_run:
+            notes += _where_captures_go(identity)
         status: Status = "configured" if changes or new_key else "unchanged"
         return Outcome(editor.name, status, identity.agent if identity else None, changes, notes)
 
@@ -76,6 +82,16 @@ class Setup:
         for file in () if self.dry_run else changed:
             file.write()
         return {str(file.path): file.diff() for file in changed}
+
+
+def _where_captures_go(identity: Identity) -> list[str]:
+    """For the current checkout; outside one, for any. Set-up has succeeded even if the server does not say."""
+    try:
+        project = identity.project(Path(), _TIMEOUT) or Project("name", Path())
+        text = sharing.describe(identity.client(_TIMEOUT), project)
+    except MemholdError:
+        return ["Run `memhold doctor` in a checkout to see where its captures go."]
+    return [text if find_project(Path()) else f"In a git checkout: {text.replace(project.namespace, 'its project')}"]
 
 
 def _skill(editor: Editor, *, wanted: bool) -> list[SkillFile]:

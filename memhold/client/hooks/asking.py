@@ -22,6 +22,8 @@ _REQUEST = (
     "say whether you checked it, inferred it or were told. {handoff} Pass {arguments}. Then reply in one line."
 )
 _NEW_HANDOFF = "Only if more than committing remains, also save a `handoff`: what is done and what is left."
+# The types that the agent is asked for, and the kind of capture that each is shared as.
+_KINDS = {"decision": "decision", "antipattern": "correction", "observation": "fix", "handoff": "handoff"}
 _OLD_HANDOFF = "If your handoff is out of date, correct it with memory_update."
 
 
@@ -53,8 +55,12 @@ def _arguments(session: str, project: Project | None) -> str:
     """What puts the agent's saves where a capture would go."""
     arguments = placement("decision", session, project)
     given = f"session={json.dumps(session)}, tags={json.dumps([*arguments['tags'], ASKED_TAG])}"
-    shares_learning, shares_handoff = ("namespace" in placement(k, session, project) for k in ("decision", "handoff"))
-    if not project or not (shares_learning or shares_handoff):
+    shared = [name for name, kind in _KINDS.items() if project and kind in project.shared]
+    if not project or not shared:
         return given
-    scope = " except for a handoff" if not shares_handoff else "" if shares_learning else " for a handoff only"
-    return f'{given}, and namespace="{project.namespace}"{scope}'
+    scope = f" only for the types {', '.join(shared)}"
+    if shared in (list(_KINDS), list(_KINDS)[:-1]):
+        scope = "" if "handoff" in shared else " except for a handoff"
+    elif shared == ["handoff"]:
+        scope = " for a handoff only"
+    return f'{given}, and namespace="{project.namespace}"{" with propose=true" if project.propose else ""}{scope}'

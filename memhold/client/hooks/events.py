@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
+from memhold.client import sharing
 from memhold.client.hooks import asking
 from memhold.client.hooks.conversation import Conversation, drop_old_conversations, open_conversation
 from memhold.client.hooks.echoes import Echoes
@@ -15,6 +16,7 @@ from memhold.client.hooks.saves import send_save
 from memhold.client.hooks.spool import Spool
 from memhold.client.http import Client
 from memhold.client.identity import Identity
+from memhold.client.project import Project
 from memhold.client.transports import through_urllib
 from memhold.errors import Forbidden, MemholdError
 from memhold.text.quoting import NOTICE, quote
@@ -75,9 +77,28 @@ class Hook:
             # First, so that the primer holds what was captured during an outage.
             self._catch_up()
             primer = self._primer()
-            if primer["text"].startswith("<"):  # an empty primer has no frame
-                self._inject(conversation, primer["text"], primer["ids"])
+            self._inject(conversation, self._with_destination(primer), primer["ids"])
         drop_old_conversations(self._identity.folder)
+
+    def _with_destination(self, primer: dict[str, Any]) -> str:
+        """The primer's text, with a true line on where captures go: the server has not seen the project file."""
+        text: str = primer["text"] if primer["text"].startswith("<") else ""  # an empty primer has no frame
+        project = self._project
+        if project is None:
+            return text
+        if text and primer.get("sharing") and project.capture and not project.overrules and project.propose is None:
+            return text
+        destination = sharing.Destination(frozenset(), False, "Captures are off (.memhold.toml).")
+        if project.capture:
+            destination = self._destination(project)
+        if not text:
+            return f"<memhold-context>\n{destination.text}\n</memhold-context>" if destination.shared else ""
+        if primer.get("sharing"):
+            return text.replace(primer["sharing"], destination.text, 1)
+        return text.replace(NOTICE, f"{NOTICE}\n{destination.text}", 1)
+
+    def _destination(self, project: Project) -> sharing.Destination:
+        return self._reach(lambda client: sharing.ask(client, sharing.question(project)))
 
     def _primer(self) -> dict[str, Any]:
         mode = "resume" if self._payload.source in ("resume", "compact") else "brief"
@@ -117,9 +138,10 @@ class Hook:
         allowed = self._asks and self._captures and (self._project is None or self._project.ask)
         if not (allowed and self._payload.can_ask and asking.is_due(conversation)) or conversation.unattended:
             return ""
-        return asking.ask(
-            conversation, redact(self._session).text, self._project, at_stop=self._payload.event == "stop"
-        )
+        if project := self._project:
+            destination = self._destination(project)
+            project = project._replace(shared=destination.shared, propose=destination.propose)
+        return asking.ask(conversation, redact(self._session).text, project, at_stop=self._payload.event == "stop")
 
     def _matches(self, prompt: str, conversation: Conversation) -> list[dict[str, Any]]:
         favour = self._project.namespace if self._project else None

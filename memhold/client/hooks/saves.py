@@ -2,12 +2,13 @@
 
 from typing import Any
 
+from memhold.client import sharing
 from memhold.client.http import Client, Refused
 from memhold.client.project import Project
 from memhold.client.project_names import ask_server
-from memhold.errors import Forbidden, NotFound
+from memhold.errors import Forbidden, MemholdError, NotFound, QuotaExceeded
 
-# The arguments of `memory_save`, and perhaps `repository` or `withdrawn`, which `send_save` takes out.
+# The arguments of `memory_save`, and perhaps `repository`, `sharing` or `withdrawn`, which `send_save` takes out.
 Save = dict[str, Any]
 
 CAPTURED_TAG = "captured"
@@ -23,6 +24,8 @@ def placement(kind: str, session: str, project: Project | None) -> Save:
     where: Save = {"tags": tags, "session": session}
     if project and kind in project.shared:
         where["namespace"] = project.namespace
+    if project and (kind in project.shared or not project.overrules):
+        where["sharing"] = {"kind": kind, **sharing.question(project)}
     if project and project.unconfirmed:
         where["repository"] = project.unconfirmed
     return where
@@ -31,16 +34,40 @@ def placement(kind: str, session: str, project: Project | None) -> Save:
 def send_save(client: Client, save: Save, agent: str | None = None) -> None:
     """Safe to repeat. `agent` is the name that the client acts under, which is looked up if it is not known."""
     arguments = dict(save)
+    asked = dict(arguments.pop("sharing", {}))
     # The save was made before the server had confirmed the project's name.
     if repository := arguments.pop("repository", None):
         name = ask_server(client, repository)
         arguments["tags"] = [f"project:{name}" if tag.startswith("project:") else tag for tag in save["tags"]]
         if "namespace" in save:
             arguments["namespace"] = f"projects/{name}"
+        if asked:
+            asked["namespace"] = f"projects/{name}"
+    if asked:
+        arguments = _addressed(client, arguments, asked)
     if arguments.get("content_type") == "handoff":
         _send_handoff(client, arguments, agent or client.request("GET", "/whoami")["agent"])
-    else:
+        return
+    try:
         client.tool("memory_save", **arguments)
+    except MemholdError as refusal:
+        if not (arguments.get("propose") and refusal.code == QuotaExceeded.code):
+            raise
+        # Too many proposals wait. It is kept for `memhold share`, and does not hold up the captures behind it.
+        client.tool("memory_save", **_private(arguments))
+
+
+def _addressed(client: Client, arguments: Save, asked: dict[str, Any]) -> Save:
+    """By the policy at the time of sending, which may be long after the capture."""
+    kind = asked.pop("kind")
+    destination = sharing.ask(client, asked)
+    if kind not in destination.shared:
+        return _private(arguments)
+    return arguments | {"namespace": asked["namespace"]} | ({"propose": True} if destination.propose else {})
+
+
+def _private(arguments: Save) -> Save:
+    return {name: value for name, value in arguments.items() if name not in ("namespace", "propose")}
 
 
 def _send_handoff(client: Client, save: Save, agent: str) -> None:

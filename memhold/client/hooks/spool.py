@@ -79,4 +79,4 @@ def _send_or_keep_private(save: dict[str, Any], send: Send) -> None:
     except MemholdError as refusal:
         if "namespace" not in save or refusal.code != Forbidden.code:
             raise
-        send({name: value for name, value in save.items() if name != "namespace"})
+        send({name: value for name, value in save.items() if name not in ("namespace", "sharing")})

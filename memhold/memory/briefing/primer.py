@@ -4,10 +4,13 @@ from memhold.auth.principals import Principal
 from memhold.errors import Invalid
 from memhold.memory.briefing.primer_layout import Entry, Section, lay_out
 from memhold.memory.briefing.primer_sections import Reader
+from memhold.memory.core import projects
 from memhold.memory.core.services import Services
 from memhold.memory.reading import entities
 from memhold.memory.search import find
+from memhold.memory.team import captures
 from memhold.schemas.briefing import ContextReply, ContextRequest, Mode
+from memhold.schemas.captures import DestinationRequest
 from memhold.schemas.entities import EntityRequest
 from memhold.schemas.memories import MemorySummary
 from memhold.schemas.search import SearchRequest
@@ -15,6 +18,7 @@ from memhold.text.quoting import frame, quote, shorten, tokens
 
 LARGEST_BUDGET = 16_000
 _MATCHES = 8
+_BUDGET_FOR_SHARING = 500
 _ENTITY_MEMORIES = 50
 _SHORT_SNIPPET = 120
 
@@ -29,10 +33,25 @@ def context(services: Services, principal: Principal, request: ContextRequest) -
     elif request.query.strip():
         matches, degraded = _matches(services, principal, request)
         sections.append(matches)
-    primer = lay_out(sections, min(request.token_budget, LARGEST_BUDGET), [degraded] if degraded else [])
+    sharing = _sharing(services, principal, request)
+    primer = lay_out(sections, min(request.token_budget, LARGEST_BUDGET), list(filter(None, [sharing, degraded])))
     return ContextReply(
-        text=primer.text, ids=primer.ids, omitted=primer.omitted, tokens=tokens(primer.text), degraded=degraded
+        text=primer.text,
+        ids=primer.ids,
+        omitted=primer.omitted,
+        tokens=tokens(primer.text),
+        degraded=degraded,
+        sharing=sharing,
     )
+
+
+def _sharing(services: Services, principal: Principal, request: ContextRequest) -> str | None:
+    """Where the project's captures go, for a primer that opens a conversation and has room to spare."""
+    namespace = request.namespace or ""
+    is_project = projects.of_namespace(namespace) and "*" not in namespace
+    if not is_project or request.mode not in ("brief", "resume") or request.token_budget < _BUDGET_FOR_SHARING:
+        return None
+    return captures.destination(services, principal, DestinationRequest(namespace=namespace)).text
 
 
 def _standing_sections(reader: Reader, mode: Mode) -> list[Section]:

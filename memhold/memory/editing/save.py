@@ -9,6 +9,7 @@ from memhold.auth.principals import Principal
 from memhold.errors import Unavailable
 from memhold.memory.conflicts.hints import conflicts_of
 from memhold.memory.core import fields as field_rules
+from memhold.memory.core.projects import new_project_warnings
 from memhold.memory.core.services import Services
 from memhold.memory.core.visibility import find
 from memhold.memory.core.writer import Writer, writing
@@ -29,7 +30,8 @@ from memhold.storage.vault import memories
 def save(services: Services, principal: Principal, request: SaveRequest) -> SaveReply:
     fields, warnings = _fields(services, principal, request)
     with writing(services, principal) as writer:
-        reply = store(writer, fields, request.namespace, request.supersedes)
+        warnings += new_project_warnings(writer.tx, principal, request.namespace)
+        reply = store(writer, fields, request.namespace, request.supersedes, for_review=request.propose)
     reply.warnings[:0] = warnings
     # A proposed memory is not stored, so its text has to be given.
     proposed = {"proposed_in": reply.namespace, "title": fields["title"], "content": fields["content"]}
@@ -73,12 +75,14 @@ def store(
     namespace: str | None,
     supersedes: Sequence[int] = (),
     memory_id: int | None = None,
+    *,
+    for_review: bool = False,
 ) -> SaveReply:
     """Saves, merges or proposes screened `fields`, as the caller's level allows."""
     tx, principal = writer.tx, writer.principal
     targets = [find(tx, principal, memory_id) for memory_id in dict.fromkeys(supersedes)]
     namespace = common_namespace(targets, namespace) or principal.home
-    may_write = principal.require(namespace, Level.PROPOSE, "save") >= Level.WRITE
+    may_write = principal.require(namespace, Level.PROPOSE, "save") >= Level.WRITE and not for_review
     confirms = False
     if key := fields.get("key"):
         holders = [memory for memory in memories.holding_key(tx, namespace, key) if memory.id not in supersedes]

@@ -8,6 +8,7 @@ from memhold.auth.access import Level
 from memhold.auth.principals import Principal
 from memhold.errors import Conflict, Invalid
 from memhold.memory.core.fields import read_times, screen
+from memhold.memory.core.projects import new_project_warnings
 from memhold.memory.core.services import Services
 from memhold.memory.core.visibility import find, find_revision
 from memhold.memory.core.writer import Writer, writing
@@ -41,6 +42,7 @@ def update(services: Services, principal: Principal, request: UpdateRequest) -> 
             )
         fields = _brought_back(writer, memory, request) | read_times(given, writer.now)
         fields, warnings = screen(principal.tenant.policy, fields)
+        warnings += new_project_warnings(writer.tx, principal, request.namespace)
         action = "restore" if request.restore or request.restore_revision else "update"
         reply = apply(writer, memory, action, fields, request.supersedes)
     reply.warnings[:0] = warnings

@@ -9,6 +9,7 @@ from memhold.schemas.base import Arguments
 from memhold.server.api import (
     accounts,
     backups,
+    captures,
     diagnosis,
     entities,
     governance,
@@ -40,6 +41,7 @@ def _openapi(*_: object) -> dict[str, Any]:
 ENDPOINTS = [
     *accounts.ENDPOINTS,
     *backups.ENDPOINTS,
+    *captures.ENDPOINTS,
     *diagnosis.ENDPOINTS,
     *entities.ENDPOINTS,
     *governance.ENDPOINTS,

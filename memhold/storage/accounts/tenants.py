@@ -9,7 +9,7 @@ _SELECT = "SELECT id, name, created_at, suspended, policy, quota FROM tenants"
 
 def _tenant(row: Row) -> Tenant:
     policy = json.loads(row[4])
-    policy["secret_patterns"] = tuple(policy.get("secret_patterns", ()))
+    policy |= {name: tuple(value) for name, value in policy.items() if isinstance(value, list)}
     return Tenant(row[0], row[1], row[2], bool(row[3]), Policy(**policy), Quota(**json.loads(row[5])))
 
 

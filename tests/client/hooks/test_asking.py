@@ -91,7 +91,7 @@ def test_an_agent_that_has_saved_is_not_asked(chat):
         ("ask = false", None),
         ("capture = false", None),
         ("share = true", 'namespace="projects/heron" except for a handoff.'),
-        ('share = ["decision", "handoff"]', 'namespace="projects/heron".'),
+        ('share = ["decision", "handoff"]', 'namespace="projects/heron" only for the types decision, handoff.'),
     ],
 )
 def test_the_project_file_turns_it_off_or_says_where_to_save(tmp_path, ada, project_file, ending):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from memhold.client import config
+from memhold.client import config, sharing
 from memhold.client.doctor.check import Check
 from memhold.client.doctor.context import DoctorContext
 from memhold.client.editors import entries
@@ -30,10 +30,10 @@ def checks(context: DoctorContext) -> Iterator[Check]:
     if (project := find_project(Path())) and project.problem:
         yield Check("project", "warn", project.problem, "Correct the file. Until then, captures stay private.")
     elif project:
-        with suppress(MemholdError):  # other checks report a missing credential
-            project = find_identity(None, context.client.url, context.client.token).project(Path(), _TIMEOUT) or project
-        shared = f"shared: {', '.join(sorted(project.shared))}" if project.shared else "private"
-        yield Check("project", "pass", f"{project.namespace}; captures are {shared if project.capture else 'off'}")
+        with suppress(MemholdError):  # other checks report a missing credential or server
+            identity = find_identity(None, context.client.url, context.client.token)
+            project = identity.project(Path(), _TIMEOUT) or project
+            yield Check("project", "pass", f"{project.namespace}. {sharing.describe(context.client, project)}")
 
 
 def _check(editor: Editor) -> Check:

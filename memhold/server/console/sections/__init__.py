@@ -3,6 +3,7 @@
 from memhold.server.console.sections import (
     account,
     audit,
+    captures,
     connect,
     editing,
     inbox,
@@ -17,6 +18,6 @@ from memhold.server.console.sections import (
 PAGES = [
     page
     # `editing` comes first, so that /memories/new is not taken for a memory's id.
-    for section in (editing, memories, inbox, overview, connect, account, keys, team, rules, sso, audit)
+    for section in (editing, memories, inbox, captures, overview, connect, account, keys, team, rules, sso, audit)
     for page in section.PAGES
 ]

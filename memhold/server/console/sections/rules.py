@@ -35,6 +35,7 @@ def revoke(context: PageContext) -> Response:
 def policy_form(context: PageContext) -> Response:
     policy = context.call(policies.show)
     values = dict(policy) | {"secret_patterns": "\n".join(policy.secret_patterns)}
+    values |= {f"share-{kind}": True for kind in policy.share}
     return context.show("policies", values={"auto_sweep": False} | context.form if context.error else values)
 
 
@@ -42,7 +43,9 @@ def policy_form(context: PageContext) -> Response:
 def change_policy(context: PageContext) -> Response:
     patterns = [line for line in context.form.get("secret_patterns", "").split("\n") if line.strip()]
     given = context.filled("secrets", "time_zone")
-    context.call(policies.change, secret_patterns=patterns, auto_sweep="auto_sweep" in context.form, **given)
+    ticked = {name: name in context.form for name in ("auto_sweep", "propose")}
+    share = [name.removeprefix("share-") for name in context.form if name.startswith("share-")]
+    context.call(policies.change, secret_patterns=patterns, share=share, **ticked, **given)
     return context.done("/team/policies", "The policies are saved.")
 
 
