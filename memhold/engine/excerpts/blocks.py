@@ -11,10 +11,11 @@ from typing import Literal, cast
 Kind = Literal["front_matter", "code", "heading", "row", "item", "text"]
 Span = tuple[int, int]
 
+_FRONT_MATTER = r"\A---\r?\n(?s:.{0,2000}?)\n---[ \t\r]*$"
 _BULLET = r"(?:[-*+•]|\d{1,3}[.)])[ \t]"
 _MORE_LINES = rf"(?:\n(?![ \t\r]*(?:$|```|~~~|\||{_BULLET})|#{{1,6}}[ \t]).*)*"
 _BLOCK = re.compile(
-    r"(?P<front_matter>\A---\r?\n(?s:.{0,2000}?)\n---[ \t\r]*$)"
+    rf"(?P<front_matter>{_FRONT_MATTER})"
     r"|^(?:(?P<code>[ \t]*(?P<fence>```|~~~)[^`\n]*(?:`+[ \t\r]*)?$(?s:.*?)(?:^[ \t]*(?P=fence).*|\Z))"
     r"|(?P<heading>#{1,6}[ \t].*|\w.{0,120}\n(?:={3,}|-{3,})[ \t\r]*$)"
     r"|(?P<row>[ \t]*\|.*)"
@@ -22,6 +23,7 @@ _BLOCK = re.compile(
     rf"|(?P<text>[^\S\n]*\S.*{_MORE_LINES}))",
     re.MULTILINE,
 )
+_OPENING = re.compile(rf"(?:{_FRONT_MATTER})?\s*", re.MULTILINE)
 _RULE = re.compile(r"[ \t|:-]+\r?")
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)[.!?]\s+(?=[^a-z\s])|[。！？]\s*")
 _LINE_END = re.compile(r"\n")
@@ -41,13 +43,27 @@ class Block:
     context: tuple[Span, ...]
 
 
-def blocks_of(content: str) -> list[Block]:
+def opening(content: str) -> int:
+    """Where the text starts, after any front matter."""
+    found = _OPENING.match(content)
+    return found.end() if found else 0
+
+
+def section_start(content: str, position: int) -> int:
+    """The start of the last heading before `position`, or else of the text. A comment in a code block is none."""
+    start = content.rfind("\n#", 0, position + 1) + 1
+    fenced = sum(content.count(fence, 0, start) % 2 for fence in ("```", "~~~"))
+    return 0 if fenced or not content[start : start + 8].lstrip("#").startswith(" ") else start
+
+
+def blocks_of(content: str, within: Span) -> list[Block]:
+    """`within` starts at a `section_start`."""
     found: list[Block] = []
     heading: Block | None = None
     header: Span | None = None
     # The lead-in of the current list, and then its open items, each with its indentation.
     parents: list[tuple[int, Span]] = []
-    for match in _BLOCK.finditer(content):
+    for match in _BLOCK.finditer(content, *within):
         kind, (start, stop) = cast(Kind, match.lastgroup), match.span()
         previous = found[-1] if found else None
         context: tuple[Span, ...] = ()

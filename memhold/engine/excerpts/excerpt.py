@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from memhold.engine import analyzer
-from memhold.engine.excerpts.blocks import Block, Span, blocks_of, parts
+from memhold.engine.excerpts.blocks import Block, Span, blocks_of, opening, parts, section_start
 from memhold.engine.excerpts.markup import Cleaner
 from memhold.text.quoting import shorten
 
 # A memory up to this long is shown exactly as it was saved.
-SHORT = 400
+SHORT = 600
+# Up to this long, an excerpt is a line: it has no room for headings, and looks only in the passage that matched.
+LONGEST_LINE = 300
 _SENTENCE = 320
 _GAP = "…"
 # How far before and after a matching passage the answer may lie.
@@ -25,10 +27,11 @@ _SHARE_OF_BEST = 0.25
 _LINK_WORDS = frozenset(analyzer.terms("url link href"))
 # The section in which a decision record, an incident report or a ticket says how things ended.
 _OUTCOME = re.compile(
-    r"[#*_\s\d.]{0,12}(?:the )?(?:decisions?(?: outcome)?|outcome|resolution|solution|conclusion|answer|fix)"
+    r"[#*_ \t\d.]{0,12}+(?:the )?(?:decisions?(?: outcome)?|outcome|resolution|solution|conclusion|answer|fix)"
     r"[*_ \t]*(?::|<a |\r?$)",
     re.IGNORECASE | re.MULTILINE,
 )
+_OUTCOME_LINE = re.compile(rf"\n{_OUTCOME.pattern}", _OUTCOME.flags)
 _STATUS = re.compile(r"[#*_\s-]{0,8}status\W{1,8}(?:\w+ )?(?:superse|deprecated|rejected|obsolete)", re.IGNORECASE)
 
 
@@ -69,23 +72,27 @@ def excerpt(content: str, terms: Mapping[str, float], room: int, passages: Seque
     if len(content) <= min(room, SHORT):
         return Excerpt(content)
     cleaner = Cleaner(content, keep_links=not _LINK_WORDS.isdisjoint(terms))
-    blocks = blocks_of(content)
-    pieces = _pieces(content, blocks, passages, room)
+    before, after = (_BEFORE, _AFTER) if room > LONGEST_LINE else (0, room)
+    windows = _merged((start - before, stop + after) for start, stop, _ in passages) or [(0, len(content))]
+    has_outcome = _OUTCOME.match(content) or _OUTCOME_LINE.search(content)
+    read = (section_start(content, max(0, windows[0][0])), windows[-1][1] + room)
+    blocks = blocks_of(content, (0, len(content)) if has_outcome else read)
+    pieces = _pieces(content, blocks, windows, room)
     _score(content, pieces, terms, passages)
     ranked = sorted(pieces, key=lambda piece: -piece.score)
     if not ranked:
         return Excerpt(shorten(content.strip(), room))
-    section = _section(content, ranked[0].block, blocks, cleaner)
+    section = _section(content, ranked[0].block, cleaner)
     if len(content) <= 2 * room and len(whole := cleaner.clean(content).strip()) <= room:
         return Excerpt(whole, section)
 
-    layout = _Layout(content, blocks, cleaner, room)
-    outcome = _outcome(content, blocks, room)
+    layout = _Layout(content, cleaner, room)
+    outcome = _outcome(content, blocks, room) if has_outcome else []
     for piece in outcome:
         if not layout.add(piece, within=room if piece is outcome[0] else room * 3 // 5):
             break
-    if outcome and room <= SHORT and not layout.empty:
-        section = _section(content, outcome[0].block, blocks, cleaner)
+    if outcome and room <= LONGEST_LINE and not layout.empty:
+        section = _section(content, outcome[0].block, cleaner)
     if outcome and (status := _status(content, blocks)):
         layout.add(status, within=room)
     for piece in ranked:
@@ -96,9 +103,8 @@ def excerpt(content: str, terms: Mapping[str, float], room: int, passages: Seque
     return Excerpt(shorten(layout.text(), room), section)
 
 
-def _pieces(content: str, blocks: Sequence[Block], passages: Sequence[Passage], room: int) -> list[_Piece]:
+def _pieces(content: str, blocks: Sequence[Block], windows: Sequence[Span], room: int) -> list[_Piece]:
     """What can be chosen, in the order of the text."""
-    windows = _merged((start - _BEFORE, stop + _AFTER) for start, stop, _ in passages) or [(0, len(content))]
     starts = [block.start for block in blocks]
     found: dict[Span, _Piece] = {}
     for low, high in windows:
@@ -170,8 +176,8 @@ def _follows(first: _Piece, second: _Piece) -> bool:
 
 def _outcome(content: str, blocks: Sequence[Block], room: int) -> list[_Piece]:
     """The start of the decision. A query's words tend to match the context, which does not answer it."""
-    opening = (k for k, b in enumerate(blocks) if b.kind in ("heading", "text") and _OUTCOME.match(content, b.start))
-    if (first := next(opening, None)) is None:
+    starts = (k for k, b in enumerate(blocks) if b.kind in ("heading", "text") and _OUTCOME.match(content, b.start))
+    if (first := next(starts, None)) is None:
         return []
     found: list[_Piece] = []
     for block in blocks[first:]:
@@ -191,15 +197,15 @@ def _status(content: str, blocks: Sequence[Block]) -> _Piece | None:
     return None
 
 
-def _section(content: str, block: Block, blocks: Sequence[Block], cleaner: Cleaner) -> str | None:
-    if block.heading is None or _is_title(block.heading, content, blocks):
+def _section(content: str, block: Block, cleaner: Cleaner) -> str | None:
+    if block.heading is None or _is_title(block.heading, content):
         return None
     line = content[block.heading.start : block.heading.stop].partition("\n")[0]
     return shorten(cleaner.clean(line[:1000]).strip("#* \t\r"), 120) or None
 
 
-def _is_title(heading: Block, content: str, blocks: Sequence[Block]) -> bool:
-    return heading is blocks[blocks[0].kind == "front_matter"] and not content.startswith("##", heading.start)
+def _is_title(heading: Block, content: str) -> bool:
+    return heading.start == opening(content) and not content.startswith("##", heading.start)
 
 
 def _merged(spans: Iterable[Span]) -> list[Span]:
@@ -215,8 +221,8 @@ def _merged(spans: Iterable[Span]) -> list[Span]:
 class _Layout:
     """The chosen spans, which are shown in the order of the text with a mark for each gap."""
 
-    def __init__(self, content: str, blocks: Sequence[Block], cleaner: Cleaner, room: int) -> None:
-        self._content, self._blocks, self._cleaner, self._room = content, blocks, cleaner, room
+    def __init__(self, content: str, cleaner: Cleaner, room: int) -> None:
+        self._content, self._cleaner, self._room = content, cleaner, room
         self._chosen: list[Span] = []
         self._used = 2 * len(_GAP)
 
@@ -234,7 +240,7 @@ class _Layout:
         spans = [piece.span, *block.context]
         if block.kind == "code" and piece.span != (block.start, block.stop):
             spans += self._fences(block)
-        if block.heading and self._room > SHORT and not _is_title(block.heading, self._content, self._blocks):
+        if block.heading and self._room > LONGEST_LINE and not _is_title(block.heading, self._content):
             spans.append((block.heading.start, block.heading.stop))
         return self._take(spans, within) or (self.empty and self._take([piece.span], within))
 

@@ -16,10 +16,10 @@ _SCORE_GAP = 0.12
 def shared(behind: Sequence[float], lengths: Sequence[int], room: int) -> list[int]:
     """The characters for each result, from how far its score is `behind` the best.
 
-    A short memory is given its whole length, and charged as a line.
+    A short memory is given its whole length. However many there are, a third of the room is kept for the long ones.
     """
     rooms = [length if length <= SHORT else LINE for length in lengths]
-    spare = max(0, room - LINE * min(len(rooms), 10))
+    spare = max(room // 3, room - sum(rooms[:10]))
     claims = {
         k: math.exp(-gap / _SCORE_GAP) / (k + 1) ** 0.5 + 1e-9 for k, gap in enumerate(behind) if lengths[k] > SHORT
     }

@@ -23,10 +23,11 @@ _GONE_ROWS = 64
 _ENTRY_BYTES = 400
 _COLUMNS: dict[str, Any] = {
     **dict.fromkeys(("id", "memory_id"), np.int64),
-    **dict.fromkeys(("start", "stop", "namespace", "content_type", "author", "session", "previous", "next"), np.int32),
+    **dict.fromkeys(("start", "stop", "namespace", "content_type", "author", "session"), np.int32),
+    **dict.fromkeys(("previous", "next", "first", "last"), np.int32),
     **dict.fromkeys(("occurred_at", "expires_at", "valid_until"), np.float64),
     **dict.fromkeys(("present", "live", "embedded"), np.bool_),
-    "length": np.float32,
+    **dict.fromkeys(("length", "memory_length"), np.float32),
     "traits": np.uint8,
 }
 
@@ -36,7 +37,8 @@ class VaultIndex:
 
     `present` is false for a replaced or erased passage, and `live` also for a forgotten or archived one. `session`
     numbers a session within its namespace (0 for none), and `previous` and `next` are the live rows beside a row in
-    its session, or else in its memory. A row with no such neighbour points to itself.
+    its session, or else in its memory. A row with no such neighbour points to itself. `first` and `last` are the
+    rows at the ends of a row's memory.
     """
 
     id: NDArray[np.int64]
@@ -49,6 +51,8 @@ class VaultIndex:
     session: NDArray[np.int32]
     previous: NDArray[np.int32]
     next: NDArray[np.int32]
+    first: NDArray[np.int32]
+    last: NDArray[np.int32]
     occurred_at: NDArray[np.float64]
     expires_at: NDArray[np.float64]
     valid_until: NDArray[np.float64]
@@ -56,6 +60,7 @@ class VaultIndex:
     live: Mask
     embedded: Mask
     length: NDArray[np.float32]
+    memory_length: NDArray[np.float32]
     traits: NDArray[np.uint8]
 
     def __init__(self) -> None:
@@ -80,7 +85,7 @@ class VaultIndex:
         rows = len(self._buffers["id"])
         entries = len(self.names) + len(self.sessions) + 20
         cached: int = self._postings.nbytes + sum(part.nbytes for part in self.derived.values())
-        return 100 * rows + self.vectors.nbytes + self.signs.nbytes + _ENTRY_BYTES * entries + cached
+        return 115 * rows + self.vectors.nbytes + self.signs.nbytes + _ENTRY_BYTES * entries + cached
 
     def catch_up(self, tx: Tx, generation: int, model: str) -> None:
         """Reads only what changed. `derived`, where callers keep what they computed from the rows, is emptied."""
@@ -122,6 +127,7 @@ class VaultIndex:
         self._append_after(tx, model, last_id)
         touched = [self.session[known:]]
         self._link_within(np.arange(known, self.size))
+        self._measure_memories(known)
         if known:
             gone = [*search.erased_since(tx, self.position.memory), *self.memory_id[known:].tolist()]
             if gone:
@@ -195,6 +201,15 @@ class VaultIndex:
         self.vectors[rows] = vectors
         self.signs[:, rows] = signs.T
         self.embedded[rows] = True
+
+    def _measure_memories(self, known: int) -> None:
+        """For the rows after the `known` ones, which make up whole memories."""
+        if known < self.size:
+            firsts = np.flatnonzero(np.diff(self.memory_id[known:], prepend=-1))
+            counts = np.diff(firsts, append=self.size - known)
+            self.first[known:] = np.repeat(known + firsts, counts)
+            self.last[known:] = np.repeat(known + firsts + counts - 1, counts)
+            self.memory_length[known:] = np.repeat(np.add.reduceat(self.length[known:], firsts), counts)
 
     def _link_within(self, rows: Rows) -> None:
         """Takes all the rows of some memories. A memory's passages have consecutive ids, and the first starts at 0."""

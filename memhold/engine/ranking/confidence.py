@@ -4,12 +4,13 @@ A logistic model of a few signals, fitted to manuals, decision records, tickets,
 question asked with its answer stored and with it hidden. `python -m benchmarks.answers` measures it.
 """
 
-import math
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
-from memhold.engine.index.vault_index import VaultIndex
+from memhold.engine.index.vault_index import Rows, VaultIndex
+from memhold.engine.models.runner import Floats
 from memhold.engine.ranking.query import Query
 from memhold.engine.ranking.scoring import Ranked
 from memhold.engine.ranking.weights import FULL_SCORE
@@ -34,6 +35,8 @@ _AMOUNT = re.compile(
     r"|(?:second|minute|hour|day|dai|night|week|month|quarter|year)(?:s|ly)?)\b",
     re.IGNORECASE,
 )
+# These signals order the results, but say nothing of whether a passage answers.
+_NO_EVIDENCE = ("favoured", "whole")
 _RIVALS = 5
 # What an unrelated memory scores. It stands in for the rivals that a small vault lacks.
 _UNRELATED = 0.25
@@ -41,45 +44,44 @@ _PASSAGE_CHARACTERS = 170
 _SURE, _DOUBTFUL = 0.95, 0.45
 
 
-class Confidence:
-    """For the passages of one ranked pool."""
+def of(index: VaultIndex, ranked: Ranked, query: Query, places: Rows, contents: Sequence[str]) -> list[float]:
+    """From 0 to 1, for the memories with these texts, whose best passages are at these places in the pool."""
+    if not len(places):
+        return []
+    rows, owners = ranked.rows[places], index.memory_id[ranked.rows]
+    scores = np.sum([points for name, points in ranked.points.items() if name not in _NO_EVIDENCE], 0) / FULL_SCORE
+    own = owners[places, None] == owners  # for each memory, its passages in the pool
 
-    def __init__(self, index: VaultIndex, ranked: Ranked, query: Query) -> None:
-        self._index, self._ranked, self._query = index, ranked, query
-        self._owners = index.memory_id[ranked.rows]
-        earned = (points for name, points in ranked.points.items() if name != "favoured")
-        self._scores = sum(earned, np.zeros(len(ranked.rows))) / FULL_SCORE
-        self._background = self._rivals_score()
+    near_words = (own[:, :, None] * ranked.nearby_words).max(axis=1) @ ranked.word_shares
+    trust = ranked.trust[places]
+    meaning = trust * (own * ranked.cosine).max(axis=1) + (1 - trust) * near_words
+    lead = np.log(np.maximum(scores[places], 0.05) / _rivals_score(index, ranked.rows, scores))
+    whole = index.first[rows] == index.last[rows]
+    passages = np.where(whole, 1, np.maximum(2, np.array(list(map(len, contents))) / _PASSAGE_CHARACTERS))
+    odds = _BIAS + _SAME_WORDS * (own * ranked.nearby_coverage).max(axis=1) + _NEAR_WORDS * near_words
+    odds += _MEANING * meaning + _LEAD * lead + _LENGTH * (1 - passages ** (-1 / 3))
+    if query.asks_amount:
+        odds += [0 if _AMOUNT.search(content) else _NO_AMOUNT for content in contents]
+    likelihood = 1 / (1 + np.exp(-odds))
 
-    def _rivals_score(self) -> float:
-        """The mean score of the memories after the best. Those of its own session back it up, and are no rivals."""
-        order = np.lexsort((-self._owners, -self._scores))
-        order = order[np.sort(np.unique(self._owners[order], return_index=True)[1])]
-        sessions = self._index.session[self._ranked.rows[order]]
-        rivals = order[1:][(sessions[1:] != sessions[0]) | (sessions[1:] == 0)][:_RIVALS]
-        return max(_UNRELATED, float(self._scores[rivals].sum()) / _RIVALS)
+    # OPS-413 is no answer to a question about OPS-412, however near the model finds them.
+    if query.only_identifiers or ranked.unknown_identifier:
+        likelihood = likelihood.clip(max=_DOUBTFUL)
+    # Many notes may hold all of the query's words, and then none has a lead.
+    complete = (ranked.coverage[places] > 0.999) & (whole | query.is_lookup)
+    likelihood[complete] = likelihood[complete].clip(min=_SURE)
+    if "title" in ranked.points:
+        likelihood[ranked.points["title"][places] > 0] = 1
+    if query.only_period:
+        likelihood[ranked.in_period[places]] = 1
+    return list(likelihood.tolist())
 
-    def of(self, place: int, content: str) -> float:
-        """From 0 to 1. `place` is that of the memory's best passage in the pool, and `content` its text."""
-        ranked, own = self._ranked, self._owners == self._owners[place]
-        if "title" in ranked.points and ranked.points["title"][place] > 0:
-            return 1.0
-        words = float(ranked.nearby_words[own].max(axis=0) @ ranked.word_shares)
-        trust = float(ranked.trust[place])
-        meaning = trust * float(ranked.cosine[own].max()) + (1 - trust) * words
-        lead = math.log(max(float(self._scores[place]), 0.05) / self._background)
-        row = ranked.rows[place]
-        whole = self._index.start[row] == 0 and self._index.stop[row] >= len(content)
-        passages = 1 if whole else max(2, len(content) / _PASSAGE_CHARACTERS)
-        odds = _BIAS + _SAME_WORDS * float(ranked.nearby_coverage[own].max()) + _NEAR_WORDS * words
-        odds += _MEANING * meaning + _LEAD * lead + _LENGTH * (1 - passages ** (-1 / 3))
-        if self._query.asks_amount and not _AMOUNT.search(content):
-            odds += _NO_AMOUNT
-        likelihood = 1 / (1 + math.exp(-odds))
-        # Many notes may hold the same answer, and then none has a lead.
-        if ranked.coverage[place] > 0.999 and (whole or self._query.is_lookup):
-            return max(likelihood, _SURE)
-        # OPS-413 is no answer to a question about OPS-412, however near the model finds them.
-        if self._query.only_identifiers or ranked.unknown_identifier:
-            return min(likelihood, _DOUBTFUL)
-        return likelihood
+
+def _rivals_score(index: VaultIndex, rows: Rows, scores: Floats) -> float:
+    """The mean score of the memories after the best. Those of its own session back it up, and are no rivals."""
+    owners = index.memory_id[rows]
+    order = np.lexsort((-owners, -scores))
+    order = order[np.sort(np.unique(owners[order], return_index=True)[1])]
+    sessions = index.session[rows[order]]
+    rivals = order[1:][(sessions[1:] != sessions[0]) | (sessions[1:] == 0)][:_RIVALS]
+    return max(_UNRELATED, float(scores[rivals].sum()) / _RIVALS)

@@ -10,7 +10,8 @@ from memhold.engine import analyzer
 from memhold.engine.excerpts.excerpt import Passage
 from memhold.engine.index.vault_index import VaultIndex
 from memhold.engine.models.runner import unit
-from memhold.engine.ranking.confidence import STRONG, Confidence
+from memhold.engine.ranking import confidence
+from memhold.engine.ranking.confidence import STRONG
 from memhold.engine.ranking.query import Query
 from memhold.engine.ranking.scoring import Ranked
 from memhold.engine.ranking.weights import FULL_SCORE, WEIGHTS
@@ -19,7 +20,7 @@ from memhold.storage.interface import Tx
 from memhold.storage.records import Memory
 from memhold.storage.vault import memories
 
-# `python -m benchmarks.honesty` shows where these put answerable and foreign questions.
+# The evidence from which a passage is on the query's subject.
 ON_TOPIC = 0.44
 # The best of many unrelated passages is nearer by chance than the best of a few. So the model's evidence counts
 # from 0.30 among 60 passages or fewer, 0.35 among 600, 0.40 among 6,000, and from ON_TOPIC among 40,000 or more.
@@ -37,7 +38,7 @@ _NEGATIONS = frozenset(
 
 @dataclass(slots=True)
 class Hit:
-    """`span` is the passage that matched best, and `repeats` are memories left out for saying the same.
+    """`span` is the passage that matched best, at `row` of the index. `repeats` are left out for saying the same.
 
     `evidence` is how sure it is that the memory is on the query's subject, and `confidence` that it has the answer.
     `terms` and `passages` guide its excerpt.
@@ -50,6 +51,7 @@ class Hit:
     confidence: float
     repeats: list[int] = field(default_factory=list)
     terms: Mapping[str, float] = field(default_factory=dict)
+    row: int = 0
     passages: Sequence[Passage] = ()
 
     @property
@@ -100,7 +102,7 @@ def candidates(tx: Tx, index: VaultIndex, ranked: Ranked, query: Query, limit: i
     order = order[np.sort(firsts)]
     shown, repeats = _without_repeats(tx, index, ranked.rows[order], query, limit + _SPARE)
     order = order[list(shown)]
-    confidence, dated = Confidence(index, ranked, query), query.only_period
+    confidences = confidence.of(index, ranked, query, order, [memory.content for memory in shown.values()])
     points = {name: values[order].tolist() for name, values in ranked.points.items()}
     return [
         Hit(
@@ -108,8 +110,9 @@ def candidates(tx: Tx, index: VaultIndex, ranked: Ranked, query: Query, limit: i
             (int(index.start[row]), int(index.stop[row])),
             {name: values[k] for name, values in points.items() if values[k]},
             float(evidence[place]),
-            1.0 if dated and ranked.in_period[place] else confidence.of(place, memory.content),
+            confidences[k],
             repeats=repeats.get(memory.id, []),
+            row=int(row),
         )
         for k, (memory, place, row) in enumerate(zip(shown.values(), order, ranked.rows[order], strict=True))
     ]

@@ -152,7 +152,7 @@ class _Search:
         for place, hit in enumerate(hits):
             hit.terms = terms
             if place < _LOOKED_INTO and len(hit.memory.content) > SHORT:
-                hit.passages = ranking.best_passages(hit.memory.id, _PASSAGES // (1 + min(place, 2)))
+                hit.passages = ranking.best_passages(hit.row, _PASSAGES // (1 + min(place, 2)))
         return Answer(query, hits, ranking.unknown_words)
 
     def _newest(self, query: Query) -> list[Hit]:

@@ -6,7 +6,7 @@ from functools import partial
 
 from memhold.clock import iso, iso_or_none
 from memhold.engine.excerpts import room
-from memhold.engine.excerpts.excerpt import SHORT, Passage, excerpt
+from memhold.engine.excerpts.excerpt import LONGEST_LINE, Passage, excerpt
 from memhold.engine.ranking import page
 from memhold.engine.ranking.page import Hit
 from memhold.engine.ranking.weights import FULL_SCORE
@@ -90,7 +90,7 @@ def preamble(reply: SearchReply) -> list[str]:
 
 def quoted(result: SearchResult) -> str:
     """One result, framed as data."""
-    entry = result.as_json()
+    entry = vars(result)
     signals = [f"{name} {points}" for name, points in (result.signals or {}).items()]
     shown = {name: entry.get(name) for name in ("section", "score", "match", "session", "repeats", "conflicts")}
     return quoting.quote(entry, result.snippet, **shown, signals=signals)
@@ -150,10 +150,10 @@ def _behind_best(found: Found) -> list[float]:
 
 def _result(hit: Hit, conflicts: list[int] | None, now: float, length: int, *, explain: bool) -> SearchResult:
     memory = hit.memory
-    passages = hit.passages if hit.passages and length > SHORT else [Passage(*hit.span, 1.0)]
+    passages = hit.passages if hit.passages and length > LONGEST_LINE else [Passage(*hit.span, 1.0)]
     snippet, section = excerpt(memory.content, hit.terms, length, passages)
     return SearchResult(
-        **dict(views.summary(memory, now, snippet)),
+        **vars(views.summary(memory, now, snippet)),
         section=section,
         score=round(hit.score, 4),
         match=hit.match,
