@@ -10,6 +10,7 @@ from memhold.schemas.base import Arguments, Id, Ids, Reply
 class InboxCounts(Reply):
     proposals: int = 0
     conflicts: int = 0
+    stale: int = 0
 
 
 class KeepRequest(Arguments):

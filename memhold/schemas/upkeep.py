@@ -156,6 +156,7 @@ class ReportTotals(Reply):
     duplicates: int
     unused_decisions: int
     stale_links: int
+    stale: int
     disputed: int
     faded: int
     fading: int
@@ -173,6 +174,7 @@ class Report(StoredTextReply):
     duplicates: list[Cluster]
     unused_decisions: list[MemoryHeading]
     stale_links: list[StaleLink]
+    stale: list[MemoryHeading]
     disputed: list[DisputedMemory]
     faded: list[FadingMemory]
     fading: list[FadingMemory]

@@ -161,6 +161,7 @@ class Selection:
     author: str | None = None
     session: str | None = None
     pinned: bool | None = None
+    without_documents: bool = False  # leaves out synced memories; only a listing applies it
     state: State = "live"
 
 

@@ -16,6 +16,12 @@ def _cluster(cluster: Reply) -> str:
     return "\n".join([f"{cluster['size']} alike", *map(upkeep.side, cluster["memories"]), f"  To merge: {merge}"])
 
 
+def _stale(note: Reply) -> str:
+    return (
+        f"#{note['id']} {note['title']}\n  {note['stale']}\n  If it still holds: memhold feedback {note['id']} helpful"
+    )
+
+
 def _searches(counts: Reply) -> str:
     if not counts["total"]:
         return f"No searches of yours in the last {counts['days']} days."
@@ -31,6 +37,7 @@ def _render(report: Reply) -> str:
         "duplicates": ("Clusters of near-duplicates", "\n\n".join(map(_cluster, report["duplicates"]))),
         "unused_decisions": ("Decisions nobody has used", table(report["unused_decisions"], *_DECISION)),
         "stale_links": ("Links to retired memories", table(report["stale_links"], *_LINK)),
+        "stale": ("Notes that the code has moved on from", "\n".join(map(_stale, report.get("stale", ())))),
         "disputed": (
             "Called wrong or outdated",
             table(report["disputed"], "id", "wrong", "outdated", "helpful", "title"),
@@ -39,7 +46,7 @@ def _render(report: Reply) -> str:
     parts = [
         upkeep.section(heading, len(report[name]), report["totals"][name], body)
         for name, (heading, body) in bodies.items()
-        if report[name]
+        if report.get(name)
     ]
     parts += upkeep.outlook(report, report["totals"])
     if report["sweeps"]:
@@ -56,7 +63,7 @@ def _render(report: Reply) -> str:
 @click.option("--strict", is_flag=True, help="Exit with 1 if anything needs attention.")
 @remote
 def command(session: Session, strict: bool, **arguments: Any) -> None:
-    """List open conflicts, near-duplicates, unused decisions, stale links and empty searches."""
+    """List open conflicts, near-duplicates, unused decisions, stale notes and links, and empty searches."""
     report, left = session.request("GET", "/report", **arguments), float("inf")
     # Each call compares memories for a few seconds. Go on while that gets anywhere.
     while 0 < report["unchecked"] < left:

@@ -66,7 +66,7 @@ def _standing_sections(reader: Reader, mode: Mode) -> list[Section]:
     standing = [reader.team_board(), reader.pinned(), reader.preferences(), reader.decisions(), reader.antipatterns()]
     if mode == "resume":
         return [reader.handoffs(3, priority=0), *standing, reader.recent()]
-    return [*standing, reader.handoffs(1, priority=1), reader.recent()]
+    return [*standing, reader.handoffs(1, priority=1), reader.recent(), reader.documents()]
 
 
 def _matches(services: Services, principal: Principal, request: ContextRequest) -> tuple[Section, str | None]:

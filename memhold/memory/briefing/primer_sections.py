@@ -13,13 +13,14 @@ from memhold.memory.team import board_views
 from memhold.schemas.names import matches
 from memhold.storage.interface import Tx
 from memhold.storage.records import Memory, Selection
-from memhold.storage.vault import listing
-from memhold.text.quoting import quote, shorten
+from memhold.storage.vault import listing, memories, syncs
+from memhold.text.quoting import frame, quote, shorten
 
 PROJECTS = "projects/"
 PROJECT_TAG = "project:"
 _CANDIDATES = 100
 _RECENT = 5
+_DOCUMENTS = 6
 _LENGTHS = (500, 160)
 _HANDOFF_LENGTHS = (1600, 600, 200)
 
@@ -71,8 +72,18 @@ class Reader:
         return Section("Team board: notices, and work that is claimed", entries, priority=0, per_turn=2)
 
     def recent(self) -> Section:
-        found = self._newest(content_types=("observation", "research", "project", "note"))
+        found = self._newest(content_types=("observation", "research", "project", "note"), without_documents=True)
         return self._section("Recent", found[:_RECENT], priority=2)
+
+    def documents(self) -> Section:
+        """Only names the focus's synced files, so that an agent knows to search them."""
+        ids = syncs.top_documents(
+            self._tx, [*filter(self._is_focus, self._selection.namespaces)], self._now, _DOCUMENTS
+        )
+        found = memories.previews(self._tx, ids)
+        names = ({"id": number, "path": found[number].path, "title": found[number].title} for number in ids)
+        entries = [Entry((frame("memory", name, ""),), number) for name, number in zip(names, ids, strict=True)]
+        return Section("Some of the repository's documents, which memory_search covers", entries, priority=2)
 
     def _covers(self, namespace: str) -> bool:
         if self._focus is None or self._is_focus(namespace) or self._principal.access.owns(namespace):
@@ -107,10 +118,14 @@ class Reader:
         return Section(heading, [self._entry(memory, _LENGTHS) for memory in found], priority, per_turn)
 
     def _entry(self, memory: Memory, lengths: tuple[int, ...]) -> Entry:
-        # Tags and the time of day would cost tokens and tell the reader little.
+        # Tags, links and the time of day would cost tokens and tell the reader little.
         view = dict(views.heading(memory, self._now))
-        view |= {"tags": None, "occurred_at": view["occurred_at"][:10]}
-        return Entry(tuple(quote(view, shorten(memory.content, length)) for length in lengths), memory.id)
+        view |= {"tags": None, "url": None, "occurred_at": view["occurred_at"][:10]}
+        text = memory.content
+        if memory.content_type == "decision" and (decided := memory.metadata.get("decision")):
+            # A decision record opens with its context, so it is listed by what was decided.
+            text, view["metadata"] = str(decided), {k: v for k, v in memory.metadata.items() if k == "status"}
+        return Entry(tuple(quote(view, shorten(text, length)) for length in lengths), memory.id)
 
 
 def _tagged_projects(memory: Memory) -> list[str]:

@@ -118,7 +118,7 @@ class Writer:
 
     def supersede(self, earlier: Iterable[Memory], successor: Memory) -> None:
         for memory in earlier:
-            self.change(memory, "supersede", superseded_by=successor.id, valid_until=successor.occurred_at)
+            self.change(memory, "supersede", superseded_by=successor.id, valid_until=successor.occurred_at, stale=None)
 
     def name_successor(self, memory: Memory, successor: Memory) -> None:
         """Fills in the successor of a memory that was imported as superseded. It makes no revision."""

@@ -16,7 +16,7 @@ from memhold.schemas.governance import BulkEraseReply, BulkEraseRequest
 from memhold.storage import audit
 from memhold.storage.accounts import agents, erasures, users
 from memhold.storage.records import Memory
-from memhold.storage.vault import board, chains, memories, namespaces, proposals
+from memhold.storage.vault import board, chains, memories, namespaces, proposals, syncs
 
 
 def erase_all(services: Services, actor: Actor, request: BulkEraseRequest) -> BulkEraseReply:
@@ -59,7 +59,7 @@ def _require_all_erasable(services: Services, principal: Principal, namespace: s
 
 def _erase_leaver(services: Services, principal: Principal, reply: BulkEraseReply) -> None:
     with services.vault(principal).read() as tx:
-        held = {*namespaces.names(tx), *proposals.namespaces(tx), *board.namespaces(tx, 0)}
+        held = {*namespaces.names(tx), *proposals.namespaces(tx), *board.namespaces(tx, 0), *syncs.namespaces(tx)}
     for name in sorted(held):
         if _is_below(name, reply.namespaces):
             _erase_namespace(services, principal, name, reply, leaver=True)
@@ -83,6 +83,7 @@ def _erase_namespace(
                 waiting = [proposal.id for proposal in proposals.waiting(writer.tx) if proposal.namespace == namespace]
                 _erase_proposals(writer, namespace, waiting)
                 board.clear(writer.tx, namespace)
+                syncs.clear(writer.tx, namespace)
                 return
         for part in in_parts(vault, ids):
             with writing(services, principal) as writer:

@@ -8,6 +8,7 @@ from memhold.auth.access import Level
 from memhold.auth.principals import Principal
 from memhold.errors import Unavailable
 from memhold.memory.core.services import Services
+from memhold.memory.core.synced import comes_back
 from memhold.memory.core.visibility import find
 from memhold.memory.core.writer import Writer, writing
 from memhold.memory.editing.proposing import propose
@@ -33,14 +34,15 @@ def forget(services: Services, principal: Principal, request: ForgetRequest) -> 
             proposal_id = propose(writer, "forget", memory.namespace, {"state": "forgotten"}, memory)
             return ForgetReply(id=memory.id, status="proposed", proposal=proposal_id)
         writer.change(memory, "forget", state="forgotten")
-        return ForgetReply(id=memory.id, status="forgotten", warnings=none_current(writer.tx, principal, memory))
+        warnings = none_current(writer.tx, principal, memory) + comes_back(memory)
+        return ForgetReply(id=memory.id, status="forgotten", warnings=warnings)
 
 
 def _erase_one(services: Services, principal: Principal, memory_id: int) -> ForgetReply:
     with writing(services, principal) as writer:
         memory = find(writer.tx, principal, memory_id, forgotten_too=True)
         require_erasable(writer.tx, principal, memory)
-        warnings = none_current(writer.tx, principal, memory)
+        warnings = none_current(writer.tx, principal, memory) + comes_back(memory)
         erase(writer, [memory])
     return ForgetReply(id=memory_id, status="erased", warnings=warnings + finish_erasure(services, principal))
 

@@ -137,7 +137,7 @@ def _is_repeat(existing: Memory, key: str | None, targets: Sequence[Memory], sup
 def _merge(writer: Writer, existing: Memory, fields: dict[str, Any], may_write: bool) -> SaveReply:
     """New tags, files and metadata, and a first key, are taken over. The reply names whatever else differed."""
     tags, files, metadata = fields.get("tags", ()), fields.get("files", ()), fields.get("metadata", {})
-    if may_write:
+    if may_write and not existing.path:
         merged = existing.metadata | metadata
         fits = len(merged) <= MOST_METADATA_KEYS and memories.size_of({"metadata": merged}) <= METADATA_BYTES
         existing = writer.change(
@@ -147,6 +147,7 @@ def _merge(writer: Writer, existing: Memory, fields: dict[str, Any], may_write: 
             files=tuple(dict.fromkeys(existing.files + files))[:MOST_FILES],
             metadata=merged if fits else existing.metadata,
             key=existing.key or fields.get("key"),
+            stale=None,  # saying it again confirms it
         )
     left_out = {
         "tags": set(map(tag_key, tags)) - set(map(tag_key, existing.tags)),

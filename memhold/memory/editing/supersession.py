@@ -7,6 +7,7 @@ from typing import Any
 from memhold.auth.access import Level
 from memhold.auth.principals import Principal
 from memhold.errors import Conflict, Invalid
+from memhold.memory.core.synced import require_editable
 from memhold.storage.interface import Tx
 from memhold.storage.records import Memory
 from memhold.storage.vault import chains, memories
@@ -33,6 +34,7 @@ def common_namespace(targets: Sequence[Memory], asked: str | None) -> str | None
 def require_current(tx: Tx, principal: Principal, targets: Sequence[Memory]) -> None:
     """Refuses to supersede a memory twice, which would leave two current versions of it."""
     for memory in targets:
+        require_editable(memory)
         if memory.superseded_by is not None:
             latest = successors(tx, principal, memory)[-1:]
             remedy = f"Supersede #{latest[0].id} instead." if latest else "Save without `supersedes`."

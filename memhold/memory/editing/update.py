@@ -10,6 +10,7 @@ from memhold.errors import Conflict, Invalid
 from memhold.memory.core.fields import read_times, screen
 from memhold.memory.core.projects import new_project_warnings
 from memhold.memory.core.services import Services
+from memhold.memory.core.synced import corrected, require_editable
 from memhold.memory.core.visibility import find, find_revision
 from memhold.memory.core.writer import Writer, writing
 from memhold.memory.editing.proposing import propose
@@ -73,6 +74,7 @@ def apply(
         principal.require(memory.namespace, Level.WRITE, "move memories")
         principal.require(namespace, Level.WRITE, "put memories")
     may_write = principal.require(namespace, Level.PROPOSE, "change memories") >= Level.WRITE
+    require_editable(memory, fields)
 
     targets = [find(tx, principal, memory_id) for memory_id in dict.fromkeys(supersedes)]
     common_namespace(targets, namespace)
@@ -94,7 +96,7 @@ def apply(
         )
     defaults = {"key": None, "pinned": False, "content_type": "note"}
     taken = {name: value for name, value in inherited(targets).items() if getattr(memory, name) == defaults[name]}
-    changed = writer.change(memory, "move" if moving else action, **(taken | fields))
+    changed = writer.change(memory, "move" if moving else action, **(taken | fields | corrected(fields)))
     overlapping = [other for other in overtaken(tx, targets, changed.occurred_at) if other != memory.id]
     writer.supersede(chain(targets, memories.each(tx, overlapping)), changed)
     warnings = []

@@ -12,7 +12,7 @@ from memhold.schemas.editing import ForgetReply, ForgetRequest, UpdateReply, Upd
 from memhold.schemas.inbox import InboxCounts, KeepRequest, Kept, Reopened, ReopenRequest
 from memhold.schemas.review import WaitingRequest
 from memhold.schemas.upkeep import FadingRequest, Outlook
-from memhold.storage.vault import pairs
+from memhold.storage.vault import note_checks, pairs
 
 COUNTED = 50
 
@@ -23,7 +23,8 @@ def waiting(services: Services, principal: Principal, request: Arguments) -> Inb
     with services.vault(principal).read() as tx:
         readable = reachable(tx, principal)
         conflicts = pairs.standing(tx, "conflict", readable, readable, services.clock(), COUNTED)
-    return InboxCounts(proposals=len(proposals), conflicts=len(conflicts))
+        stale = note_checks.stale(tx, readable, services.clock())[:COUNTED]
+    return InboxCounts(proposals=len(proposals), conflicts=len(conflicts), stale=len(stale))
 
 
 def fading(services: Services, principal: Principal, request: FadingRequest) -> Outlook:

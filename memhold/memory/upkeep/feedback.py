@@ -1,5 +1,6 @@
 """Saying that a memory helped, is wrong or is outdated."""
 
+from memhold.auth.access import Level
 from memhold.auth.principals import Principal
 from memhold.errors import Forbidden
 from memhold.memory.core import fading
@@ -27,6 +28,8 @@ def give(services: Services, principal: Principal, request: FeedbackRequest) -> 
     agent_id = principal.author.agent_id or principal.author.user_id or principal.author.name
     with writing(services, principal) as writer:
         memory = find(writer.tx, principal, request.id)
+        if request.verdict == "helpful" and principal.can(memory.namespace, Level.WRITE):
+            memory = writer.change(memory, "confirm", stale=None)
         if request.verdict == "withdraw":
             feedback.withdraw(writer.tx, memory.id, agent_id)
         else:

@@ -29,7 +29,7 @@ from memhold.schemas.upkeep import (
 from memhold.storage.accounts import agents
 from memhold.storage.accounts import upkeep as runs
 from memhold.storage.interface import Tx
-from memhold.storage.vault import ages, feedback, memories, upkeep
+from memhold.storage.vault import ages, feedback, memories, note_checks, upkeep
 
 # A decision that is younger has not had its chance, so it is listed but fails no strict report.
 IDLE_DAYS = 30
@@ -50,9 +50,10 @@ def report(services: Services, principal: Principal, request: ReportRequest) -> 
         unused = upkeep.unused_decisions(tx, within, now)
         links = upkeep.stale_links(tx, within, readable, now)
         disputed = feedback.disputed(tx, within, now)
+        stale = note_checks.stale(tx, within, now)
         outlook = sweep.outlook(tx, within, now, SOON_DAYS, limit)
         idle = sum(occurred_at <= now - IDLE_DAYS * DAY for occurred_at, _ in unused)
-        findings = idle + conflicts.total + duplicates.total + len(links) + len(disputed)
+        findings = idle + conflicts.total + duplicates.total + len(links) + len(disputed) + len(stale)
         return Report(
             ok=not findings and not unchecked,
             findings=findings,
@@ -62,6 +63,7 @@ def report(services: Services, principal: Principal, request: ReportRequest) -> 
                 duplicates=duplicates.total,
                 unused_decisions=len(unused),
                 stale_links=len(links),
+                stale=len(stale),
                 disputed=len(disputed),
                 faded=outlook.faded_total,
                 fading=outlook.fading_total,
@@ -71,6 +73,7 @@ def report(services: Services, principal: Principal, request: ReportRequest) -> 
             duplicates=duplicates.clusters,
             unused_decisions=_headings(tx, [memory_id for _, memory_id in unused[:limit]], now),
             stale_links=[_stale_link(tx, principal, link, now) for link in links[:limit]],
+            stale=_headings(tx, stale[:limit], now),
             disputed=[
                 DisputedMemory(**dict(heading), **dict(verdict_counts(tx, heading.id)))
                 for heading in _headings(tx, disputed[:limit], now)

@@ -83,7 +83,7 @@ TOOLS = [
     Tool(
         name="memory_feedback",
         title="Judge a memory",
-        description="Say that a memory helped, is wrong or is outdated. It nudges ranking and fading.",
+        description="Say that a memory helped, is wrong or is outdated. It nudges ranking; helpful clears `stale`.",
         arguments=FeedbackRequest,
         run=feedback.give,
         render=_judged,

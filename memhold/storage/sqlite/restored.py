@@ -84,7 +84,7 @@ def _erase_leaver(tx: Tx, root: str, erased_roots: Sequence[str]) -> int:
     # They may live on elsewhere in a later state, which undoing this restore must be able to bring back.
     tx.execute_many("DELETE FROM erasures WHERE memory_id = ?", [(memory_id,) for memory_id in doomed])
     memories.erase_revisions_in(tx, root)
-    for table in ("proposals", "board"):
+    for table in ("proposals", "board", "syncs"):
         tx.execute(f"DELETE FROM {table} WHERE {below}", *bounds)
     return len(held) or 1
 

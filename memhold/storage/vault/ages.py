@@ -12,14 +12,14 @@ from memhold.storage.vault.memories import LIVE
 class Age(NamedTuple):
     id: int
     content_type: str
-    exempt: bool  # pinned, or an entity's card
+    exempt: bool  # pinned, synced, or an entity's card
     since: float  # when it occurred; or its last change, if it was ever reworded or brought back
     reads: int
     helpful: int
     complaints: int
 
 
-_EXEMPT = f"(pinned = 1 OR {IS_CARD})"
+_EXEMPT = f"(pinned = 1 OR path IS NOT NULL OR {IS_CARD})"
 _SELECT = f"""SELECT id, content_type, {_EXEMPT},
     CASE WHEN revision > 1 AND updated_at > occurred_at AND EXISTS (
         SELECT 1 FROM revisions r WHERE r.id = m.id AND (r.state <> 'live' OR r.content NOT IN ('', m.content))

@@ -43,6 +43,8 @@ def condition(selection: Selection) -> tuple[str, list[Any]]:
     add("occurred_at <= ?", selection.as_of)
     add("author = ?", selection.author)
     add("session = ?", selection.session)
+    if selection.without_documents:
+        add("path IS NULL")
     if selection.pinned is not None:
         add("pinned = 1" if selection.pinned else "pinned = 0")
     if selection.state == "live" and not selection.include_superseded:

@@ -20,9 +20,9 @@ def below(column: str, root: str) -> tuple[str, tuple[str, ...]]:
 
 
 def holds_anything(tx: Tx, root: str, now: float) -> bool:
-    """Whether a memory, an earlier revision, a proposal, a claim or a notice lies in `root` or below it."""
+    """Whether a memory, an earlier revision, a proposal, a sync, a claim or a notice lies in `root` or below it."""
     condition, bounds = below("namespace", root)
-    tables = ("memories", "revisions", "proposals")
+    tables = ("memories", "revisions", "proposals", "syncs")
     stored = any(tx.row(f"SELECT 1 FROM {table} WHERE {condition} LIMIT 1", *bounds) for table in tables)
     return stored or bool(tx.row(f"SELECT 1 FROM board WHERE {condition} AND expires_at > ? LIMIT 1", *bounds, now))
 

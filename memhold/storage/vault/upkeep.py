@@ -68,10 +68,10 @@ def drop_searches(tx: Tx, before_day: int) -> None:
 
 
 def unused_decisions(tx: Tx, namespaces: Sequence[str], now: float) -> list[tuple[float, int]]:
-    """The times and ids of live, unpinned decisions that nobody has read or found helpful, oldest first."""
+    """The times and ids of unpinned, unsynced decisions that nobody has read or found helpful, oldest first."""
     return tx.rows(
         f"SELECT occurred_at, id FROM memories m WHERE namespace IN ({placeholders(namespaces)}) "
-        f"AND content_type = 'decision' AND pinned = 0 AND {LIVE} "
+        f"AND content_type = 'decision' AND pinned = 0 AND path IS NULL AND {LIVE} "
         "AND NOT EXISTS (SELECT 1 FROM uses WHERE memory_id = m.id) "
         "AND NOT EXISTS (SELECT 1 FROM feedback WHERE memory_id = m.id AND verdict = 'helpful') ORDER BY 1, 2",
         *namespaces,

@@ -1,11 +1,11 @@
-"""Proposals, conflicts, near-duplicates and what is about to fade."""
+"""Proposals, conflicts, near-duplicates, stale notes and what is about to fade."""
 
 from starlette.responses import Response
 
 from memhold.memory.conflicts import dismiss, listing
 from memhold.memory.reading import diffs, get
 from memhold.memory.team import inbox, review
-from memhold.memory.upkeep import clusters, sweep
+from memhold.memory.upkeep import clusters, stale, sweep
 from memhold.schemas.reading import DiffBlock
 from memhold.schemas.review import ProposalView
 from memhold.server.console.display.wording import counted
@@ -19,6 +19,8 @@ PAGE_CHARACTERS = 500_000
 
 def first_waiting(context: PageContext) -> Response:
     waiting = context.call(inbox.waiting)
+    if waiting.stale and not (waiting.conflicts or waiting.proposals):
+        return stale_notes(context)
     return conflicts(context) if waiting.conflicts and not waiting.proposals else proposals(context)
 
 
@@ -90,6 +92,15 @@ def keep_all(context: PageContext) -> Response:
     return context.done(back, f"Kept {_numbers(result.ids)}. They will not be flagged again.", undo=undo)
 
 
+def stale_notes(context: PageContext) -> Response:
+    return context.show("stale", found=context.call(stale.listing, limit=FADING_PAGE))
+
+
+def confirm(context: PageContext) -> Response:
+    confirmed = context.call(stale.confirm, id=context.path["id"])
+    return context.done(context.back("/inbox/stale"), f"#{confirmed.id} is confirmed.")
+
+
 def fading(context: PageContext) -> Response:
     return context.show("fading", found=context.call(inbox.fading, limit=FADING_PAGE), most=sweep.MOST_AT_ONCE)
 
@@ -118,6 +129,8 @@ PAGES = [
     Page("POST", "/inbox/keep", keep),
     Page("POST", "/inbox/reopen", reopen),
     Page("POST", "/inbox/dismiss", keep_all),
+    Page("GET", "/inbox/stale", stale_notes),
+    Page("POST", "/memories/{id}/confirm", confirm),
     Page("GET", "/inbox/fading", fading),
     Page("POST", "/inbox/archive", archive),
 ]
