@@ -12,12 +12,8 @@ from memhold.text.quoting import shorten
 
 PART_CHARACTERS = 32_000
 
+# As the converters mark where a page begins.
 _PAGE = re.compile(r"\[page (\d{1,6})\]")
-
-
-def page_mark(number: int) -> str:
-    """How a converted document's text says that a page begins."""
-    return f"[page {number}]"
 
 
 @dataclass(frozen=True)

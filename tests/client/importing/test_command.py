@@ -31,10 +31,12 @@ def test_an_issue_is_found_by_its_key_and_its_columns(cli, ada, tmp_path):
 
 
 def test_a_dry_run_shows_memories_as_they_would_be_stored(cli, ada, tmp_path):
-    path = write(tmp_path, {"a.json": {"by": "x", "notes": [{"text": f"Use {TOKEN}", "region": "north"}]}})
+    path = write(
+        tmp_path, {"a.json": {"by": "x", "notes": [{"text": f"Use {TOKEN}", "region": "north", "auth": TOKEN}]}}
+    )
     (shown,) = cli.json(ada, "import", path, "--dry-run", "--tag", "t")["preview"]
     text = cli.text(ada, "import", path, "--dry-run")
-    assert TOKEN not in text and '{"region":"north"}' in text and "Left out: field `by` (1)" in text
+    assert TOKEN not in text and '"region":"north"' in text and "Left out: field `by` (1)" in text
     cli.json(ada, "import", path, "--tag", "t")
     stored = ada.ok("memory_get", id=1)
     assert all(shown[name] == stored[name] for name in ("content", "tags", "metadata", "namespace", "content_type"))

@@ -92,5 +92,11 @@ def test_binary_formats(tmp_path):
 def test_long_runs_of_one_mark_end(tmp_path, piece):
     run = piece * (20_000 // len(piece))
     turn = samples.lines(samples.turn("user", run))
-    for name, content in (("a.md", f"x{run}"), ("a.csv", f"content,{run}\nx"), ("a.txt", f"{run}x"), ("a.jsonl", turn)):
+    for name, content in (
+        ("a.md", f"x{run}"),
+        ("0001-a.md", f"{run}\nStatus: {run}"),
+        ("a.csv", f"content,{run}\nx"),
+        ("a.txt", f"{run}x"),
+        ("a.jsonl", turn),
+    ):
         check(samples.read_one(tmp_path, content, name))

@@ -34,6 +34,7 @@ def test_github(tmp_path):
 def test_a_table_loses_its_code_fence(tmp_path, name, table):
     found = read_one(tmp_path, f"Here it is:\n```csv\n{table}\n```\nAnything else?\n", name)
     assert (found.texts, len(found.skipped), found.failed) == (["On Tuesdays"], 1, [])
+    assert [(one.what, one.count) for one in found.left_out] == [("lines above a table's header", 1)]
 
 
 def test_other_columns_are_metadata(tmp_path):

@@ -9,10 +9,9 @@ from typing import NamedTuple
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from memhold.client.importing.converting.result import Converted, Unconvertible
+from memhold.client.importing.converting.result import Converted, Unconvertible, page_mark
 from memhold.client.importing.entries import Unreadable
 from memhold.client.importing.limits import Limits
-from memhold.client.importing.parts import page_mark
 
 _HEADING_SIZE = 1.15
 _LONGEST_HEADING = 120

@@ -7,6 +7,11 @@ from typing import Any
 from memhold.client.importing.entries import Unreadable
 
 
+def page_mark(number: int) -> str:
+    """How a converted document's text says that a page begins."""
+    return f"[page {number}]"
+
+
 class Unconvertible(Unreadable):
     """A sound document whose text cannot be had, because it is scanned or locked, or a library is not installed."""
 

@@ -10,10 +10,9 @@ from xml.etree import ElementTree
 import mammoth
 
 from memhold.client.importing.converting import html
-from memhold.client.importing.converting.result import Converted, Unconvertible
+from memhold.client.importing.converting.result import Converted, Unconvertible, page_mark
 from memhold.client.importing.entries import Unreadable
 from memhold.client.importing.limits import Limits
-from memhold.client.importing.parts import page_mark
 
 _STYLES = "p[style-name='Title'] => h1:fresh\np.Title => h1:fresh\ncomment-reference => sup"
 _PROPERTIES = {"title": "title", "creator": "author", "created": "date", "subject": "subject", "keywords": "keywords"}

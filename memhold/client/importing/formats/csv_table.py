@@ -8,7 +8,7 @@ from itertools import islice, takewhile
 from typing import Any
 
 from memhold.client.importing import columns, dates, fields
-from memhold.client.importing.entries import Entry, Failed, Skipped, Unreadable, each
+from memhold.client.importing.entries import Entry, Failed, LeftOut, Skipped, Unreadable, each
 from memhold.client.importing.files import File
 from memhold.client.importing.notes import notion
 
@@ -49,6 +49,9 @@ def read(file: File) -> Iterator[Entry]:
         if field not in layout.columns.fields:
             raise Unreadable(f"no column is called {name!r} (found: {', '.join(layout.header)})")
     order = file.options.date_order or _date_order(file, layout)
+    above = islice(file.lines(), max(layout.lines_before_rows - 1, 0))
+    if titles := sum(bool(re.search(r"\w", line)) and not (_FENCE.fullmatch(line) or "sep=" in line) for line in above):
+        yield LeftOut("lines above a table's header", titles)
     pages = notion.page_keys(file)
 
     def convert(place: str, row: dict[str, Any]) -> Iterator[Entry]:

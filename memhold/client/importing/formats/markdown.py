@@ -29,7 +29,10 @@ def read(file: File) -> Iterator[Entry]:
         return
     as_before = former.note(file, properties, body)
     if properties:
-        properties, body = front_matter.with_doubles(properties, body)
+        outer = properties
+        properties, body = front_matter.with_doubles(outer, body)
+        if overruled := sum(name != "tags" and value != properties[name] for name, value in outer.items()):
+            yield LeftOut("properties that a second block of front matter overrules", overruled)
     page_name = logseq.page_name(file, body)
     page_properties, body = logseq.split(body)
     body, taken_out = logseq.without_block_state(body)

@@ -101,15 +101,8 @@ def read(file: File, properties: Mapping[str, Any], body: str, *, follow: bool =
             supersedes.append(name)
     written = re.search(r"\d{4}-\d\d-\d\d", sections.get("date", "") or statement)
     date = written[0] if written else ""
-    return Record(
-        is_template,
-        status,
-        _gist(decision or sections.get("proposal") or sections.get("abstract", "")),
-        date,
-        superseded_by,
-        supersedes,
-        amends,
-    )
+    gist = _gist(decision or sections.get("proposal") or sections.get("abstract", ""))
+    return Record(is_template, status, gist, date, superseded_by, supersedes, amends)
 
 
 def _decision(text: str) -> str | None:
