@@ -1,6 +1,6 @@
 """An item as an import sends it, and the memory that it would make."""
 
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -55,9 +55,23 @@ class Drafter:
         self._may_write = cache(lambda name: principal.can(name, Level.WRITE))
         # Most items share their source, tags and session with their neighbours.
         self._screen_label = cache(self._screen)
+        # So do a table's rows share most cells. `typed` keeps 1 apart from true.
+        self._screen_entry = lru_cache(None, typed=True)(lambda key, value: self._screen("metadata", {key: value}))
 
     def _screen(self, name: str, value: object) -> tuple[dict[str, Any], list[str]]:
         return screen(self._principal.tenant.policy, {name: value})
+
+    def _screen_metadata(self, name: str, entries: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
+        screened: dict[str, Any] = {}
+        warnings = []
+        for key, value in entries.items():
+            # A list cannot be a cache's key.
+            fields, more = (
+                self._screen(name, {key: value}) if isinstance(value, list) else self._screen_entry(key, value)
+            )
+            screened |= fields[name]
+            warnings += more
+        return {name: screened}, warnings
 
     def draft(self, sent: object, *, analyse: bool = False) -> Draft:
         item, principal = Item.parse(sent), self._principal
@@ -103,8 +117,7 @@ class Drafter:
             texts["source"] = "; ".join(filter(None, [version.source, _NOTE + item.author]))[-SOURCE_LENGTH:]
         fields, warnings = screen(self._principal.tenant.policy, {"title": "", "content": version.content})
         for name, text in texts.items():
-            # An object cannot be a cache's key.
-            screened, more = (self._screen if isinstance(text, dict) else self._screen_label)(name, text)
+            screened, more = (self._screen_metadata if isinstance(text, dict) else self._screen_label)(name, text)
             fields |= screened
             warnings += more
         fields |= {name: getattr(version, name) for name in _PLAIN} | {"namespace": namespace, "action": version.action}
