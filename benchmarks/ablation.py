@@ -20,6 +20,7 @@ SIGNALS = (
     "reply",
     "session",
     "heading",
+    "whole",
 )
 
 

@@ -20,6 +20,7 @@ class Question:
     text: str
     evidence: frozenset[int]
     tuning: bool
+    answer: str | None = None
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import argparse
 import shutil
 import tempfile
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,15 @@ from memhold.memory.core.writer import writing
 from memhold.storage.vault import memories, search
 
 ORIGINALS = 2000
+REGIONS = ("north", "east", "south", "west")
+# By the share of the memories that each one keeps.
+FILTERS = {
+    "0.1%": {"user": "u7"},
+    "25%": {"region": "north"},
+    "75%": {"region": {"$ne": "north"}},
+    "90%": {"rank": {"$lt": 9}},
+    "15%, by two keys": {"region": "north", "rank": {"$lt": 5}},
+}
 
 
 def fill(bench: in_process.Bench, source: in_process.Filled, name: str, size: int) -> None:
@@ -41,6 +51,7 @@ def fill(bench: in_process.Bench, source: in_process.Filled, name: str, size: in
                     content=f"{original.content} ({number})",
                     session=f"{original.session}-{number // 500}",
                     occurred_at=original.occurred_at - number // len(originals) * 7 * DAY,
+                    metadata={"user": f"u{number % 1000}", "region": REGIONS[number % 4], "rank": number % 10},
                 )
                 for number, original in zip(numbers, sources, strict=True)
             ]
@@ -61,6 +72,11 @@ def measure(folder: Path, tenant: str, spare: list[dict], queries: list[str]) ->
         connection = system.connect()
         figures = {"first search, ms": median_ms(lambda query: system.search(connection, query), queries[:1])}
         figures["median search, ms"] = median_ms(lambda query: system.search(connection, query), queries[1:201])
+        for k, (name, wanted) in enumerate(FILTERS.items()):
+            search_with = partial(connection.call, "memory_search", metadata=wanted)
+            figures[f"median search, metadata keeps {name}, ms"] = median_ms(
+                lambda query, call=search_with: call(query=query), queries[300 + 100 * k : 400 + 100 * k]
+            )
         figures["median save, ms"] = median_ms(lambda memory: system.save(connection, memory), spare[:100])
         system.settle(connection)
         figures["median save and search, ms"] = median_ms(

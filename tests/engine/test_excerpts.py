@@ -97,6 +97,12 @@ def test_a_code_block_comes_whole_and_its_comments_are_no_headings():
     assert section == "Restoring"
 
 
+def test_a_tickets_code_macro_is_a_code_block():
+    macro = "{code:java}\nint size = 1;\n\n// grow it\n\n\nbuffer.append(size);\n{code}"
+    text = for_query(f"{FILLER}\n\nIt fails here:\n{macro}\n{FILLER}", "buffer", 320).text
+    assert f"It fails here:\n{macro}".split() == text[text.index("It fails") : text.rindex("{code}") + 6].split()
+
+
 def test_part_of_a_long_code_block_stays_fenced():
     code = "\n".join(f"setting_{n} = compute({n})" for n in range(200))
     text = for_query(f"The settings:\n\n```py\n{code}\n```\n", "setting_150", 500).text
@@ -110,7 +116,8 @@ def test_several_passages_are_shown_in_their_order():
 
 @pytest.mark.parametrize("length", [150, 600])
 def test_a_decision_record_gives_its_decision_and_says_that_it_is_superseded(length):
-    text = for_query(RECORD, "why is checkout slow when the mailer sends", length).text
+    text, section = for_query(RECORD, "why is checkout slow when the mailer sends", length)
+    assert section == "Decision Outcome"
     assert "We will use Dramatiq." in text
     assert "Superseded by ADR 9" in text
 

@@ -12,11 +12,13 @@ Kind = Literal["front_matter", "code", "heading", "row", "item", "text"]
 Span = tuple[int, int]
 
 _FRONT_MATTER = r"\A---\r?\n(?s:.{0,2000}?)\n---[ \t\r]*$"
+_JIRA_CODE = r"(?:code|noformat)(?=[:}])"
 _BULLET = r"(?:[-*+•]|\d{1,3}[.)])[ \t]"
-_MORE_LINES = rf"(?:\n(?![ \t\r]*(?:$|```|~~~|\||{_BULLET})|#{{1,6}}[ \t]).*)*"
+_MORE_LINES = rf"(?:\n(?![ \t\r]*(?:$|```|~~~|\{{{_JIRA_CODE}|\||{_BULLET})|#{{1,6}}[ \t]).*)*"
 _BLOCK = re.compile(
     rf"(?P<front_matter>{_FRONT_MATTER})"
-    r"|^(?:(?P<code>[ \t]*(?P<fence>```|~~~)[^`\n]*(?:`+[ \t\r]*)?$(?s:.*?)(?:^[ \t]*(?P=fence).*|\Z))"
+    r"|^(?:(?P<code>[ \t]*(?P<fence>```|~~~)[^`\n]*(?:`+[ \t\r]*)?$(?s:.*?)(?:^[ \t]*(?P=fence).*|\Z)"
+    rf"|[ \t]*\{{(?P<macro>{_JIRA_CODE})(?s:.*?)(?:\{{(?P=macro)\}}.*|\Z))"
     r"|(?P<heading>#{1,6}[ \t].*|\w.{0,120}\n(?:={3,}|-{3,})[ \t\r]*$)"
     r"|(?P<row>[ \t]*\|.*)"
     rf"|(?P<item>[ \t]*{_BULLET}.*{_MORE_LINES})"
@@ -30,6 +32,7 @@ _LINE_END = re.compile(r"\n")
 _SPACE = re.compile(r"\s+")
 # A lead-in longer than this is cut to its last sentence.
 _LEAD_IN = 240
+_PARENTS = 3
 
 
 @dataclass(slots=True)
@@ -81,7 +84,7 @@ def blocks_of(content: str, within: Span) -> list[Block]:
             indent = len(match[0]) - len(match[0].lstrip())
             while parents and parents[-1][0] >= indent:
                 parents.pop()
-            context = tuple(span for _, span in parents)
+            context = tuple(span for _, span in parents[-_PARENTS:])
             parents.append((indent, (start, min(stop, _sentence_after(content, start, stop)))))
         elif kind == "code" and previous and previous.kind in ("text", "item"):
             context = (_lead_in(content, previous),)

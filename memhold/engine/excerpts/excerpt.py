@@ -79,20 +79,20 @@ def excerpt(content: str, terms: Mapping[str, float], room: int, passages: Seque
     blocks = blocks_of(content, (0, len(content)) if has_outcome else read)
     pieces = _pieces(content, blocks, windows, room)
     _score(content, pieces, terms, passages)
-    ranked = sorted(pieces, key=lambda piece: -piece.score)
+    headers = {piece.block.context[0] for piece in pieces if piece.block.kind == "row" and piece.block.context}
+    ranked = sorted((piece for piece in pieces if piece.span not in headers), key=lambda piece: -piece.score)
     if not ranked:
         return Excerpt(shorten(content.strip(), room))
-    section = _section(content, ranked[0].block, cleaner)
+    outcome = _outcome(content, blocks, room) if has_outcome else []
+    best = outcome[0] if outcome and (room <= LONGEST_LINE or ranked[0].span < outcome[0].span) else ranked[0]
+    section = _section(content, best.block, cleaner)
     if len(content) <= 2 * room and len(whole := cleaner.clean(content).strip()) <= room:
         return Excerpt(whole, section)
 
     layout = _Layout(content, cleaner, room)
-    outcome = _outcome(content, blocks, room) if has_outcome else []
     for piece in outcome:
         if not layout.add(piece, within=room if piece is outcome[0] else room * 3 // 5):
             break
-    if outcome and room <= LONGEST_LINE and not layout.empty:
-        section = _section(content, outcome[0].block, cleaner)
     if outcome and (status := _status(content, blocks)):
         layout.add(status, within=room)
     for piece in ranked:

@@ -109,14 +109,17 @@ def passages_naming(tx: Tx, readable: ReadableIndex, entity: Entity) -> Rows:
     return np.concatenate([rows_naming(tx, readable, name) for name in entity.names])
 
 
-def rows_naming(tx: Tx, readable: ReadableIndex, name: str) -> Rows:
-    """The readable passages that hold the name's words side by side."""
+def rows_naming(tx: Tx, readable: ReadableIndex, name: str, *, one_by_one: int = _CHECKED_ONE_BY_ONE) -> Rows:
+    """The readable passages that hold the name's words side by side.
+
+    Up to `one_by_one` candidates are read and checked here. For more, the database looks for the phrase.
+    """
     words = [word[0] for word in analyzer.words(name) if analyzer.word_terms(word[0])]
     wanted = [term for word in words for term in analyzer.whole_terms(word)]
     rows = keywords.holding_all(readable.terms(tx, wanted).values())
     if len(words) > 1 and len(rows):
         phrases = {f" {' '.join(form)} " for form in (analyzer.terms(name), wanted)}
-        if len(rows) > _CHECKED_ONE_BY_ONE and (held := search_postings.holding_phrase(tx, phrases)) is not None:
+        if len(rows) > one_by_one and (held := search_postings.holding_phrase(tx, phrases)) is not None:
             return rows[np.isin(readable.index.id[rows], parse_ids(held))]
         ids = readable.index.id[rows].tolist()
         stored = search.terms_of(tx, ids)

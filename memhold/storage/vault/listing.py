@@ -60,8 +60,13 @@ def tagged(tags: Sequence[str]) -> tuple[str, list[str]]:
     return f"memory_tags WHERE tag IN ({placeholders(tags)})", [tag.casefold() for tag in tags]
 
 
-def newest(tx: Tx, selection: Selection, limit: int, below: Position | None = None) -> list[Memory]:
-    """Their `memories.previews`, by `occurred_at`, then id. `below` is the last position of the page before."""
+def newest(
+    tx: Tx, selection: Selection, limit: int, below: Position | None = None, *, common_tag: int = _COMMON_TAG
+) -> list[Memory]:
+    """Their `memories.previews`, by `occurred_at`, then id. `below` is the last position of the page before.
+
+    A tag on more than `common_tag` memories is checked for each memory in turn, which is quicker then.
+    """
     where, parameters = condition(selection)
     if below:
         where += " AND (occurred_at, id) < (?, ?)"
@@ -69,7 +74,7 @@ def newest(tx: Tx, selection: Selection, limit: int, below: Position | None = No
     if not selection.content_types or selection.pinned:
         # Walking the index of times stops at the limit; that of namespaces would sort them whole.
         where = where.replace("namespace IN", "namespace || '' IN", 1)
-    if selection.tags and all(_is_common(tx, tag) for tag in selection.tags):
+    if selection.tags and all(_is_common(tx, tag, common_tag) for tag in selection.tags):
         where = where.replace(_TAGGED, _HAS_TAG)  # the newest few turn up long before all would be sorted
     ids = tx.column(
         f"SELECT id FROM memories WHERE {where} ORDER BY occurred_at DESC, id DESC LIMIT ?", *parameters, limit
@@ -78,8 +83,8 @@ def newest(tx: Tx, selection: Selection, limit: int, below: Position | None = No
     return [found[memory_id] for memory_id in ids]
 
 
-def _is_common(tx: Tx, tag: str) -> bool:
-    return tx.row("SELECT 1 FROM memory_tags WHERE tag = ? LIMIT 1 OFFSET ?", tag.casefold(), _COMMON_TAG) is not None
+def _is_common(tx: Tx, tag: str, common: int) -> bool:
+    return tx.row("SELECT 1 FROM memory_tags WHERE tag = ? LIMIT 1 OFFSET ?", tag.casefold(), common) is not None
 
 
 def count(tx: Tx, selection: Selection) -> int:
