@@ -5,7 +5,7 @@ from enum import IntEnum
 from functools import cached_property
 
 from memhold.auth.grant_index import GrantIndex
-from memhold.schemas.names import example_of, matches
+from memhold.schemas.names import example_of, is_end_user, matches
 from memhold.storage.records import Grant
 
 
@@ -36,6 +36,8 @@ def private_root(namespace: str, bots: frozenset[str]) -> str | None:
     """
     top, _, rest = namespace.partition("/")
     holder = rest.partition("/")[0]
+    if is_end_user(namespace):
+        return namespace
     if holder and "*" not in holder and (top == "users" or (top == "agents" and holder not in bots)):
         return f"{top}/{holder}"
     return None
@@ -61,11 +63,23 @@ class Access:
     operator: bool = False
     read_only: bool = False
     only: tuple[str, ...] | None = None
+    end_user: str | None = None  # the namespace of the one end user to whom the caller is confined
 
     def level(self, namespace: str) -> Level:
         return self.explain(namespace).level
 
     def explain(self, namespace: str) -> Verdict:
+        if namespace == self.end_user:
+            # The agent's level in its own namespace. Nobody could review a proposal here.
+            own = self._by_the_rules(f"agents/{self.agent}")
+            return Verdict(Level.READ, own.reason) if own.level == Level.PROPOSE else own
+        if self.end_user is not None:
+            return Verdict(Level.NONE, "this credential is confined to one end user")
+        if is_end_user(namespace) and not self.operator:
+            return Verdict(Level.NONE, "this credential is not confined to that end user")
+        return self._by_the_rules(namespace)
+
+    def _by_the_rules(self, namespace: str) -> Verdict:
         if self.only is not None and not any(matches(pattern, namespace) for pattern in self.only):
             return Verdict(Level.NONE, f"this credential is limited to {', '.join(self.only)}")
         verdict = self._before_narrowing(namespace)
@@ -83,6 +97,8 @@ class Access:
     @cached_property
     def ceiling(self) -> Level:
         """The highest level in any namespace, existing or not."""
+        if self.end_user is not None:
+            return self.level(self.end_user)
         patterns = [
             *self._own_roots,
             f"agents/{self.agent}",

@@ -78,7 +78,10 @@ def as_of_now(tx: Tx, actor: Actor, now: float) -> Actor:
     """Checks a caller again, since a slow request can outlast a revocation. A credential keeps its token's scope."""
     if actor.credential:
         stored = credentials.get(tx, actor.credential.id)
-        return holder_of(tx, replace(actor.credential, revoked_at=stored.revoked_at if stored else now), now)
+        holder = holder_of(tx, replace(actor.credential, revoked_at=stored.revoked_at if stored else now), now)
+        if isinstance(actor, Principal) and actor.access.end_user:
+            return replace(holder.confined_to(actor.access.end_user), minted=actor.minted)
+        return holder
     if isinstance(actor, Operator) or actor.session_hash is None:
         return actor
     if person := person_in_session(tx, actor.session_hash, now):

@@ -1,9 +1,10 @@
 """Who is calling: a principal inside one tenant, or the operator."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from memhold.auth.access import Access, Level
 from memhold.errors import Forbidden
+from memhold.schemas.names import is_end_user
 from memhold.storage import audit
 from memhold.storage.accounts import agents, grants, groups, users
 from memhold.storage.interface import Tx
@@ -33,6 +34,7 @@ class Principal:
     credential: Credential | None
     access: Access
     session_hash: str | None = None  # of the browser's session, if the person came through one
+    minted: bool = False  # whether it came with a token that a key minted for an end user
 
     @property
     def author(self) -> Author:
@@ -45,9 +47,15 @@ class Principal:
     @property
     def home(self) -> str:
         """Where a save without a namespace goes."""
+        if self.access.end_user:
+            return self.access.end_user
         if self.user:
             return f"users/{self.user.name}"
         return f"agents/{self.agent.name}" if self.agent else "shared"
+
+    def confined_to(self, end_user: str) -> "Principal":
+        """Reaches that end user's namespace and nothing else, and manages nothing."""
+        return replace(self, access=replace(self.access, end_user=end_user, manages=False, tenant_admin=False))
 
     def can(self, namespace: str, level: Level) -> bool:
         return self.access.level(namespace) >= level
@@ -57,7 +65,11 @@ class Principal:
         verdict = self.access.explain(namespace)
         if verdict.level >= level:
             return verdict.level
-        if verdict.reason.startswith("this credential"):
+        if is_end_user(namespace) and not self.access.end_user:
+            remedy = "Only its agent reaches an end user's memories, through `client.for_user(ID)`."
+        elif self.access.end_user:
+            remedy = "An end user has one namespace, with the agent's level in its own."
+        elif verdict.reason.startswith("this credential"):
             remedy = "Use a credential without that limit."
         else:
             subject = f"user:{self.user.name}" if self.user else f"agent:{self.author.name}"

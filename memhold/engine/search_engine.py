@@ -10,6 +10,7 @@ from pathlib import Path
 from memhold.clock import Clock
 from memhold.engine.index import indexing
 from memhold.engine.index.embedding import Embedder, StandAside
+from memhold.engine.index.end_user_index import EndUserIndex
 from memhold.engine.index.vault_index import VaultIndex
 from memhold.engine.models.model import Embedding, Model
 from memhold.storage.interface import Store, Tx
@@ -81,34 +82,41 @@ class SearchEngine:
     def drop(self, tenant_id: str) -> None:
         self.embedder.forget(tenant_id)
         with self._lock:
-            self._release(tenant_id)
+            for key in [key for key in self._indexes if key.partition(" ")[0] == tenant_id]:
+                self._release(key)
 
     @contextmanager
-    def reading(self, tenant_id: str) -> Iterator[tuple[Tx, VaultIndex]]:
-        """A transaction, and the index exactly as that transaction sees the vault. Do not write inside it."""
+    def reading(self, tenant_id: str, end_user: str | None = None) -> Iterator[tuple[Tx, VaultIndex]]:
+        """A transaction, and the index exactly as that transaction sees the vault. Do not write inside it.
+
+        The index is the team's, or that of the end user whose namespace is given.
+        """
+        key = f"{tenant_id} {end_user}" if end_user else tenant_id
         with self._lock:
-            index = self._indexes.get(tenant_id) or self._indexes.setdefault(tenant_id, VaultIndex())
-            self._indexes.move_to_end(tenant_id)
+            if key not in self._indexes:
+                self._indexes[key] = EndUserIndex(end_user) if end_user else VaultIndex()
+            index = self._indexes[key]
+            self._indexes.move_to_end(key)
         vault = self._store.vault(tenant_id)
         with index.lock, vault.read() as tx:
             index.catch_up(tx, vault.generation, self.embedder.label)
             try:
                 yield tx, index
             finally:
-                self._account(tenant_id, index)
+                self._account(key, index)
 
-    def _account(self, tenant_id: str, index: VaultIndex) -> None:
+    def _account(self, key: str, index: VaultIndex) -> None:
         size = index.nbytes
         with self._lock:
-            if self._indexes.get(tenant_id) is not index or self._sizes.get(tenant_id) == size:
+            if self._indexes.get(key) is not index or self._sizes.get(key) == size:
                 return
-            self._sizes[tenant_id] = size
+            self._sizes[key] = size
             total = sum(self._sizes.values())
             while total > self._cache_bytes and len(self._indexes) > 1:
                 total -= self._release(next(iter(self._indexes)))
 
-    def _release(self, tenant_id: str) -> int:
+    def _release(self, key: str) -> int:
         """Returns the bytes freed."""
-        if index := self._indexes.pop(tenant_id, None):
+        if index := self._indexes.pop(key, None):
             index.derived = {}  # these point back at it, which would keep its arrays until the next full collection
-        return self._sizes.pop(tenant_id, 0)
+        return self._sizes.pop(key, 0)

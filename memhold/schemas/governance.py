@@ -108,6 +108,7 @@ class UndoReply(StoredTextReply):
 class BulkEraseRequest(InTenant):
     namespace: Namespace | None = None
     leaver: Name | None = None
+    end_users_of: Name | None = None
 
 
 class BulkEraseReply(Reply):

@@ -16,12 +16,19 @@ NAMESPACE_LENGTH = 160
 _NAME = "[a-z0-9][a-z0-9._-]*"
 _PART = r"(?!\.+(?:/|$))[a-z0-9._-]+"
 _WILD_PART = r"(?!\.+(?:/|$))[a-z0-9._*-]+"
+# An end user's namespace is agents/AGENT/@HASH. No other name can hold this sign.
+END_USER_MARK = "@"
+_END_USER = f"agents/{_NAME}/{END_USER_MARK}[0-9a-f]{{32}}"
 _LETTERS = "lower-case letters, digits, '.', '_' and '-'"
 
 
 def matches(pattern: str, name: str) -> bool:
     """`*` stands for anything, `/` included. No other character of a valid pattern means anything to fnmatch."""
     return fnmatchcase(name, pattern) if "*" in pattern else pattern == name
+
+
+def is_end_user(namespace: str) -> bool:
+    return END_USER_MARK in namespace
 
 
 def example_of(pattern: str) -> str:
@@ -45,8 +52,10 @@ def _shaped(shape: str, longest: int, rule: str) -> Callable[[str], str]:
 
 
 _name = _shaped(_NAME, NAME_LENGTH, f"a name of {_LETTERS}, starting with a letter or digit")
-_namespace = _shaped(f"{_PART}(/{_PART})*", NAMESPACE_LENGTH, f"like shared or projects/api: {_LETTERS}")
-_pattern = _shaped(f"{_WILD_PART}(/{_WILD_PART})*", NAMESPACE_LENGTH, f"like shared or projects/*: {_LETTERS}")
+_namespace = _shaped(f"{_PART}(/{_PART})*|{_END_USER}", NAMESPACE_LENGTH, f"like shared or projects/api: {_LETTERS}")
+_pattern = _shaped(
+    f"{_WILD_PART}(/{_WILD_PART})*|{_END_USER}", NAMESPACE_LENGTH, f"like shared or projects/*: {_LETTERS}"
+)
 _subject = _shaped(
     rf"\*|(user|group):{_NAME}|agent:{_WILD_PART}", NAME_LENGTH + 6, "*, group:NAME, user:NAME or agent:NAME"
 )

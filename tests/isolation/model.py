@@ -1,7 +1,7 @@
 """The access rules of docs/access.md, written again as plainly as possible, with none of the server's code."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 LEVELS = ["none", "read", "propose", "write", "admin"]
 NONE, READ, PROPOSE, WRITE, ADMIN = range(5)
@@ -47,6 +47,8 @@ class Accounts:
 
     def level(self, key_id, namespace):
         key = self.keys.get(key_id)
+        if "@" in namespace:  # an end user's, which no grant opens
+            return NONE
         if key is None or (key["namespaces"] and not any(glob(p, namespace) for p in key["namespaces"])):
             return NONE
         agent, user, owner = key["agent"], key["user"], self.private_to(namespace)
@@ -60,6 +62,12 @@ class Accounts:
                 own = [(f"user:{user}", namespace, "admin")] if owner == user and at_root else []
                 level = min(level, self._granted(own, None, user, namespace))
         return min(level, READ) if key["read_only"] else level
+
+    def end_user_level(self, key_id):
+        """In the namespace of the end user to whom the key is confined. It has nothing anywhere else."""
+        key = self.keys.get(key_id)
+        level = replace(self, keys={key_id: key | {"manage": False}}).level(key_id, f"agents/{key['agent']}")
+        return READ if level == PROPOSE else level
 
     def _granted(self, own, agent, user, namespace):
         level = self._first(own, agent, user, namespace, by_pattern=bool(agent))

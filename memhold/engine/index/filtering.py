@@ -55,4 +55,4 @@ def _passing(tx: Tx, index: VaultIndex, condition: Condition) -> Mask:
 
 
 def _listed_in(tx: Tx, index: VaultIndex, rows: str, parameters: Sequence[object]) -> Mask:
-    return np.isin(index.memory_id, parse_ids(search.memory_ids(tx, rows, parameters)))
+    return np.isin(index.memory_id, parse_ids(search.memory_ids(tx, rows, parameters, index.end_user)))

@@ -1,6 +1,7 @@
 """One vault's passages as arrays in memory, a row for each, in the order of their ids.
 
-It holds every namespace. Whatever is computed from it must first be narrowed to a `ReadableIndex`.
+It holds every namespace but those of end users, who each have an `EndUserIndex`.
+Whatever is computed from it must first be narrowed to a `ReadableIndex`.
 """
 
 import threading
@@ -41,6 +42,7 @@ class VaultIndex:
     rows at the ends of a row's memory.
     """
 
+    end_user: str | None = None
     id: NDArray[np.int64]
     memory_id: NDArray[np.int64]
     start: NDArray[np.int32]
@@ -124,28 +126,35 @@ class VaultIndex:
         last_id = int(self.id[-1]) if known else 0
         if position.passage - self.position.passage > _PAGE:
             self._postings = RecentPostings()
-        self._append_after(tx, model, last_id)
+        # A new passage's id is above the last position. Other indexes' passages below that need no second look.
+        self._append_after(tx, model, self.position.passage)
         touched = [self.session[known:]]
         self._link_within(np.arange(known, self.size))
         self._measure_memories(known)
         if known:
-            gone = [*search.erased_since(tx, self.position.memory), *self.memory_id[known:].tolist()]
+            gone = [*self._erased(tx), *self.memory_id[known:].tolist()]
             if gone:
                 rows = np.flatnonzero(among(self.memory_id[:known], gone))
                 self.present[rows] = self.live[rows] = False
                 touched.append(self.session[rows])
-            if changed := search.changed_since(tx, self.position.memory, last_id):
+            if changed := search.changed_since(tx, self.position.memory, last_id, self.end_user):
                 rows = np.searchsorted(self.id, [row[0] for row in changed])
                 touched.append(self.session[rows])
                 self._set_standing(rows, [row[1:] for row in changed])
                 self._link_within(rows)
                 touched.append(self.session[rows])
-            if embedded := search.embedded_since(tx, model, self.position.passage, last_id):
+            if embedded := search.embedded_since(tx, model, self.position.passage, last_id, self.end_user):
                 self._set_vectors(np.searchsorted(self.id, [row[0] for row in embedded]), [row[1] for row in embedded])
         self._link(set(np.concatenate(touched).tolist()) - {0})
 
+    def _erased(self, tx: Tx) -> list[int]:
+        return search.erased_since(tx, self.position.memory)
+
+    def _added(self, tx: Tx, model: str, last_id: int, limit: int) -> list[Row]:
+        return search.added(tx, model, last_id, limit, with_terms=bool(self._postings))
+
     def _append_after(self, tx: Tx, model: str, last_id: int) -> None:
-        while page := search.added(tx, model, last_id, _PAGE, with_terms=bool(self._postings)):
+        while page := self._added(tx, model, last_id, _PAGE):
             rows = np.arange(self.size, self.size + len(page))
             self._grow(self.size + len(page))
             columns = list(zip(*page, strict=True))

@@ -119,7 +119,8 @@ def rows_naming(tx: Tx, readable: ReadableIndex, name: str, *, one_by_one: int =
     rows = keywords.holding_all(readable.terms(tx, wanted).values())
     if len(words) > 1 and len(rows):
         phrases = {f" {' '.join(form)} " for form in (analyzer.terms(name), wanted)}
-        if len(rows) > one_by_one and (held := search_postings.holding_phrase(tx, phrases)) is not None:
+        many = len(rows) > one_by_one and not readable.index.end_user
+        if many and (held := search_postings.holding_phrase(tx, phrases)) is not None:
             return rows[np.isin(readable.index.id[rows], parse_ids(held))]
         ids = readable.index.id[rows].tolist()
         stored = search.terms_of(tx, ids)

@@ -14,6 +14,7 @@ from memhold.engine.index.readable import ReadableIndex
 from memhold.engine.index.vault_index import Mask
 from memhold.engine.ranking import keywords
 from memhold.memory.core.services import Services
+from memhold.storage.vault.namespaces import is_one_end_user
 
 _CHARACTERS = 2000
 _WORDS = 24
@@ -28,7 +29,8 @@ def most_alike(
     """Best first. Call it outside any transaction."""
     terms = dict.fromkeys(analyzer.terms(text[:_CHARACTERS]))
     wanted = [term for term in terms if term not in analyzer.STOP_WORDS][:_WORDS]
-    with services.search.reading(tenant_id) as (tx, index):
+    end_user = namespaces[0] if is_one_end_user(namespaces) else None
+    with services.search.reading(tenant_id, end_user) as (tx, index):
         readable, postings = ReadableIndex.of(index, namespaces), index.postings(tx, wanted)
         # Rarity is counted among readable rows only, so that nothing hidden sways the choice.
         counted = [(int(np.count_nonzero(readable.mask.take(postings[term][0]))), term) for term in wanted]

@@ -20,7 +20,7 @@ def reachable(tx: Tx, principal: Principal, pattern: str | None = None, level: L
     if pattern is not None and "*" not in pattern:
         principal.require(pattern, level, "read" if level == Level.READ else "do this")
         return (pattern,)
-    names = namespaces.names(tx)
+    names = [principal.access.end_user] if principal.access.end_user else namespaces.names(tx)
     return tuple(name for name in names if matches(pattern or "*", name) and principal.can(name, level))
 
 

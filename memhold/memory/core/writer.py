@@ -15,13 +15,14 @@ from memhold.auth.principals import Principal
 from memhold.errors import QuotaExceeded, Unavailable
 from memhold.memory.core.services import Services
 from memhold.schemas.fields import Are, fields_that, same_value
+from memhold.schemas.names import is_end_user
 from memhold.storage.interface import Database, Tx
 from memhold.storage.records import Author, Link, Memory
 from memhold.storage.vault import chains, counters, links, memories, namespaces, search
 from memhold.storage.vault.search import Passage
 from memhold.tracing import stage
 
-# Every search weighs each of a vault's namespaces against the caller's grants.
+# Every search weighs each of a vault's namespaces against the caller's grants. End users' are not among them.
 MOST_NAMESPACES = 5000
 # What one transaction of a bulk change takes on. Removing text from the search index costs seconds for each megabyte.
 PART_MEMORIES = 100
@@ -172,7 +173,9 @@ class Writer:
         )
 
     def _check_room_for(self, namespace: str) -> None:
-        if not namespaces.exists(self.tx, namespace) and len(namespaces.names(self.tx)) >= MOST_NAMESPACES:
+        if is_end_user(namespace) or namespaces.exists(self.tx, namespace):
+            return
+        if len(namespaces.names(self.tx)) >= MOST_NAMESPACES:
             raise QuotaExceeded(f"A team has at most {MOST_NAMESPACES:,} namespaces. Use one that exists, and tags.")
 
 

@@ -1,8 +1,9 @@
-"""Erasing a whole namespace, or all that a leaver kept private."""
+"""Erasing a whole namespace, end users' memories, or all that a leaver kept private."""
 
 from collections.abc import Sequence
 
 from memhold.auth.access import Level
+from memhold.auth.end_users import require_end_user
 from memhold.auth.manage.transaction import AdminTransaction, changing
 from memhold.auth.principals import Actor, Principal
 from memhold.errors import Conflict, Invalid
@@ -11,6 +12,7 @@ from memhold.memory.core.visibility import acting_in
 from memhold.memory.core.writer import Writer, in_parts, writing
 from memhold.memory.editing.forget import erase, finish_erasure, require_erasable
 from memhold.memory.editing.supersession import leads_to
+from memhold.schemas.base import Arguments
 from memhold.schemas.fields import Are, fields_that
 from memhold.schemas.governance import BulkEraseReply, BulkEraseRequest
 from memhold.storage import audit
@@ -22,7 +24,11 @@ from memhold.storage.vault import board, chains, memories, namespaces, proposals
 def erase_all(services: Services, actor: Actor, request: BulkEraseRequest) -> BulkEraseReply:
     principal = acting_in(services, actor, request.tenant)
     reply = BulkEraseReply(namespaces=[], erased=0, warnings=[])
-    if request.leaver and not request.namespace:
+    if request.end_users_of:
+        if request.leaver or request.namespace:
+            raise Invalid("Give `end_users_of` without a `namespace` or a `leaver`.")
+        _erase_end_users(services, actor, request, reply)
+    elif request.leaver and not request.namespace:
         with changing(services, actor, request.tenant) as scope:
             reply.namespaces = _left_by(scope, request.leaver)
             scope.record("user.erase", request.leaver, namespaces=reply.namespaces)
@@ -36,6 +42,34 @@ def erase_all(services: Services, actor: Actor, request: BulkEraseRequest) -> Bu
         raise Invalid("Say what to erase: a `namespace`, or a `leaver`.")
     reply.warnings = finish_erasure(services, principal)
     return reply
+
+
+def erase_end_user(services: Services, principal: Principal, request: Arguments) -> BulkEraseReply:
+    """Every memory of the end user to whom the caller is confined, in any state, with its history."""
+    namespace = require_end_user(principal)
+    principal.require(namespace, Level.WRITE, "erase everything")
+    reply = BulkEraseReply(namespaces=[namespace], erased=0, warnings=[])
+    _erase_namespace(services, principal, namespace, reply, leaver=True)
+    reply.warnings = finish_erasure(services, principal)
+    return reply
+
+
+def _erase_end_users(services: Services, actor: Actor, request: BulkEraseRequest, reply: BulkEraseReply) -> None:
+    """Those of one agent, which may have been removed."""
+    name, principal = str(request.end_users_of), acting_in(services, actor, request.tenant)
+    with changing(services, actor, request.tenant) as scope:
+        agent = agents.named(scope.tx, scope.tenant.id, name)
+        if agent and agent.user_id:
+            scope.require_self(scope.user_with_id(agent.user_id), f"erase the end users of {name}")
+        else:
+            scope.require_admin("erase the end users of a bot, or of a removed agent")
+        scope.record("agent.erase_end_users", name)
+    reply.namespaces = [f"agents/{name}"]
+    with services.vault(principal).read() as tx:
+        held = namespaces.of_end_users(tx, f"agents/{name}")
+    for namespace in held:
+        _erase_namespace(services, principal, namespace, reply, leaver=True)
+    reply.namespaces = [f"agents/{name}/@*"]
 
 
 def _left_by(scope: AdminTransaction, name: str) -> list[str]:
@@ -60,6 +94,7 @@ def _require_all_erasable(services: Services, principal: Principal, namespace: s
 def _erase_leaver(services: Services, principal: Principal, reply: BulkEraseReply) -> None:
     with services.vault(principal).read() as tx:
         held = {*namespaces.names(tx), *proposals.namespaces(tx), *board.namespaces(tx, 0), *syncs.namespaces(tx)}
+        held.update(name for root in reply.namespaces for name in namespaces.of_end_users(tx, root))
     for name in sorted(held):
         if _is_below(name, reply.namespaces):
             _erase_namespace(services, principal, name, reply, leaver=True)

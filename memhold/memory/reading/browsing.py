@@ -37,7 +37,7 @@ def browse(services: Services, principal: Principal, request: BrowseRequest) -> 
 def _completion(services: Services, principal: Principal, request: BrowseRequest, begun: str) -> str | None:
     """The commonest word that starts so in the newest readable memories, unless `begun` is a word of any."""
     now, terms = services.clock(), analyzer.word_terms(begun)[:1]
-    with services.search.reading(principal.tenant.id) as (tx, index):
+    with services.search.reading(principal.tenant.id, principal.access.end_user) as (tx, index):
         readable = selection_of(tx, principal, request, now).namespaces
         if any(len(term.rows) for term in ReadableIndex.of(index, readable).terms(tx, terms, remember=False).values()):
             return None

@@ -61,7 +61,7 @@ def listing_of(services: Services, principal: Principal, request: EntityFilter) 
         newest = listing.newest(tx, selection, _MEMORIES_READ)
     found = [*known, *(entity for entity in _spotted_in(newest, known) if not entity.cards)]
     found = [entity for entity in found if request.kind in (None, _kind(entity))]
-    with services.search.reading(principal.tenant.id) as (tx, index):
+    with services.search.reading(principal.tenant.id, principal.access.end_user) as (tx, index):
         readable = ReadableIndex.of(index, selection.namespaces)
         current, counts = selected(tx, readable, selection), []
         for entity in found[:limit]:
@@ -77,7 +77,7 @@ def listing_of(services: Services, principal: Principal, request: EntityFilter) 
 def page(services: Services, principal: Principal, request: EntityRequest) -> EntityPage:
     """What is known now: cards, pinned memories and lasting ones, then the newest. Nothing retired is shown."""
     now, limit = services.clock(), min(request.limit, LONGEST_PAGE)
-    with services.search.reading(principal.tenant.id) as (tx, index):
+    with services.search.reading(principal.tenant.id, principal.access.end_user) as (tx, index):
         selection = Selection(namespaces=reachable(tx, principal, request.namespace), now=now)
         readable = ReadableIndex.of(index, selection.namespaces)
         known = aliases.known_in(tx, readable, now)

@@ -75,7 +75,7 @@ def find(services: Services, principal: Principal, request: SearchRequest, weigh
 
     # The model runs on another core during the first of two short reads, so that it holds up nobody else.
     ahead = engine.embed_ahead(model, [query.wording for query in asked if query.terms]) if model else None
-    with engine.reading(tenant_id) as (tx, index):
+    with engine.reading(tenant_id, principal.access.end_user) as (tx, index):
         selection = selection_of(tx, principal, request, now)
         readable = ReadableIndex.of(index, selection.namespaces)
         for query in asked:
@@ -92,7 +92,7 @@ def find(services: Services, principal: Principal, request: SearchRequest, weigh
     if model:
         embeddings |= {query.wording: model.embed(query.wording, query=True) for query in asked if query.corrections}
 
-    with engine.reading(tenant_id) as (tx, index):
+    with engine.reading(tenant_id, principal.access.end_user) as (tx, index):
         readable = ReadableIndex.of(index, selection.namespaces)
         if readable is not filtered_in:  # the vault changed between the reads
             allowed = selected(tx, readable, selection)

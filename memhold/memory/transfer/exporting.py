@@ -72,7 +72,7 @@ def page(services: Services, actor: Actor, request: PageRequest) -> ExportPage:
     """Memories by id, up to about PAGE_BYTES. A history that is larger than that is streamed."""
     principal = acting_in(services, actor, request.tenant)
     with services.vault(principal).read() as tx:
-        covered = sorted({name for one in request.namespaces or ("*",) for name in reachable(tx, principal, one)})
+        covered = _covered(tx, principal, request)
         exported = _exported_from(principal, request, covered)
         sizes = exports.sizes(tx, covered, request.after, PAGE_MEMORIES + 1)
         ids = memories.first_within(sizes[:PAGE_MEMORIES], PAGE_BYTES)
@@ -103,6 +103,12 @@ def page(services: Services, actor: Actor, request: PageRequest) -> ExportPage:
     elif header:
         header.home = [name for name in covered if name == principal.home or principal.access.owns(name)]
     return reply
+
+
+def _covered(tx: Tx, principal: Principal, request: ExportRequest) -> Sequence[str]:
+    if principal.access.operator and request.namespaces is None:
+        return exports.EVERYTHING
+    return sorted({name for one in request.namespaces or ("*",) for name in reachable(tx, principal, one)})
 
 
 def _still(services: Services, actor: Actor) -> Actor:
@@ -153,7 +159,9 @@ def _log(services: Services, principal: Principal, request: ExportRequest) -> No
     with suppress(Unavailable), services.vault(principal).write() as tx:
         # Admins read this entry, so it neither names nor counts what may be private.
         target = "some namespaces" if request.namespaces else "all namespaces"
-        principals.record(tx, principal, services.clock(), principal.tenant.id, "export", target)
+        principals.record(
+            tx, principal, services.clock(), principal.tenant.id, "export", target, principal.access.end_user
+        )
 
 
 def _without_history(tx: Tx, covered: Sequence[str], ids: list[int]) -> Iterator[tuple[Memory, ExportedMemory]]:

@@ -8,14 +8,16 @@ from typing import Any, Literal, get_type_hints
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response, StreamingResponse
 
-from memhold.auth.principals import Actor
-from memhold.errors import Invalid
+from memhold.auth.principals import Actor, Principal
+from memhold.errors import Forbidden, Invalid
 from memhold.schemas.base import Arguments, Reply
 from memhold.server.bearer import require_principal
 from memhold.server.runtime import Runtime
 from memhold.text.export_format import json_lines, streamed_fields
 
 PREFIX = "/api/v1"
+# The only paths that a caller confined to an end user may call. A new route is closed to them until it is named here.
+_FOR_END_USERS = ("/tools/", "/end-user/", "/export", "/openapi.json")
 _NO_STORE = {"Cache-Control": "no-store"}
 
 
@@ -46,6 +48,8 @@ class Endpoint:
 
     async def respond(self, runtime: Runtime, request: Request, actor: Actor) -> Response:
         caller = actor if self.operator_too else require_principal(actor)
+        if isinstance(actor, Principal) and actor.access.end_user and not self.path.startswith(_FOR_END_USERS):
+            raise Forbidden("This credential is confined to one end user, who may call only the tools and the export.")
         body = await request.body() if self.has_body else b""
 
         def work() -> Response:

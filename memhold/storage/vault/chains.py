@@ -52,5 +52,5 @@ def ever_superseded_by(tx: Tx, memory_id: int) -> list[int]:
 
 
 def holding_key(tx: Tx, namespace: str, key: str) -> list[Node]:
-    holders = _nodes(tx, "memories", "key = ? AND state = 'live' AND superseded_by IS NULL", key)
-    return [node for node in holders if node.namespace == namespace]
+    current = "state = 'live' AND superseded_by IS NULL"
+    return _nodes(tx, "memories", f"namespace = ? AND key = ? AND {current}", namespace, key)

@@ -5,10 +5,20 @@ from collections.abc import Collection, Sequence
 from memhold.storage.interface import Tx, placeholders
 from memhold.storage.records import Link
 from memhold.storage.vault import memories
+from memhold.storage.vault.namespaces import within
+
+
+class _Everything(tuple[str, ...]):
+    """It has no items, so it adds no parameters to a query."""
+
+
+# In place of a list of namespaces: all of them. With end users, there can be more than a query takes.
+EVERYTHING = _Everything()
 
 
 def _covered(namespaces: Sequence[str], table: str = "memories") -> str:
-    return f"{table}.namespace || '' IN ({placeholders(namespaces)}) AND {table}.state <> 'forgotten'"
+    kept = f"{table}.state <> 'forgotten'"
+    return kept if namespaces is EVERYTHING else f"{within(namespaces, f'{table}.namespace')} AND {kept}"
 
 
 def sizes(tx: Tx, namespaces: Sequence[str], after: int, limit: int) -> list[tuple[int, int]]:

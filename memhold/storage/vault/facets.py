@@ -34,14 +34,21 @@ def rows_of(test: Holds | Within) -> tuple[str, list[Any]]:
     return "memory_facets WHERE name = ? AND value >= ? AND value < ?", [test.name, test.low, test.high]
 
 
-def clause(condition: Condition) -> tuple[str, list[Any]]:
+def listed_in(rows: str, *, few: bool) -> str:
+    """That a memory has one of `rows`. With `few`, each memory is looked up, in place of listing the rows first."""
+    return (
+        f"EXISTS (SELECT 1 FROM {rows} AND memory_id = memories.id)" if few else f"id IN (SELECT memory_id FROM {rows})"
+    )
+
+
+def clause(condition: Condition, *, few: bool = False) -> tuple[str, list[Any]]:
     """A WHERE clause on the table `memories`, and its parameters."""
     if isinstance(condition, Not):
-        inner, parameters = clause(condition.condition)
+        inner, parameters = clause(condition.condition, few=few)
         return f"NOT ({inner})", parameters
     if isinstance(condition, AllOf | AnyOf):
         joint, empty = (" AND ", "1 = 1") if isinstance(condition, AllOf) else (" OR ", "1 = 0")
-        parts = [clause(part) for part in condition.conditions]
+        parts = [clause(part, few=few) for part in condition.conditions]
         return f"({joint.join(sql for sql, _ in parts) or empty})", [value for _, values in parts for value in values]
     rows, parameters = rows_of(condition)
-    return f"id IN (SELECT memory_id FROM {rows})", parameters
+    return listed_in(rows, few=few), parameters

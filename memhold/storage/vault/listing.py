@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from memhold.schemas.names import is_end_user
 from memhold.storage.interface import Tx, placeholders
 from memhold.storage.records import Memory, Selection
 from memhold.storage.vault import facets, memories, namespaces
@@ -25,18 +26,19 @@ def condition(selection: Selection) -> tuple[str, list[Any]]:
             parameters.extend(values)
 
     add(f"namespace IN ({placeholders(selection.namespaces)})", *selection.namespaces)
+    few = namespaces.is_one_end_user(selection.namespaces)
     add("state = ?", selection.state)
     if selection.state != "live":
         add("state <> 'live'")  # in the words of its index
     if selection.content_types:
         add(f"content_type IN ({placeholders(selection.content_types)})", *selection.content_types)
     for tag in selection.tags:
-        add(_TAGGED, tag.casefold())
+        add(_HAS_TAG if few else _TAGGED, tag.casefold())
     if selection.any_tags:
         rows, keys = tagged(selection.any_tags)
-        add(f"id IN (SELECT memory_id FROM {rows})", *keys)
+        add(facets.listed_in(rows, few=few), *keys)
     if selection.facets:
-        clause, values = facets.clause(selection.facets)
+        clause, values = facets.clause(selection.facets, few=few)
         add(clause, *values)
     add("occurred_at >= ?", selection.after)
     add("occurred_at < ?", selection.before)
@@ -71,16 +73,25 @@ def newest(
     if below:
         where += " AND (occurred_at, id) < (?, ?)"
         parameters += below
-    if not selection.content_types or selection.pinned:
-        # Walking the index of times stops at the limit; that of namespaces would sort them whole.
-        where = where.replace("namespace IN", "namespace || '' IN", 1)
-    if selection.tags and all(_is_common(tx, tag, common_tag) for tag in selection.tags):
+    few = namespaces.is_one_end_user(selection.namespaces)
+    if not few and selection.tags and all(_is_common(tx, tag, common_tag) for tag in selection.tags):
         where = where.replace(_TAGGED, _HAS_TAG)  # the newest few turn up long before all would be sorted
-    ids = tx.column(
-        f"SELECT id FROM memories WHERE {where} ORDER BY occurred_at DESC, id DESC LIMIT ?", *parameters, limit
-    )
+    walks = not selection.content_types or selection.pinned
+    rows = by_time(tx, selection, where) if walks else f"memories WHERE {where}"
+    ids = tx.column(f"SELECT id FROM {rows} ORDER BY occurred_at DESC, id DESC LIMIT ?", *parameters, limit)
     found = memories.previews(tx, ids)
     return [found[memory_id] for memory_id in ids]
+
+
+def by_time(tx: Tx, selection: Selection, where: str) -> str:
+    """FROM and WHERE to walk an index of times, which stops at the limit. That of namespaces would sort them whole."""
+    # An end user's rows are too rare to be met on a walk.
+    if not selection.namespaces or any(map(is_end_user, selection.namespaces)):
+        return f"memories WHERE {where}"
+    where = where.replace("namespace IN", "namespace || '' IN", 1)
+    if selection == Selection(namespaces=selection.namespaces, now=selection.now):
+        return f"{namespaces.team_rows(tx, 'memories', 'memories_of_team_by_time', 'namespace')} AND {where}"
+    return f"memories WHERE {where}"  # a filter may have a better index
 
 
 def _is_common(tx: Tx, tag: str, common: int) -> bool:

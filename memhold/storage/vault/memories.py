@@ -128,8 +128,9 @@ def live_repeat(tx: Tx, namespace: str, fields: Mapping[str, Any], now: float) -
 
 
 def holding_key(tx: Tx, namespace: str, key: str) -> list[Memory]:
-    sql = f"SELECT {COLUMNS} FROM memories WHERE key = ? AND state = 'live' AND superseded_by IS NULL ORDER BY id"
-    return [memory for memory in map(from_row, tx.rows(sql, key)) if memory.namespace == namespace]
+    current = "state = 'live' AND superseded_by IS NULL"
+    sql = f"SELECT {COLUMNS} FROM memories WHERE namespace = ? AND key = ? AND {current} ORDER BY id"
+    return list(map(from_row, tx.rows(sql, namespace, key)))
 
 
 def earlier_revisions(tx: Tx, memory_id: int, *, below: int, limit: int) -> list[Memory]:

@@ -2,11 +2,35 @@
 
 from collections.abc import Sequence
 
+from memhold.schemas.names import is_end_user
 from memhold.storage.interface import Tx, placeholders
 
 
 def names(tx: Tx) -> list[str]:
-    return tx.column("SELECT name FROM namespaces ORDER BY name")
+    """The team's own, without those of end users."""
+    return tx.column(f"SELECT name FROM {team_rows(tx, 'namespaces', 'namespaces_of_team', 'name')} ORDER BY name")
+
+
+def team_rows(tx: Tx, table: str, index: str, column: str) -> str:
+    """A table and a WHERE clause that read one of the indexes that leave end users out. SQLite has to be told."""
+    hint = f" INDEXED BY {index}" if tx.dialect == "sqlite" else ""
+    return f"{table}{hint} WHERE length(replace({column}, '@', '')) = length({column})"
+
+
+def of_end_users(tx: Tx, agent_root: str) -> list[str]:
+    """Those of the end users of the agent whose namespace is `agent_root`."""
+    # "A" is the character after "@".
+    return tx.column("SELECT name FROM namespaces WHERE name >= ? AND name < ?", f"{agent_root}/@", f"{agent_root}/A")
+
+
+def is_one_end_user(among: Sequence[str]) -> bool:
+    """Their rows are a tiny part of the vault, so a query should start from their namespace."""
+    return len(among) == 1 and is_end_user(among[0])
+
+
+def within(among: Sequence[str], column: str = "namespace") -> str:
+    """`column IN (...)`, for a query that should walk some other index, unless it is for one end user."""
+    return f"{column} IN (?)" if is_one_end_user(among) else f"{column} || '' IN ({placeholders(among)})"
 
 
 def exists(tx: Tx, name: str) -> bool:
@@ -31,9 +55,8 @@ def live_counts(tx: Tx, among: Sequence[str], now: float) -> dict[str, int]:
     counts: dict[str, int] = dict(
         tx.rows(f"SELECT name, live FROM namespaces WHERE name IN ({placeholders(among)})", *among)
     )
-    for namespace in tx.column(
-        "SELECT namespace FROM memories WHERE expires_at <= ? AND state = 'live' AND superseded_by IS NULL", now
-    ):
+    expired = "expires_at <= ? AND state = 'live' AND superseded_by IS NULL"
+    for namespace in tx.column(f"SELECT namespace FROM memories WHERE {expired} AND {within(among)}", now, *among):
         if namespace in counts:
             counts[namespace] -= 1
     return counts

@@ -7,7 +7,6 @@ from memhold.storage.vault import listing
 
 def newest(tx: Tx, selection: Selection, limit: int, characters: int) -> list[str]:
     where, parameters = listing.condition(selection)
-    where = where.replace("namespace IN", "namespace || '' IN", 1)  # so that it walks the index of times
     opening = f"title || ' ' || substr(content, 1, {characters:d})"
-    sql = f"SELECT {opening} FROM memories WHERE {where} ORDER BY occurred_at DESC, id DESC LIMIT ?"
+    sql = f"SELECT {opening} FROM {listing.by_time(tx, selection, where)} ORDER BY occurred_at DESC, id DESC LIMIT ?"
     return tx.column(sql, *parameters, limit)

@@ -4,14 +4,17 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from memhold.schemas.names import is_end_user
 from memhold.storage.interface import Row, Tx, placeholders
 from memhold.storage.records import Selection
-from memhold.storage.vault import counters, listing, memories
+from memhold.storage.vault import counters, facets, listing, memories
+from memhold.storage.vault.namespaces import is_one_end_user
 
 _COUNTER = "passage"
 _BATCH = 1000
 # Two ranges, because `<>` cannot use the index.
 _STALE = "(p.model < ? OR p.model > ?)"
+_TERMS = "coalesce(p.end_user_terms, p.terms)"
 _STANDING = (
     "m.namespace, m.session, m.content_type, m.author, m.state, m.occurred_at, m.expires_at, m.superseded_by, "
     "m.valid_until"
@@ -50,9 +53,10 @@ def replace(tx: Tx, memory_id: int, passages: Sequence[Passage], *, keep_vectors
         tx.execute("DELETE FROM passages WHERE memory_id = ?", memory_id)
     kept = {bytes(row[0]): row[1:] for row in old if keep_vectors}
     first = counters.advance(tx, _COUNTER, len(passages)) - len(passages) + 1
+    apart = _of_end_users(tx, [memory_id])
     tx.execute_many(
-        "INSERT INTO passages (id, memory_id, seq, start, stop, length, traits, digest, terms, model, vector, words) "
-        "VALUES (?,?,?,?,?,?,?,?,?,?,?,?)",
+        "INSERT INTO passages (id, memory_id, seq, start, stop, length, traits, digest, terms, end_user_terms, model, "
+        "vector, words) VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?)",
         [
             (
                 n,
@@ -63,7 +67,7 @@ def replace(tx: Tx, memory_id: int, passages: Sequence[Passage], *, keep_vectors
                 p.length,
                 p.traits,
                 p.digest,
-                p.terms,
+                *_terms(p, memory_id in apart),
                 *kept.get(p.digest, ("", None, None)),
             )
             for n, p in enumerate(passages, first)
@@ -74,11 +78,31 @@ def replace(tx: Tx, memory_id: int, passages: Sequence[Passage], *, keep_vectors
 def add(tx: Tx, passages: Sequence[tuple[int, Passage]]) -> None:
     """Takes each with the id of its memory, which has none yet."""
     first = counters.advance(tx, _COUNTER, len(passages)) - len(passages) + 1
+    apart = _of_end_users(tx, {memory_id for memory_id, _ in passages})
     rows = [
-        (n, memory_id, n, p.start, p.stop, p.length, p.traits, p.digest, p.terms, "")
+        (n, memory_id, n, p.start, p.stop, p.length, p.traits, p.digest, *_terms(p, memory_id in apart), "")
         for n, (memory_id, p) in enumerate(passages, first)
     ]
-    tx.insert_many("passages", "id, memory_id, seq, start, stop, length, traits, digest, terms, model", rows)
+    columns = "id, memory_id, seq, start, stop, length, traits, digest, terms, end_user_terms, model"
+    tx.insert_many("passages", columns, rows)
+
+
+def _of_end_users(tx: Tx, ids: Collection[int]) -> set[int]:
+    rows = tx.rows(f"SELECT id, namespace FROM memories WHERE id IN ({placeholders(ids)})", *ids)
+    return {memory_id for memory_id, namespace in rows if is_end_user(namespace)}
+
+
+def _terms(passage: Passage, of_end_user: bool) -> tuple[str, str | None]:
+    """The columns `terms` and `end_user_terms`. Only the first feeds the vault's keyword index."""
+    return ("", passage.terms) if of_end_user else (passage.terms, None)
+
+
+def _passages(end_user: str | None) -> tuple[str, tuple[str, ...]]:
+    """FROM and WHERE for one end user's passages `p` and memories `m`, or else for the team's."""
+    if end_user is None:
+        return "passages p JOIN memories m ON m.id = p.memory_id WHERE p.end_user_terms IS NULL", ()
+    # CROSS JOIN makes SQLite start from the namespace.
+    return "memories m CROSS JOIN passages p WHERE m.namespace = ? AND p.memory_id = m.id", (end_user,)
 
 
 def waiting(tx: Tx, model: str, limit: int) -> list[int]:
@@ -96,6 +120,10 @@ def waiting_among(tx: Tx, model: str, ids: Collection[int]) -> list[Waiting]:
 
 def count_waiting(tx: Tx, model: str, namespaces: Sequence[str], now: float) -> int:
     """Live memories with a passage that lacks this model's vectors."""
+    if is_one_end_user(namespaces):
+        rows, own = _passages(namespaces[0])
+        sql = f"SELECT count(DISTINCT m.id) FROM {rows} AND p.model <> ? AND {memories.LIVE}"
+        return int(tx.value(sql, *own, model, now))
     sql = (
         f"SELECT count(*) FROM memories WHERE id IN (SELECT p.memory_id FROM passages p WHERE {_STALE}) "
         f"AND namespace || '' IN ({placeholders(namespaces)}) AND {memories.LIVE}"
@@ -121,25 +149,28 @@ def position(tx: Tx) -> Position:
     return Position(found.get("seq", 0), found.get(_COUNTER, 0))
 
 
-def added(tx: Tx, model: str, after_id: int, limit: int, *, with_terms: bool) -> list[Row]:
+def added(tx: Tx, model: str, after_id: int, limit: int, *, with_terms: bool, end_user: str | None = None) -> list[Row]:
     """Id, memory id, start, stop, length, traits, current vector or None, terms, then the memory's standing."""
+    rows, own = _passages(end_user)
     sql = (
         "SELECT p.id, p.memory_id, p.start, p.stop, p.length, p.traits, CASE WHEN p.model = ? THEN p.vector END, "
-        f"{'p.terms' if with_terms else 'NULL'}, {_STANDING} "
-        "FROM passages p JOIN memories m ON m.id = p.memory_id WHERE p.id > ? ORDER BY p.id LIMIT ?"
+        f"{_TERMS if with_terms else 'NULL'}, {_STANDING} FROM {rows} AND p.id > ? ORDER BY p.id LIMIT ?"
     )
-    return tx.rows(sql, model, after_id, limit)
+    return tx.rows(sql, model, *own, after_id, limit)
 
 
-def embedded_since(tx: Tx, model: str, seq: int, up_to_id: int) -> list[Row]:
+def embedded_since(tx: Tx, model: str, seq: int, up_to_id: int, end_user: str | None = None) -> list[Row]:
     """Passage id and vector."""
-    return tx.rows("SELECT id, vector FROM passages WHERE model = ? AND seq > ? AND id + 0 <= ?", model, seq, up_to_id)
+    rows, own = _passages(end_user)
+    label = "p.model || ''" if end_user else "p.model"
+    sql = f"SELECT p.id, p.vector FROM {rows} AND {label} = ? AND p.seq > ? AND p.id + 0 <= ?"
+    return tx.rows(sql, *own, model, seq, up_to_id)
 
 
-def changed_since(tx: Tx, seq: int, up_to_id: int) -> list[Row]:
+def changed_since(tx: Tx, seq: int, up_to_id: int, end_user: str | None = None) -> list[Row]:
     """Passage id, then the standing of its memory."""
-    sql = f"SELECT p.id, {_STANDING} FROM memories m JOIN passages p ON p.memory_id = m.id"
-    return tx.rows(f"{sql} WHERE m.seq > ? AND p.id + 0 <= ?", seq, up_to_id)
+    rows, own = _passages(end_user)
+    return tx.rows(f"SELECT p.id, {_STANDING} FROM {rows} AND m.seq > ? AND p.id + 0 <= ?", *own, seq, up_to_id)
 
 
 def erased_since(tx: Tx, seq: int) -> list[int]:
@@ -150,8 +181,11 @@ def pinned_ids(tx: Tx) -> list[int]:
     return tx.column("SELECT id FROM memories WHERE pinned = 1")
 
 
-def memory_ids(tx: Tx, rows: str, parameters: Sequence[object]) -> str:
+def memory_ids(tx: Tx, rows: str, parameters: Sequence[object], end_user: str | None = None) -> str:
     """The `memory_id` of each row of a table and WHERE clause, separated by commas. Text is the quickest to read."""
+    if end_user:
+        own = f"SELECT id AS memory_id FROM memories WHERE {facets.listed_in(rows, few=True)} AND namespace = ?"
+        rows, parameters = f"({own}) own", [*parameters, end_user]
     joined = "group_concat(memory_id)" if tx.dialect == "sqlite" else "string_agg(CAST(memory_id AS text), ',')"
     return str(tx.value(f"SELECT {joined} FROM {rows}", *parameters) or "")
 
@@ -178,5 +212,5 @@ def terms_of(tx: Tx, ids: Sequence[int]) -> dict[int, str]:
     found: dict[int, str] = {}
     for first in range(0, len(ids), _BATCH):
         batch = ids[first : first + _BATCH]
-        found.update(tx.rows(f"SELECT id, terms FROM passages WHERE id IN ({placeholders(batch)})", *batch))
+        found.update(tx.rows(f"SELECT id, {_TERMS} FROM passages p WHERE id IN ({placeholders(batch)})", *batch))
     return found

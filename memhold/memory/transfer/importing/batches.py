@@ -16,6 +16,7 @@ from memhold.memory.transfer.importing.items import Draft
 from memhold.memory.transfer.importing.repeats import Repeats
 from memhold.schemas.fields import Are, fields_that
 from memhold.schemas.importing import PREVIEWED, BatchReply, BatchRequest, Failure, Previewed
+from memhold.schemas.names import is_end_user
 from memhold.storage.accounts import erasures
 from memhold.storage.records import Memory
 from memhold.storage.vault import counters, imports, memories, namespaces
@@ -116,7 +117,8 @@ def _classify(
             continue
         try:
             _require_free(draft.fields.get("id"), used)
-            if draft.fields["namespace"] not in known and len(known) >= MOST_NAMESPACES:
+            counted = not is_end_user(draft.fields["namespace"])
+            if counted and draft.fields["namespace"] not in known and len(known) >= MOST_NAMESPACES:
                 raise QuotaExceeded(f"A team has at most {MOST_NAMESPACES:,} namespaces. Use --namespace.")
             writer.check_quota(added + 1, size + draft.size)
         except (Conflict, QuotaExceeded) as error:
@@ -125,7 +127,8 @@ def _classify(
         added, size = added + 1, size + draft.size
         memory_id = draft.fields.get("id") or next(fresh_ids)
         new[memory_id], used[memory_id] = draft, "memories"
-        known.add(draft.fields["namespace"])
+        if counted:
+            known.add(draft.fields["namespace"])
         repeats.add(draft, memory_id, writer.now)
         if writer.batch is None and len(outcome.preview) < PREVIEWED:
             outcome.preview.append(_previewed(len(outcome.ids), draft.fields))

@@ -53,7 +53,7 @@ def bring(services: Services, operator: Principal, people: People) -> list[str]:
             f"The export has {len(people.grants):,} grants, and a tenant takes {AccountLimits.grants:,} at most."
         )
     with services.vault(operator).read() as tx:
-        if namespaces.names(tx):
+        if namespaces.usage(tx)[0]:
             return ["This tenant holds memories already, so the export's people, groups and grants were not applied."]
     with changing(services, Operator(), operator.tenant.name) as scope:
         added = _add_identities(scope, people)
