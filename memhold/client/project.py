@@ -79,8 +79,10 @@ def _read_project_file(file: Path, default_name: str, root: Path) -> Project:
     propose = settings.pop("propose", None)
     capture = settings.pop("capture", True)
     ask = settings.pop("ask", True)
+    settings.pop("sync", None)  # sync/selection.py reads it
     if settings:
-        raise Invalid(f"{min(settings)!r} is not a setting. Use project, share, propose, capture, ask and version.")
+        known = "project, share, propose, capture, ask, version and [sync]"
+        raise Invalid(f"{min(settings)!r} is not a setting. Use {known}.")
     if not isinstance(name, str) or not name.strip():
         raise Invalid('project must be a name, as in project = "billing".')
     if isinstance(share, bool):

@@ -3,7 +3,7 @@
 import shutil
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from memhold.client import config
@@ -51,6 +51,8 @@ class Hooks:
     powershell: bool = False
     without_shell: bool = False
     """Lists a hook's arguments in `args`, for an editor whose shell depends on what is installed."""
+    editing_tools: str = ""
+    """A regular expression for the tools that change a file, which `pre-tool-use` runs for."""
     added_later: tuple[str, ...] = ()
     """Events that 0.1.0 did not install. The others work without them."""
     flat: bool = False
@@ -83,7 +85,13 @@ class Editor:
 
 
 def claude_code_hooks(file: Path, *, without_shell: bool = False) -> Hooks:
-    return Hooks(file, _TURN_EVENTS | _END_EVENT, without_shell=without_shell)
+    hooks = Hooks(file, _TURN_EVENTS | _END_EVENT, without_shell=without_shell)
+    return _recalling_by_file(hooks, "PreToolUse", "Edit|MultiEdit|Write|NotebookEdit")
+
+
+def _recalling_by_file(hooks: Hooks, event: str, tools: str) -> Hooks:
+    """`event` is the editor's first one for a tool call that can give the model more context."""
+    return replace(hooks, events={**hooks.events, event: "pre-tool-use"}, editing_tools=tools, added_later=(event,))
 
 
 def editors(machine: Machine) -> dict[str, Editor]:
@@ -154,7 +162,9 @@ def editors(machine: Machine) -> dict[str, Editor]:
             program="codex",
             section="mcp_servers",
             fields={"startup_timeout_sec": 60},  # its default of 10 s is short for a server that has to wake
-            hooks=Hooks(codex / "hooks.json", _TURN_EVENTS, powershell=windows),
+            hooks=_recalling_by_file(
+                Hooks(codex / "hooks.json", _TURN_EVENTS, powershell=windows), "PostToolUse", "apply_patch"
+            ),
             next_step="Codex runs new hooks only once you have approved them under /hooks.",
             skills=codex / "skills",
         ),
@@ -164,7 +174,11 @@ def editors(machine: Machine) -> dict[str, Editor]:
             gemini / "settings.json",
             gemini,
             program="gemini",
-            hooks=Hooks(gemini / "settings.json", gemini_turn | _END_EVENT, ticks_per_second=1000, powershell=windows),
+            hooks=_recalling_by_file(
+                Hooks(gemini / "settings.json", gemini_turn | _END_EVENT, ticks_per_second=1000, powershell=windows),
+                "AfterTool",
+                "write_file|replace",
+            ),
             skills=gemini / "skills",
         ),
         Editor("zed", "Zed", zed / "settings.json", zed, program="zed", section="context_servers"),

@@ -16,7 +16,9 @@ from memhold.errors import Invalid
 SERVER = "memhold"
 # An entry written by hand for HTTP cannot also be a command.
 _HTTP_FIELDS = ("type", "url", "serverUrl", "httpUrl", "headers", "http_headers", "bearer_token_env_var", "oauth")
-_OUR_HOOK = re.compile(r"(?:^|[\s/\\'\"])memhold(?:\.exe)?['\"]? hook (?:session-|user-prompt-submit|stop)")
+_OUR_HOOK = re.compile(
+    r"(?:^|[\s/\\'\"])memhold(?:\.exe)?['\"]? hook (?:session-|user-prompt-submit|pre-tool-use|stop)"
+)
 _SPARE_SECONDS = 5
 
 
@@ -70,7 +72,8 @@ def put_hooks(document: Document, hooks: Hooks, program: Sequence[str], flags: S
             continue
         timeout = (int(TIME_LIMITS[event]) + _SPARE_SECONDS) * hooks.ticks_per_second
         hook = {**command, "timeout": timeout}
-        group = hook if hooks.flat else {"hooks": [{"type": "command", **hook}]}
+        matcher = {"matcher": hooks.editing_tools} if event == "pre-tool-use" else {}
+        group = hook if hooks.flat else matcher | {"hooks": [{"type": "command", **hook}]}
         document.put(("hooks", name, len(_at(document, ["hooks", name]) or [])), group)
 
 

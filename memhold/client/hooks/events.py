@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from memhold.client import sharing
-from memhold.client.hooks import asking
+from memhold.client.hooks import asking, file_notes
 from memhold.client.hooks.conversation import Conversation, drop_old_conversations, open_conversation
 from memhold.client.hooks.echoes import Echoes
 from memhold.client.hooks.matching import strong_matches
@@ -61,6 +61,7 @@ class Hook:
         handlers = {
             "session-start": self._start,
             "user-prompt-submit": self._prompt,
+            "pre-tool-use": self._edit,
             "stop": self._stop,
             "session-end": self._end,
         }
@@ -121,6 +122,16 @@ class Hook:
             recall = "\n".join(["<memhold-recall>", NOTICE, *quoted, "</memhold-recall>"]) if hits else ""
             self._inject(conversation, recall, [hit["id"] for hit in hits], self._request(conversation))
         self._catch_up()
+
+    def _edit(self) -> None:
+        project, payload = self._project, self._payload
+        if project is None or not (paths := file_notes.edited_paths(payload.tool_input, payload.folder, project)):
+            return
+        found = self._call("memory_timeline", files=paths, limit=file_notes.CANDIDATES)["results"]
+        if notes := file_notes.chosen(found, paths, project):
+            with self._conversation() as conversation:
+                notes = [note for note in notes if note["id"] not in conversation.shown]
+                self._inject(conversation, file_notes.framed(notes, paths), [note["id"] for note in notes])
 
     def _stop(self) -> None:
         # If the captures cannot be delivered this raises, and the agent is not sent to a server that is away.

@@ -4,7 +4,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-_EVENT_NAMES = {"session-start": "SessionStart", "user-prompt-submit": "UserPromptSubmit", "stop": "Stop"}
+_EVENT_NAMES = {
+    "session-start": "SessionStart",
+    "user-prompt-submit": "UserPromptSubmit",
+    "pre-tool-use": "PreToolUse",
+    "stop": "Stop",
+}
 # How Claude Code names a run that a program drives: `claude -p`, the SDKs, its MCP server and its GitHub action.
 _UNATTENDED_ENTRY_POINTS = ("sdk", "mcp", "claude-code-github-action")
 _GEMINI_TURN = ("BeforeAgent", "AfterAgent")
@@ -24,6 +29,7 @@ class Payload:
             self.from_cursor or "turn_id" in fields or self._text("hook_event_name") in _GEMINI_TURN
         )
         self.source = self._text("source")
+        self.tool_input = fields.get("tool_input")
         self.prompt = self._text("prompt")
         self.reply = self._text("last_assistant_message", "prompt_response", "text")
         # Cursor's transcript has no documented format, and its payloads hold the whole turn.

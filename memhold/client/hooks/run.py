@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 # Seconds. Claude Code allows a session's end 1.5 unless told otherwise.
-TIME_LIMITS = {"session-start": 4.0, "user-prompt-submit": 2.5, "stop": 4.0, "session-end": 1.1}
+TIME_LIMITS = {"session-start": 4.0, "user-prompt-submit": 2.5, "pre-tool-use": 2.0, "stop": 4.0, "session-end": 1.1}
 _EXIT_MARGIN_SECONDS = 0.2
 
 

@@ -21,6 +21,7 @@ PROJECT_TAG = "project:"
 _CANDIDATES = 100
 _RECENT = 5
 _DOCUMENTS = 6
+_FILES = 3
 _LENGTHS = (500, 160)
 _HANDOFF_LENGTHS = (1600, 600, 200)
 
@@ -121,7 +122,7 @@ class Reader:
         # Tags, links and the time of day would cost tokens and tell the reader little.
         view = dict(views.heading(memory, self._now))
         view |= {"tags": None, "url": None, "occurred_at": view["occurred_at"][:10]}
-        text = memory.content
+        text, view["files"] = memory.content, view["files"][:_FILES]
         if memory.content_type == "decision" and (decided := memory.metadata.get("decision")):
             # A decision record opens with its context, so it is listed by what was decided.
             text, view["metadata"] = str(decided), {k: v for k, v in memory.metadata.items() if k == "status"}
