@@ -28,8 +28,9 @@ def test_someone_is_invited_promoted_and_removed(server, admin):
 
 def test_the_last_admin_stays(admin):
     admin.get("/team")
-    press(admin, "Make member ada")
-    assert "ada is the only admin" in press(admin, "Become a member").text
+    assert "Make member" not in admin.page.text
+    admin.post("/team/people/ada/role", role="member")
+    assert "ada is the only admin" in press(admin, "Step down").text
 
 
 def test_a_bot_belongs_to_no_person(server, admin):

@@ -2,9 +2,9 @@
 
 from starlette.responses import Response
 
-from memhold.auth.manage import agents, keys
+from memhold.auth.manage import agents, grants, keys
 from memhold.auth.people.sessions import user_of
-from memhold.errors import NotFound
+from memhold.errors import Invalid, NotFound
 from memhold.schemas.accounts import AgentView
 from memhold.schemas.keys import KeyView
 from memhold.server.console.display.wording import counted
@@ -39,12 +39,22 @@ def make_own_key(context: PageContext) -> Response:
 
 @admins_only
 def make_bot_key(context: PageContext) -> Response:
-    return _make_key(context, None, "/team/agents")
+    name, places = context.form.get("agent", "").strip().lower(), context.form.get("write_in", "").strip()
+    is_new = all(agent.name != name for agent in context.call(agents.listing).agents)
+    if places and context.form.get("writes") == "everywhere":
+        raise Invalid("Either name where the bot may write, or let it write wherever everyone may.")
+    narrow = places or (is_new and context.form.get("writes") == "chosen")
+    return _make_key(context, None, "/team/agents", places if narrow else None)
 
 
-def _make_key(context: PageContext, user: str | None, back: str) -> Response:
-    key = context.call(keys.create, user=user, **context.filled("agent", "label", "read_only", "namespaces", "expires"))
-    return context.show("new_key", key=key, back=back)
+def _make_key(context: PageContext, user: str | None, back: str, write_in: str | None = None) -> Response:
+    given = context.filled("agent", "label", "read_only", "namespaces", "expires")
+    key = context.call(keys.create, user=user, write_in=write_in, **given)
+    writable = None
+    if write_in is not None:
+        granted = (one.namespace for one in context.call(grants.listing).grants if one.subject == f"agent:{key.agent}")
+        writable = [f"agents/{key.agent}", *granted]
+    return context.show("new_key", key=key, back=back, writable=writable)
 
 
 def revoke(context: PageContext) -> Response:
@@ -63,10 +73,13 @@ def revoke(context: PageContext) -> Response:
 
 def remove_agent(context: PageContext) -> Response:
     held = context.call(keys.listing, agent=context.path["name"]).keys
+    name = context.path["name"].lower()
+    is_bot = any(agent.name == name and agent.user is None for agent in context.call(agents.listing).agents)
+    own = "stays too, and admins can still read, move or erase it" if is_bot else "can no longer be read"
     context.confirm(
-        f"Remove the agent {context.path['name']}?",
-        f"Its {counted(len(held), 'credential')} and its grants end at once. What it shared stays, "
-        "but what is in its own namespace can no longer be read.",
+        f"Remove the agent {name}?",
+        f"Its {counted(len(held), 'credential')} and its grants end at once. What it shared stays. "
+        f"What is in its own namespace, agents/{name}, {own}.",
         "Remove agent",
     )
     removed = context.call(agents.remove, name=context.path["name"])

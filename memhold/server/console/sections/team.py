@@ -2,9 +2,13 @@
 
 from starlette.responses import Response
 
-from memhold.auth.manage import agents, groups, users
+from memhold.auth.manage import agents, grants, groups, users
 from memhold.auth.people import links
+from memhold.errors import Invalid
+from memhold.memory.upkeep import status
 from memhold.server.console.page_context import Page, PageContext, admins_only
+
+_ROLES = {"admin": "an admin", "member": "a member", "guest": "a guest"}
 
 
 @admins_only
@@ -14,22 +18,29 @@ def people(context: PageContext) -> Response:
         people=context.call(users.listing).users,
         agents=context.call(agents.listing).agents,
         groups=context.call(groups.listing).groups,
+        grants=context.call(grants.listing).grants,
+        projects=[name for name in context.call(status.status).namespaces if name.startswith("projects/")],
     )
 
 
 @admins_only
 def invite(context: PageContext) -> Response:
-    name = context.form.get("name", "").strip().lower()
-    return context.show("invitation", link=context.call(links.invite, name=name, **context.filled("role")))
+    ticked = [name.removeprefix("into-") for name in context.form if name.startswith("into-")]
+    projects = [*ticked, *context.form.get("projects", "").replace(",", " ").split()]
+    if context.form.get("role") == "guest" and not projects:
+        raise Invalid("Choose at least one project for the guest, who reaches nothing else.")
+    link = context.call(links.invite, projects=projects or None, **context.filled("name", "role", "level"))
+    granted = [grant for grant in context.call(grants.listing).grants if grant.subject == f"user:{link.name}"]
+    return context.show("invitation", link=link, granted=granted)
 
 
 @admins_only
 def set_role(context: PageContext) -> Response:
     own = context.person.user is not None and context.path["name"] == context.person.user.name
     if own:
-        context.confirm("Stop being an admin?", "Only another admin can make you one again.", "Become a member")
+        context.confirm("Stop being an admin?", "Only another admin can make you one again.", "Step down")
     changed = context.call(users.set_role, name=context.path["name"], **context.filled("role"))
-    role = "an admin" if changed.role == "admin" else "a member"
+    role = _ROLES[changed.role]
     return context.done("/" if own else "/team", f"{changed.name} is now {role}.", changed.warnings)
 
 
@@ -59,7 +70,7 @@ def remove(context: PageContext) -> Response:
 
 @admins_only
 def create_group(context: PageContext) -> Response:
-    made = context.call(groups.create, name=context.form.get("group", "").strip().lower())
+    made = context.call(groups.create, name=context.form.get("group", ""))
     return context.done("/team", f"Made the group {made.name}.")
 
 
