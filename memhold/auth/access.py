@@ -60,6 +60,8 @@ class Access:
     agent_groups: frozenset[str] = frozenset()
     manages: bool = False
     tenant_admin: bool = False
+    guest: bool = False  # no grant to `*` matches them or their agents
+    narrow: bool = False  # a bot to which the grants to `*` and `agent:*` give `read` at most
     operator: bool = False
     read_only: bool = False
     only: tuple[str, ...] | None = None
@@ -135,7 +137,7 @@ class Access:
 
     def _granted(self, namespace: str, private: bool, *, as_agent: bool) -> Verdict:
         candidates = [
-            (grant, f"grant `{grant.subject} {grant.namespace} {grant.level}`")
+            self._as_applied(grant)
             for grant in (self._own_grants.naming(namespace) if private else self._own_grants.covering(namespace))
         ]
         if as_agent and namespace == f"agents/{self.agent}":
@@ -150,6 +152,13 @@ class Access:
             return min(self._best(by_name, private, as_agent), verdict, key=lambda one: one.level)
         return verdict
 
+    def _as_applied(self, grant: Grant) -> tuple[Grant, str]:
+        """What the grant gives this caller, and the reason to show for it."""
+        reason = f"grant `{grant.subject} {grant.namespace} {grant.level}`"
+        if self.narrow and grant.subject in ("*", "agent:*") and Level[grant.level.upper()] > Level.READ:
+            return Grant(grant.subject, grant.namespace, "read"), f"{reason}, which lets a narrow bot only read"
+        return grant, reason
+
     def _best(self, candidates: list[tuple[Grant, str]], private: bool, as_agent: bool) -> Verdict:
         ranked = [
             (rank, len(grant.namespace.replace("*", "")), -Level[grant.level.upper()], reason)
@@ -157,7 +166,8 @@ class Access:
             if (rank := self._subject_rank(grant.subject, as_agent))
         ]
         if not ranked:
-            return Verdict(Level.NONE, "it is private" if private else "no grant covers it")
+            uncovered = "a guest reaches only what is granted to them" if self.guest else "no grant covers it"
+            return Verdict(Level.NONE, "it is private" if private else uncovered)
         _, _, negated, reason = max(ranked)
         return Verdict(Level(-negated), reason)
 
@@ -170,4 +180,4 @@ class Access:
             return 3
         if kind == "group" and (name in self.user_groups or (as_agent and name in self.agent_groups)):
             return 2
-        return int(subject == "*")
+        return int(subject == "*" and not self.guest)

@@ -116,6 +116,8 @@ def _load(tx: Tx, tenant: Tenant, user: User | None, agent: Agent | None, creden
         agent_groups=frozenset(groups.of_member(tx, agent.id) if agent else ()),
         manages=user is not None and (agent is None or (credential is not None and credential.manage)),
         tenant_admin=user is not None and user.role == "admin",
+        guest=user is not None and user.role == "guest",
+        narrow=agent is not None and agent.narrow,
         read_only=credential is not None and credential.read_only,
         only=credential.namespaces if credential else None,
     )

@@ -2,15 +2,15 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
+from pydantic import BeforeValidator, Field, SerializerFunctionWrapHandler, model_serializer
 
 from memhold.periods import TimeZone
-from memhold.schemas.base import LARGEST_ID, Arguments, Label, Number, Omitted, Reply
+from memhold.schemas.base import LARGEST_ID, Arguments, Label, Number, Omitted, Reply, lower_case
 from memhold.schemas.captures import Kind, Kinds
-from memhold.schemas.names import Name
+from memhold.schemas.names import Name, Patterns
 from memhold.schemas.sign_in import NewPassword
 
-Role = Literal["admin", "member"]
+Role = Literal["admin", "member", "guest"]
 SignInMethod = Literal["company", "password", "provisioned", "invited", "none"]
 QuotaLimit = Annotated[Number, Field(ge=0, le=LARGEST_ID, description="0 removes the limit.")]
 
@@ -151,6 +151,10 @@ class UserRemoved(Removed):
 class Invitation(Named):
     role: Role | None = None
     expires: Label = "7d"
+    projects: Annotated[
+        Patterns | None, Field(description="What a guest reaches: projects' names, `shared`, or namespaces with a /")
+    ] = None
+    level: Annotated[Literal["read", "propose", "write"], Field(description="A guest's level there")] = "write"
 
 
 class PasswordReset(Named):
@@ -179,6 +183,7 @@ class AgentView(Reply):
     name: str
     user: str | None
     created_at: str
+    narrow: bool = False
 
 
 class AgentList(Reply):
@@ -186,7 +191,11 @@ class AgentList(Reply):
 
 
 class Membership(Named):
-    member: Annotated[str, Field(max_length=80, description="user:NAME or agent:NAME; a bare name is a user.")]
+    member: Annotated[
+        str,
+        Field(max_length=80, description="user:NAME or agent:NAME. A bare name is a user's, or else an agent's."),
+        BeforeValidator(lower_case),
+    ]
 
 
 class GroupView(Reply):

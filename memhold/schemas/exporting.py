@@ -32,6 +32,7 @@ class People(Arguments):
     agents: Annotated[dict[Name, Name | None], Field(description="Each one's user; null for a bot")]
     groups: dict[Name, tuple[Subject, ...]]
     grants: tuple[ExportedGrant, ...]
+    narrow_bots: Omitted[tuple[Name, ...]] = None
 
 
 class ExportHeader(Reply):

@@ -1,10 +1,12 @@
 """Bearer keys and connected clients, and the keys that sign access tokens."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
 
 from memhold.schemas.accounts import InTenant
-from memhold.schemas.base import Arguments, Label, Reply
-from memhold.schemas.names import Name, Patterns
+from memhold.schemas.base import Arguments, Label, Reply, as_list
+from memhold.schemas.names import Name, Pattern, Patterns
 
 
 class NewKey(InTenant):
@@ -15,6 +17,10 @@ class NewKey(InTenant):
     manage: bool = False
     namespaces: Patterns | None = None
     expires: Label | None = None
+    write_in: Annotated[
+        Annotated[tuple[Pattern, ...], Field(max_length=50), BeforeValidator(as_list)] | None,
+        Field(description="Makes a new bot narrow: beside its own namespace, it writes only in these"),
+    ] = None
 
 
 class KeyFilter(InTenant):

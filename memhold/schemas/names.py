@@ -60,8 +60,8 @@ _subject = _shaped(
     rf"\*|(user|group):{_NAME}|agent:{_WILD_PART}", NAME_LENGTH + 6, "*, group:NAME, user:NAME or agent:NAME"
 )
 
-Name = Annotated[str, AfterValidator(_name)]
+Name = Annotated[str, BeforeValidator(lower_case), AfterValidator(_name)]
 Namespace = Annotated[str, BeforeValidator(lower_case), AfterValidator(_namespace)]
 Pattern = Annotated[str, BeforeValidator(lower_case), AfterValidator(_pattern)]
 Patterns = Annotated[tuple[Pattern, ...], Field(min_length=1, max_length=50), BeforeValidator(as_list)]
-Subject = Annotated[str, AfterValidator(_subject)]
+Subject = Annotated[str, BeforeValidator(lower_case), AfterValidator(_subject)]

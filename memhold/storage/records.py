@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from memhold.storage.facets import Condition
 
-Role = Literal["admin", "member"]
+Role = Literal["admin", "member", "guest"]
 State = Literal["live", "forgotten", "archived"]
 
 
@@ -63,6 +63,7 @@ class Agent:
     name: str
     user_id: str | None
     created_at: float
+    narrow: bool = False  # a bot that writes only where a grant names it
 
 
 @dataclass(frozen=True, slots=True)

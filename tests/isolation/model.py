@@ -22,10 +22,12 @@ class Accounts:
     keys: dict
     policy: dict
     bots: set
+    narrow: set
 
     @classmethod
     def read(cls, team, former_bots=frozenset()):
-        agents = {agent["name"]: agent["user"] for agent in team.api("GET", "/agents")["agents"]}
+        listed = team.api("GET", "/agents")["agents"]
+        agents = {agent["name"]: agent["user"] for agent in listed}
         return cls(
             roles={user["name"]: user["role"] for user in team.api("GET", "/users")["users"]},
             agents=agents,
@@ -34,6 +36,7 @@ class Accounts:
             keys={key["id"]: key | {"last_used_at": None} for key in team.api("GET", "/keys")["keys"]},
             policy=team.api("GET", "/policy"),
             bots={name for name in {*former_bots, *agents} if agents.get(name) is None},
+            narrow={agent["name"] for agent in listed if agent["narrow"]},
         )
 
     def private_to(self, namespace):
@@ -82,12 +85,16 @@ class Accounts:
             lambda subject: by_pattern and subject.startswith("agent:") and glob(subject, f"agent:{agent}"),
             lambda subject: subject == f"user:{user}",
             lambda subject: subject.startswith("group:") and me & set(self.groups[subject[6:]]),
-            lambda subject: subject == "*",
+            lambda subject: subject == "*" and self.roles.get(user) != "guest",
         ]
         private = self.private_to(namespace) is not None
+
+        def most(subject):
+            return READ if agent in self.narrow and subject in ("*", "agent:*") else ADMIN
+
         for is_me in tiers:
             found = [
-                (-len(pattern.replace("*", "")), LEVELS.index(level))
+                (-len(pattern.replace("*", "")), min(LEVELS.index(level), most(subject)))
                 for subject, pattern, level in [*self.grants, *own]
                 if is_me(subject) and (pattern == namespace if private else glob(pattern, namespace))
             ]

@@ -17,7 +17,10 @@ class Tenant:
         self.team = team = server.team()
         self.vault = server.runtime.services.store.vault(team.id)
         team.user("ada", "admin")
-        self.keys = [team.agent(name, user) for name, user in calls.AGENTS.items()]
+        team.user("cy", "guest")
+        narrow = {"ci-docs": ["projects/web"]}
+        self.keys = [team.agent(name, user, write_in=narrow.get(name)) for name, user in calls.AGENTS.items()]
+        team.grant("user:cy", "projects/api", "write")
         for name, user in calls.AGENTS.items():
             limits = {"read_only": random.random() < 0.2, "manage": bool(user) and random.random() < 0.7}
             if random.random() < 0.3:

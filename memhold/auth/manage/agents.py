@@ -19,7 +19,7 @@ def holder(admin: AdminTransaction, name: str | None) -> User | None:
     return user
 
 
-def make(admin: AdminTransaction, name: str, user: User | None) -> Agent:
+def make(admin: AdminTransaction, name: str, user: User | None, *, narrow: bool = False) -> Agent:
     existing = agents.of_tenant(admin.tx, admin.tenant.id)
     if any(agent.name == name for agent in existing):
         raise Conflict(f"The agent name {name} is taken in {admin.tenant.name}. Choose another.")
@@ -27,7 +27,7 @@ def make(admin: AdminTransaction, name: str, user: User | None) -> Agent:
     if limit is not None and len(existing) >= limit:
         raise QuotaExceeded(f"{admin.tenant.name} has its quota of {limit} agents. Remove one, or ask the operator.")
     admin.claim(f"agents/{name}")
-    agent = Agent(new_id("a"), admin.tenant.id, name, user.id if user else None, admin.now)
+    agent = Agent(new_id("a"), admin.tenant.id, name, user.id if user else None, admin.now, narrow)
     agents.insert(admin.tx, agent)
     admin.record("agent.create", name, user=user.name if user else None)
     return agent
@@ -41,7 +41,13 @@ def retire(admin: AdminTransaction, agent: Agent) -> None:
 
 
 def _view(agent: Agent, user: User | None) -> AgentView:
-    return AgentView(id=agent.id, name=agent.name, user=user.name if user else None, created_at=iso(agent.created_at))
+    return AgentView(
+        id=agent.id,
+        name=agent.name,
+        user=user.name if user else None,
+        created_at=iso(agent.created_at),
+        narrow=agent.narrow,
+    )
 
 
 def create(context: Context, actor: Actor, request: NewAgent) -> AgentView:

@@ -1,5 +1,6 @@
 """Grants, and the reason for an agent's level."""
 
+from collections.abc import Iterable
 from dataclasses import asdict
 
 from memhold.auth import principals
@@ -23,6 +24,7 @@ from memhold.schemas.grants import (
 from memhold.schemas.names import example_of
 from memhold.storage.accounts import agents, grants, passwords, sso
 from memhold.storage.records import Grant, User
+from memhold.storage.vault import namespaces
 
 
 def _controls(admin: AdminTransaction, namespace: str) -> bool:
@@ -43,7 +45,13 @@ def _require_control(admin: AdminTransaction, namespace: str) -> None:
 def _require_subject(admin: AdminTransaction, subject: str) -> None:
     """A grant to a name that nobody holds would fall to whoever takes the name next."""
     kind, _, name = subject.partition(":")
-    if kind == "user":
+    if admin.is_guest:
+        agent = agents.named(admin.tx, admin.tenant.id, name) if kind == "agent" else None
+        itself = admin.user is not None and subject == f"user:{admin.user.name}"
+        # A wider share would put a guest's text into the searches of people outside their projects.
+        if not itself and not (agent and admin.oversees(agent)):
+            raise Forbidden("A guest shares private memories only with their own agents. Save to a project instead.")
+    elif kind == "user":
         admin.user_named(name)
     elif kind == "group":
         groups.id_of(admin, name)
@@ -64,6 +72,26 @@ def grant(context: Context, actor: Actor, request: NewGrant) -> GrantSet:
         admin.record("acl.grant", new.subject, on=new.namespace, level=new.level)
         warnings = _no_effect_warnings(admin, new) + _exposure_warnings(admin, new, bots)
     return GrantSet(**asdict(new), warnings=await_replication(context, *warnings))
+
+
+def let_into(admin: AdminTransaction, subject: str, places: Iterable[str], level: str) -> None:
+    """The first grants of a guest or a narrow bot.
+
+    A place without a `/` is a project's name, unless the team has a namespace of that name and no such project.
+    """
+    bots = frozenset(agents.bot_names(admin.tx, admin.tenant.id))
+    known = {"shared", *(grant.namespace for grant in grants.of_tenant(admin.tx, admin.tenant.id))} - {"*"}
+    for place in places:
+        with admin.context.store.vault(admin.tenant.id).read() as vault:
+            is_project = place != "shared" and namespaces.exists(vault, f"projects/{place}")
+            as_typed = "/" in place or (not is_project and (place in known or namespaces.exists(vault, place)))
+        wanted = GrantKey.parse({"subject": subject, "namespace": place if as_typed else f"projects/{place}"})
+        new = Grant(subject, wanted.namespace, level)
+        if private_root(new.namespace, bots):
+            raise Forbidden(f"{new.namespace} is private. Its owner can share it, with `memhold acl grant`.")
+        grants.put(admin.tx, admin.tenant.id, new)
+        _check_limits(admin, new, bots)
+        admin.record("acl.grant", subject, on=new.namespace, level=level)
 
 
 def _check_limits(admin: AdminTransaction, new: Grant, bots: frozenset[str]) -> None:

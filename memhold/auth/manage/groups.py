@@ -5,7 +5,7 @@ from memhold.auth.manage.transaction import AdminTransaction, await_replication,
 from memhold.auth.principals import Actor
 from memhold.errors import Conflict, Invalid, NotFound
 from memhold.schemas.accounts import GroupList, GroupView, InTenant, Membership, MembershipChanged, Named, Removed
-from memhold.storage.accounts import grants, groups
+from memhold.storage.accounts import agents, grants, groups, users
 from memhold.storage.records import User
 
 
@@ -40,6 +40,10 @@ def _member_id(admin: AdminTransaction, member: str) -> str:
     kind, _, name = member.rpartition(":")
     if kind not in ("", "user", "agent"):
         raise Invalid("`member` should be user:NAME or agent:NAME.")
+    if not kind and not users.named(admin.tx, admin.tenant.id, name):
+        if agent := agents.named(admin.tx, admin.tenant.id, name):
+            return agent.id
+        raise NotFound(f"{admin.tenant.name} has no user or agent {name}.")
     return admin.agent_named(name).id if kind == "agent" else admin.user_named(name).id
 
 
@@ -53,8 +57,9 @@ def create(context: Context, actor: Actor, request: Named) -> GroupView:
 
 
 def listing(context: Context, actor: Actor, request: InTenant) -> GroupList:
+    """A guest sees none: they name the team's people."""
     with viewing(context, actor, request.tenant) as admin:
-        found = groups.of_tenant(admin.tx, admin.tenant.id)
+        found = {} if admin.is_guest else groups.of_tenant(admin.tx, admin.tenant.id)
     return GroupList(groups=[GroupView(name=name, members=members) for name, members in found.items()])
 
 

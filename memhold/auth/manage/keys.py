@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from memhold.auth.context import Context
 from memhold.auth.manage import agents as agent_cases
+from memhold.auth.manage import grants as grant_cases
 from memhold.auth.manage.transaction import AdminTransaction, await_replication, changing, viewing
 from memhold.auth.principals import Actor
 from memhold.auth.tokens import KEY_PREFIX, hash_secret, new_secret
@@ -36,7 +37,7 @@ def _view(credential: Credential, agent: Agent, user: User | None, now: float) -
 def create(context: Context, actor: Actor, request: NewKey) -> CreatedKey:
     """Makes the agent if it is new. The token is in this result and nowhere else."""
     with changing(context, actor, request.tenant, narrowed_too=True) as admin:
-        agent, user = _agent_for(admin, request)
+        agent, user = _agent_for(admin, request) if request.write_in is None else (_narrow_bot(admin, request), None)
         if request.manage and user is None:
             raise Invalid(f"A managing key acts for a person, and {agent.name} would have none. Add --user NAME.")
         key = Credential(
@@ -57,6 +58,20 @@ def create(context: Context, actor: Actor, request: NewKey) -> CreatedKey:
         credentials.insert(admin.tx, key, hash_secret(token))
         admin.record("key.create", key.id, agent=agent.name, read_only=key.read_only, manage=key.manage)
     return CreatedKey(**dict(_view(key, agent, user, admin.now)), token=token)
+
+
+def _narrow_bot(admin: AdminTransaction, request: NewKey) -> Agent:
+    admin.require_admin("make bots")
+    maker = admin.actor.credential
+    if maker and (maker.read_only or maker.namespaces is not None):
+        raise Forbidden("This credential is narrowed, so it may not say where a bot writes. Use one without limits.")
+    if request.user:
+        raise Invalid("`write_in` is for a bot, which has no user. Limit a person's key with --namespace.")
+    if agents.named(admin.tx, admin.tenant.id, request.agent):
+        raise Conflict(f"The agent {request.agent} exists already, so its grants say where it writes. Change those.")
+    bot = agent_cases.make(admin, request.agent, None, narrow=True)
+    grant_cases.let_into(admin, f"agent:{bot.name}", request.write_in or (), "write")
+    return bot
 
 
 def _agent_for(admin: AdminTransaction, request: NewKey) -> tuple[Agent, User | None]:

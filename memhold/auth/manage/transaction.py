@@ -34,6 +34,10 @@ class AdminTransaction:
     def is_admin(self) -> bool:
         return self.user is None or self.user.role == "admin"
 
+    @property
+    def is_guest(self) -> bool:
+        return self.user is not None and self.user.role == "guest"
+
     def is_self(self, user_id: str | None) -> bool:
         return self.user is not None and self.user.id == user_id
 
@@ -50,7 +54,8 @@ class AdminTransaction:
         return self.is_admin or self.is_self(agent.user_id)
 
     def user_named(self, name: str) -> User:
-        if user := users.named(self.tx, self.tenant.id, name):
+        """To a guest, nobody else exists."""
+        if (user := users.named(self.tx, self.tenant.id, name)) and (self.is_self(user.id) or not self.is_guest):
             return user
         raise NotFound(f"{self.tenant.name} has no user {name}. See `memhold user list`.")
 

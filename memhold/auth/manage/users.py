@@ -25,7 +25,7 @@ from memhold.schemas.accounts import (
 )
 from memhold.schemas.names import name_from
 from memhold.storage import audit
-from memhold.storage.accounts import agents, browsers, grants, groups, scim, sso, users
+from memhold.storage.accounts import agents, browsers, former_guests, grants, groups, scim, sso, users
 from memhold.storage.accounts import passwords as password_rows
 from memhold.storage.records import Role, User, new_id
 from memhold.storage.vault import namespaces
@@ -69,7 +69,7 @@ def require_lasting(admin: AdminTransaction, what: str) -> None:
 
 
 def listing(context: Context, actor: Actor, request: InTenant) -> UserList:
-    """Members see it too: they need the names to share with."""
+    """Members see it too: they need the names to share with. A guest sees only themself."""
     with viewing(context, actor, request.tenant) as admin:
         standing: dict[str, SignInMethod] = dict.fromkeys(scim.user_ids(admin.tx, admin.tenant.id), "provisioned")
         standing.update(password_rows.standing(admin.tx, admin.tenant.id, admin.now))
@@ -81,6 +81,7 @@ def listing(context: Context, actor: Actor, request: InTenant) -> UserList:
                 sign_in=standing.get(user.id, "none"),
             )
             for user in users.of_tenant(admin.tx, admin.tenant.id)
+            if admin.is_self(user.id) or not admin.is_guest
         ]
     return UserList(users=listed)
 
@@ -134,7 +135,8 @@ def remove(context: Context, actor: Actor, request: Named) -> UserRemoved:
         user = admin.user_named(request.name)
         may_return = sso.identity_of(admin.tx, user.id) is not None
         retired = delete(admin, user)
-    note = f"While the provider lets {user.name} in, they can join again as a new member. A suspension prevents that."
+    role = "guest, with no grants" if user.role == "guest" else "member"
+    note = f"While the provider lets {user.name} in, they can join again as a new {role}. A suspension prevents that."
     return UserRemoved(name=user.name, agents=retired, warnings=await_replication(context, *[note] * may_return))
 
 
@@ -146,6 +148,7 @@ def delete(admin: AdminTransaction, user: User) -> list[str]:
         agent_cases.retire(admin, agent)
     grants.delete_to(admin.tx, admin.tenant.id, f"user:{user.name}")
     grants.delete_on(admin.tx, admin.tenant.id, f"users/{user.name}")
+    former_guests.remember(admin.tx, user)
     users.delete(admin.tx, user.id)
     admin.record("user.remove", user.name)
     return [agent.name for agent in theirs]

@@ -2,6 +2,7 @@
 
 from memhold.auth import callers, passwords
 from memhold.auth.context import Context
+from memhold.auth.manage import grants as grant_cases
 from memhold.auth.manage import users as user_cases
 from memhold.auth.manage.transaction import AdminTransaction, await_replication, changing
 from memhold.auth.people import account, sessions, sign_in
@@ -30,13 +31,19 @@ def invite(context: Context, actor: Actor, request: Invitation) -> IssuedLink:
             admin.require_admin("invite people")
         user = user or user_cases.make(admin, request.name, request.role or "member")
         if password_rows.get(admin.tx, user.id):
-            raise Conflict(f"{user.name} has already joined. For a lost password: memhold user reset {user.name}")
+            who = "For a lost password" if admin.user in (None, user) else "If the password is lost, the operator runs"
+            raise Conflict(f"{user.name} has already joined. {who}: memhold user reset {user.name}")
         if request.role not in (None, user.role):
             raise Conflict(f"{user.name} is here as {user.role}. First: memhold user role {user.name} {request.role}")
         if not user_cases.is_unclaimed(admin, user):
             admin.require_self(
                 user, f"invite {user.name}, who has signed in or had agents, memories or a private share"
             )
+        if request.projects:
+            admin.require_admin("choose a guest's projects")
+            if user.role != "guest":
+                raise Invalid("`projects` is only for a guest. A member reaches all that is granted to everyone.")
+            grant_cases.let_into(admin, f"user:{user.name}", request.projects, request.level)
         link = _issue(admin, user, "invitation", request.expires)
     return link.model_copy(update={"warnings": await_replication(context)})
 

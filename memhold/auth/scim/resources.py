@@ -55,6 +55,7 @@ class User(Resource[Any]):
     display_name: str | None = None
     nick_name: str | None = None
     title: str | None = None
+    user_type: str | None = None
     active: bool | None = None
     emails: list[Email] | None = None
     groups: Annotated[list[GroupMembership] | None, Mutability.read_only] = None

@@ -34,7 +34,8 @@ def create(caller: Provisioner, resource: User) -> User:
         record = _described(admin, records.new_id("su"), "", resource, admin.now)
         user = _existing_account(admin, record)
         if user is None:
-            user = user_cases.make(admin, user_cases.free_name(admin, record.email or record.user_name), "member")
+            name = user_cases.free_name(admin, record.email or record.user_name)
+            user = user_cases.make(admin, name, "guest" if folded(resource.user_type or "") == "guest" else "member")
         record = record._replace(user_id=user.id)
         admin.record("scim.user_add", user.name, user_name=resource.user_name)
         suspends = _store(admin, record, user)
@@ -62,12 +63,15 @@ def patch(caller: Provisioner, scim_id: str, operations: PatchOp[User]) -> User:
 
 
 def delete(caller: Provisioner, scim_id: str) -> None:
-    """An account that nobody has used goes. Any other is suspended, and keeps its memories."""
+    """An account that nobody has used goes. Any other is suspended, and keeps its memories.
+
+    A guest's is always kept, or provisioning them again would make a member.
+    """
     with caller.changing() as admin:
         record = _record(admin, scim_id)
         user = admin.user_with_id(record.user_id)
         admin.record("scim.user_delete", user.name)
-        if user_cases.is_unclaimed(admin, user):
+        if user.role != "guest" and user_cases.is_unclaimed(admin, user):
             user_cases.delete(admin, user)
         else:
             for group in scim.groups_of_user(admin.tx, user.id):

@@ -9,7 +9,7 @@ from memhold.auth.manage import users as user_cases
 from memhold.auth.manage.transaction import AdminTransaction
 from memhold.auth.sso.profiles import Profile
 from memhold.errors import Conflict, Forbidden
-from memhold.storage.accounts import groups, passwords, scim, sso, users
+from memhold.storage.accounts import former_guests, groups, passwords, scim, sso, users
 from memhold.storage.accounts.scim import ScimUser
 from memhold.storage.accounts.sso import Identity, SsoProvider
 from memhold.storage.records import User
@@ -21,6 +21,8 @@ def admit(admin: AdminTransaction, provider: SsoProvider, profile: Profile) -> U
     user = admin.user_with_id(known.user_id) if known else _newcomer(admin, provider, profile)
     if known is None:
         _record_link(admin, provider, profile, user)
+        if former_guests.take(admin.tx, admin.tenant.id, provider.issuer, profile.subject):
+            user = _make_guest(admin, user)
     return _refresh(admin, provider, profile, user)
 
 
@@ -56,6 +58,12 @@ def _newcomer(admin: AdminTransaction, provider: SsoProvider, profile: Profile) 
         return user
     email = _require_allowed_domain(admin, provider, profile)
     return user_cases.make(admin, user_cases.free_name(admin, email), "member")
+
+
+def _make_guest(admin: AdminTransaction, user: User) -> User:
+    users.set_role(admin.tx, user.id, "guest")
+    admin.record("user.role", user.name, role="guest")
+    return admin.user_with_id(user.id)
 
 
 def _require_allowed_domain(admin: AdminTransaction, provider: SsoProvider, profile: Profile) -> str:
@@ -140,11 +148,16 @@ def _merge(admin: AdminTransaction, duplicate: User, user: User) -> None:
 
 
 def _map_groups(admin: AdminTransaction, provider: SsoProvider, theirs: list[str], user: User) -> None:
-    """Only the groups that the map names are touched, and the role only if admin groups are set."""
+    """Only the groups that the map names are touched, and the role only if admin groups are set.
+
+    A guest stays a guest, whatever groups they are in: only an admin or the operator promotes one.
+    """
     options, held = provider.options, set(theirs)
     wanted = {ours for name, ours in options.groups.items() if name in held}
     for name in sorted(set(options.groups.values())):
         group_cases.set_membership(admin, name, user, name in wanted)
+    if user.role == "guest":
+        return
     if options.admin_groups and (is_admin := bool(held.intersection(options.admin_groups))) != (user.role == "admin"):
         users.set_role(admin.tx, user.id, "admin" if is_admin else "member")
         if not is_admin:

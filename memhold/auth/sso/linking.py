@@ -10,7 +10,7 @@ from memhold.errors import Conflict, NotFound
 from memhold.schemas.accounts import Named
 from memhold.schemas.base import Arguments
 from memhold.schemas.sso import IdentityChanged, IdentityLink, OwnIdentity
-from memhold.storage.accounts import browsers, passwords, sso
+from memhold.storage.accounts import browsers, former_guests, passwords, sso
 from memhold.storage.accounts.sso import Identity
 
 
@@ -49,6 +49,7 @@ def unlink(context: Context, actor: Actor, request: Named) -> IdentityChanged:
     require_operator(actor, "unlink a company account")
     with changing(context, actor, request.tenant) as admin:
         user = admin.user_named(request.name)
+        former_guests.remember(admin.tx, user)
         if not sso.delete_identity(admin.tx, user.id):
             raise NotFound(f"{user.name} has no company account linked.")
         browsers.end_sessions(admin.tx, user.id)

@@ -19,10 +19,11 @@ def command() -> None:
 @click.option("--namespace", "namespaces", multiple=True, help="Limit the key to this pattern; may be repeated.")
 @click.option("--expires", metavar="WHEN", help="A duration (90d) or a time. Default: never.")
 @click.option("--label", help="A note to tell keys apart.")
+@click.option("--write-in", multiple=True, metavar="NAMESPACE", help="A new bot writes only here; may be repeated.")
 @managing
-def create(session: Session, namespaces: tuple[str, ...], **arguments: Any) -> None:
+def create(session: Session, namespaces: tuple[str, ...], write_in: tuple[str, ...], **arguments: Any) -> None:
     """Create a key, and its agent if that is new. The key is shown once."""
-    key = session.request("POST", "/keys", namespaces=namespaces or None, **arguments)
+    key = session.request("POST", "/keys", namespaces=namespaces or None, write_in=write_in or None, **arguments)
     whose = f"{key['user']}'s agent" if key["user"] else "the bot"
     until = f", until {key['expires_at']}" if key["expires_at"] else ""
     session.show(key, f"Key {key['id']} for {whose} {key['agent']}{until}. It is not shown again:\n{key['token']}")

@@ -5,7 +5,7 @@ import click
 from memhold.cli.layout import table
 from memhold.cli.session import Reply, Session, confirm, managing, segment, text_argument, yes_option
 
-_ROLES = click.Choice(["admin", "member"])
+_ROLES = click.Choice(["admin", "member", "guest"])
 
 
 @click.group("user")
@@ -28,10 +28,13 @@ def add(session: Session, name: str, role: str, password_stdin: bool) -> None:
 @click.argument("name")
 @click.option("--role", type=_ROLES, help="For a new person. Default: member.")
 @click.option("--expires", metavar="WHEN", help="A duration or a time. Default: 7d.")
+@click.option("--project", "projects", multiple=True, help="A project that a guest may reach; may be repeated.")
+@click.option("--level", type=click.Choice(["read", "propose", "write"]), help="A guest's level there. Default: write.")
 @managing
-def invite(session: Session, name: str, **arguments: Any) -> None:
+def invite(session: Session, name: str, projects: tuple[str, ...], **arguments: Any) -> None:
     """Make a link with which a person chooses a password, adding them if they are new."""
-    _show_link(session, session.request("POST", f"/users/{segment(name)}/invitation", **arguments))
+    path = f"/users/{segment(name)}/invitation"
+    _show_link(session, session.request("POST", path, projects=projects or None, **arguments))
 
 
 @command.command()

@@ -1,27 +1,31 @@
 from dataclasses import asdict
 
-from memhold.storage.interface import Tx
+from memhold.storage.interface import Row, Tx
 from memhold.storage.records import Agent
 
-_SELECT = "SELECT id, tenant_id, name, user_id, created_at FROM agents"
+_SELECT = "SELECT id, tenant_id, name, user_id, created_at, narrow FROM agents"
+
+
+def _agent(row: Row) -> Agent:
+    return Agent(row[0], row[1], row[2], row[3], row[4], bool(row[5]))
 
 
 def get(tx: Tx, agent_id: str) -> Agent | None:
     row = tx.row(f"{_SELECT} WHERE id = ?", agent_id)
-    return Agent(*row) if row else None
+    return _agent(row) if row else None
 
 
 def named(tx: Tx, tenant_id: str, name: str) -> Agent | None:
     row = tx.row(f"{_SELECT} WHERE tenant_id = ? AND name = ?", tenant_id, name)
-    return Agent(*row) if row else None
+    return _agent(row) if row else None
 
 
 def of_tenant(tx: Tx, tenant_id: str) -> list[Agent]:
-    return [Agent(*row) for row in tx.rows(f"{_SELECT} WHERE tenant_id = ? ORDER BY name", tenant_id)]
+    return [_agent(row) for row in tx.rows(f"{_SELECT} WHERE tenant_id = ? ORDER BY name", tenant_id)]
 
 
 def of_user(tx: Tx, user_id: str) -> list[Agent]:
-    return [Agent(*row) for row in tx.rows(f"{_SELECT} WHERE user_id = ? ORDER BY name", user_id)]
+    return [_agent(row) for row in tx.rows(f"{_SELECT} WHERE user_id = ? ORDER BY name", user_id)]
 
 
 def bot_names(tx: Tx, tenant_id: str) -> list[str]:
@@ -36,7 +40,7 @@ def bot_names(tx: Tx, tenant_id: str) -> list[str]:
 
 def insert(tx: Tx, agent: Agent) -> None:
     tx.execute("DELETE FROM removed_bots WHERE tenant_id = ? AND name = ?", agent.tenant_id, agent.name)
-    tx.insert("agents", asdict(agent))
+    tx.insert("agents", asdict(agent) | {"narrow": int(agent.narrow)})
 
 
 def delete(tx: Tx, agent: Agent) -> None:

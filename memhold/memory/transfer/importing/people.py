@@ -32,6 +32,7 @@ def listing(services: Services, operator: Principal) -> People:
                 },
                 "groups": groups.of_tenant(tx, tenant_id),
                 "grants": [asdict(grant) for grant in grants.of_tenant(tx, tenant_id)],
+                "narrow_bots": [agent.name for agent in agents.of_tenant(tx, tenant_id) if agent.narrow] or None,
             }
         )
 
@@ -79,7 +80,7 @@ def _add_identities(scope: AdminTransaction, people: People) -> int:
         user = scope.user_named(user_name) if user_name else None
         existing = agents.named(scope.tx, scope.tenant.id, name)
         if existing is None:
-            agent_cases.make(scope, name, user)
+            agent_cases.make(scope, name, user, narrow=user is None and name in (people.narrow_bots or ()))
             added += 1
         elif user and existing.user_id != user.id:
             raise Conflict(
