@@ -55,4 +55,6 @@ def _passing(tx: Tx, index: VaultIndex, condition: Condition) -> Mask:
 
 
 def _listed_in(tx: Tx, index: VaultIndex, rows: str, parameters: Sequence[object]) -> Mask:
-    return np.isin(index.memory_id, parse_ids(search.memory_ids(tx, rows, parameters, index.end_user)))
+    if index.end_user:  # reads only that end user's few memories
+        return np.isin(index.memory_id, parse_ids(search.memory_ids(tx, rows, parameters, index.end_user)))
+    return np.isin(index.memory_id, index.filters.memory_ids(tx, index.position.memory, rows, parameters))

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memhold.engine.index.postings import NO_POSTINGS, Postings, RecentPostings, parse_ids
+from memhold.engine.index.recent_filters import RecentFilters
 from memhold.storage.interface import Row, Tx
 from memhold.storage.vault import search, search_postings
 
@@ -80,13 +81,14 @@ class VaultIndex:
         self.vectors = np.zeros((0, 0), np.int8)
         self.signs = np.zeros((0, 0), np.uint64)
         self._postings = RecentPostings()
+        self.filters = RecentFilters()
         self._grow(0)
 
     @property
     def nbytes(self) -> int:
         rows = len(self._buffers["id"])
         entries = len(self.names) + len(self.sessions) + 20
-        cached: int = self._postings.nbytes + sum(part.nbytes for part in self.derived.values())
+        cached: int = self._postings.nbytes + self.filters.nbytes + sum(part.nbytes for part in self.derived.values())
         return 115 * rows + self.vectors.nbytes + self.signs.nbytes + _ENTRY_BYTES * entries + cached
 
     def catch_up(self, tx: Tx, generation: int, model: str) -> None:

@@ -17,15 +17,17 @@ from memhold.engine.ranking.weights import FULL_SCORE
 
 STRONG = 0.5
 
-_BIAS = -4.3
+_BIAS = -3.85
 # The memory has the query's words, the rare ones above all, or words near them in meaning.
-_SAME_WORDS, _NEAR_WORDS = 1.5, 4.7
+_SAME_WORDS, _NEAR_WORDS = 1.5, 4.4
 # One of its passages is near in meaning.
 _MEANING = 2.7
 # It scores well above the memories that come next. Without an answer, many on the subject score alike.
-_LEAD = 2.9
+_LEAD = 2.7
 # A long memory holds more of any query's words by chance.
-_LENGTH = -3.8
+_LENGTH = -4.1
+# It names the query's subject, but nothing else in it comes this near to the rest of the query: to what is asked.
+_UNADDRESSED, _ADDRESSED_FROM = -15.0, 0.4
 # The query asks how many, or for a port or a version, and the memory states no amount.
 _NO_AMOUNT = -3.0
 
@@ -60,6 +62,10 @@ def of(index: VaultIndex, ranked: Ranked, query: Query, places: Rows, contents: 
     passages = np.where(whole, 1, np.maximum(2, np.array(list(map(len, contents))) / _PASSAGE_CHARACTERS))
     odds = _BIAS + _SAME_WORDS * (own * ranked.nearby_coverage).max(axis=1) + _NEAR_WORDS * near_words
     odds += _MEANING * meaning + _LEAD * lead + _LENGTH * (1 - passages ** (-1 / 3))
+    if ranked.nearby_spare is not None:
+        lacking = ~(own[:, :, None] & ranked.nearby_held).any(axis=1)
+        addressed = ((own[:, :, None] * ranked.nearby_spare).max(axis=1) * lacking).max(axis=1)
+        odds += _UNADDRESSED * (_ADDRESSED_FROM - addressed).clip(0) * (lacking.any(axis=1) & (trust > 0))
     if query.asks_amount:
         odds += [0 if _AMOUNT.search(content) else _NO_AMOUNT for content in contents]
     likelihood = 1 / (1 + np.exp(-odds))

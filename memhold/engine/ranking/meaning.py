@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from memhold.engine.index.vault_index import Rows, VaultIndex, sign_words
+from memhold.engine.index.vault_index import Mask, Rows, VaultIndex, sign_words
 from memhold.engine.models.runner import Floats, unit
 from memhold.storage.interface import Tx
 from memhold.storage.vault import search
 
 # Unpacked, a word takes 32 times the room. This many stay in the processor's cache.
 _WORDS_AT_ONCE = 256
+# From this cosine, a passage's word is taken for the query word that the passage is known to hold.
+_SAME_WORD = 0.5
 
 
 def rough_cosines(index: VaultIndex, vector: Floats) -> Floats:
@@ -34,14 +36,19 @@ def cosines(index: VaultIndex, rows: Rows, vector: Floats, centre: Floats) -> tu
     return plain, centred * index.embedded[rows]
 
 
-def word_matches(tx: Tx, index: VaultIndex, rows: Rows, word_vectors: Floats) -> Floats:
-    """For each of these rows and each query word, the cosine of the passage's nearest word."""
+def word_matches(tx: Tx, index: VaultIndex, rows: Rows, word_vectors: Floats, held: Mask) -> tuple[Floats, Floats]:
+    """For each row and query word, the cosine of the passage's nearest word, and that of its nearest spare word.
+
+    `held` says which query words each row holds, and a passage's other words are spare. A word's vector takes on its
+    neighbours' meaning, so in "staging password" the second word is near any "staging", but near no spare word.
+    """
     matches = np.zeros((len(rows), len(word_vectors)), np.float32)
     ids = index.id[rows].tolist()
     stored = search.word_vectors(tx, ids)
     places = [k for k, embedded in enumerate(index.embedded[rows].tolist()) if embedded and stored[ids[k]]]
+    spare_matches = matches.copy()
     if not places:
-        return matches
+        return matches, spare_matches
     dimensions = word_vectors.shape[1]
     width = (dimensions + 7) // 8
     blobs = [stored[ids[k]] for k in places]
@@ -53,6 +60,9 @@ def word_matches(tx: Tx, index: VaultIndex, rows: Rows, word_vectors: Floats) ->
         part = slice(first, first + _WORDS_AT_ONCE)
         products[part] = np.unpackbits(packed[part], axis=1, count=dimensions).astype(np.float32) @ queries.T
     # A bit stands for +1 or -1, and a vector's signs keep about 0.8 of its direction.
-    nearest = 2 * np.maximum.reduceat(products, starts) - queries.sum(axis=1)
-    matches[places] = nearest / (0.8 * dimensions**0.5)
-    return matches
+    nearness = (2 * products - queries.sum(axis=1)) / (0.8 * dimensions**0.5)
+    matches[places] = np.maximum.reduceat(nearness, starts)
+    taken = (nearness >= _SAME_WORD) & np.repeat(held[places], np.diff(starts, append=len(packed)), axis=0)
+    nearness[taken.any(axis=1)] = 0
+    spare_matches[places] = np.maximum.reduceat(nearness, starts)
+    return matches, spare_matches

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -38,9 +39,8 @@ _YEAR = 365.2425 * DAY
 class Ranked:
     """The pool, in no order. `points` holds each signal's share of the score; the rest is evidence of a real match.
 
-    `nearby_words` has a column for each query word: how near a word the passage or one beside it has. `word_shares`
-    weighs the columns. `nearby_coverage` counts the neighbours' words too.
-    `among` counts the readable passages.
+    The `nearby` figures take in the passages beside each one. All but the coverage have a column for each query word,
+    which `word_shares` weighs: see `meaning.word_matches`. `among` counts the readable passages.
     """
 
     rows: Rows
@@ -52,6 +52,8 @@ class Ranked:
     trust: Floats
     among: int
     nearby_words: Floats
+    nearby_spare: Floats | None
+    nearby_held: Mask
     word_shares: Floats
     nearby_coverage: Floats
     unknown_identifier: bool
@@ -140,7 +142,12 @@ class Ranking:
         rows, trust = rows[pool], trust[pool]
         points = {name: values[pool] for name, values in points.items()}
 
-        own_words, beside, of_question, shares = self._word_signals(rows)
+        # Each passage, the two before it and the one after.
+        around = np.stack((rows, *self._beside(rows)[:3]))
+        matches = self._word_matches(np.unique(around))
+        places, shares = matches.rows.searchsorted(around), matches.shares
+        own_words, beside = matches.nearest[places[0]], matches.nearest[places[1:]].max(axis=0)
+        of_question = matches.nearest[places[1]] * _has(index.traits[around[1]], Trait.ASKS)[:, None]
         words = own_words @ shares
         points["words"] = weight["words"] * words * trust
         points["context"] = weight["context"] * ((beside - own_words).clip(0) @ shares)
@@ -156,6 +163,8 @@ class Ranking:
             trust=trust,
             among=self.readable.passages,
             nearby_words=np.maximum(own_words, beside),
+            nearby_spare=None if matches.spare is None else matches.spare[places].max(axis=0),
+            nearby_held=matches.held[places].max(axis=0),
             word_shares=shares,
             nearby_coverage=keywords.coverage(self.terms, rows, *self._beside(rows)),
             unknown_identifier=any(map(analyzer.is_identifier, self.unknown_words)),
@@ -293,31 +302,36 @@ class Ranking:
             return ((early <= 0) & (late < 0)).astype(np.float32)
         return np.where((early <= 0) & (late < 0), 1, 0.9 * np.exp(-np.maximum(early / 3, late / 7).clip(0) / DAY))
 
-    def _word_signals(self, rows: Rows) -> tuple[Floats, Floats, Floats, Floats]:
-        """`_word_matches` of each passage, of its neighbours, and of a question just before it; and the weights."""
-        before, earlier, after, _ = self._beside(rows)
-        needed = np.unique(np.concatenate((rows, before, earlier, after)))
-        matches, shares = self._word_matches(needed)
-        own, of_before, of_earlier, of_after = (matches[needed.searchsorted(r)] for r in (rows, before, earlier, after))
-        beside = np.maximum(of_before, np.maximum(of_earlier, of_after))
-        return own, beside, of_before * _has(self.index.traits[before], Trait.ASKS)[:, None], shares
+    def _word_matches(self, rows: Rows) -> "_WordMatches":
+        """Without word vectors, a word matches or does not."""
+        if not (self.embedding and self.embedding.words and self.trust > 0.5):
+            idf = np.array([term.idf for term in self.terms], np.float32)
+            held = _holding(self.terms, rows)
+            return _WordMatches(rows, held * np.float32(_SAME_WORD), None, held, idf / max(float(idf.sum()), 1e-9))
+        names = [(analyzer.word_terms(word) or ("",))[0] for word in self.embedding.words]
+        found = self.readable.terms(self.tx, [name for name in names if name not in self.found]) | self.found
+        idf = np.array([found[name].idf for name in names], np.float32)
+        chosen = keywords.best(idf, _QUERY_WORDS)
+        held = _holding([found[names[place]] for place in chosen], rows)
+        nearest, spare = meaning.word_matches(self.tx, self.index, rows, self.embedding.word_vectors[chosen], held)
+        for column, place in enumerate(chosen.tolist()):
+            if names[place] in self.stand_ins:
+                nearest[:, column] = np.maximum(nearest[:, column], _SAME_WORD * held[:, column])
+        return _WordMatches(rows, nearest, spare, held, idf[chosen] / idf[chosen].sum())
 
-    def _word_matches(self, rows: Rows) -> tuple[Floats, Floats]:
-        """A column for each query word, and the words' weights. Without word vectors, a word matches or does not."""
-        if self.embedding and self.embedding.words and self.trust > 0.5:
-            names = [(analyzer.word_terms(word) or ("",))[0] for word in self.embedding.words]
-            found = self.readable.terms(self.tx, [name for name in names if name not in self.found]) | self.found
-            idf = np.array([found[name].idf for name in names], np.float32)
-            chosen = keywords.best(idf, _QUERY_WORDS)
-            matches = meaning.word_matches(self.tx, self.index, rows, self.embedding.word_vectors[chosen])
-            for column, place in enumerate(chosen.tolist()):
-                if names[place] in self.stand_ins:
-                    held = keywords.holds(found[names[place]], rows)
-                    matches[:, column] = np.maximum(matches[:, column], _SAME_WORD * held)
-            return matches, idf[chosen] / idf[chosen].sum()
-        idf = np.array([term.idf for term in self.terms], np.float32)
-        exact = np.array([keywords.holds(term, rows) for term in self.terms], np.float32).reshape(len(idf), len(rows))
-        return _SAME_WORD * exact.T, idf / max(float(idf.sum()), 1e-9)
+
+class _WordMatches(NamedTuple):
+    """A row for each of `rows` and a column for each query word, which `shares` weighs. See `meaning.word_matches`."""
+
+    rows: Rows
+    nearest: Floats
+    spare: Floats | None
+    held: Mask
+    shares: Floats
+
+
+def _holding(terms: Sequence[Term], rows: Rows) -> Mask:
+    return np.array([keywords.holds(term, rows) for term in terms], np.bool_).reshape(len(terms), len(rows)).T
 
 
 def _held_forms(tx: Tx, readable: ReadableIndex, terms: Sequence[str]) -> dict[str, dict[str, Rows]]:

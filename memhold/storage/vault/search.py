@@ -173,6 +173,10 @@ def changed_since(tx: Tx, seq: int, up_to_id: int, end_user: str | None = None) 
     return tx.rows(f"SELECT p.id, {_STANDING} FROM {rows} AND m.seq > ? AND p.id + 0 <= ?", *own, seq, up_to_id)
 
 
+def memories_changed_since(tx: Tx, seq: int, limit: int) -> list[int]:
+    return tx.column("SELECT id FROM memories WHERE seq > ? LIMIT ?", seq, limit)
+
+
 def erased_since(tx: Tx, seq: int) -> list[int]:
     return tx.column("SELECT memory_id FROM erasures WHERE seq > ?", seq)
 

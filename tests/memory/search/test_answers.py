@@ -27,6 +27,11 @@ def test_a_question_on_a_stored_subject_without_its_answer_is_weak(engineer):
     assert (answered["match"], "hint" in answered) == ("strong", False)
 
 
+def test_naming_a_notes_subject_is_not_enough(engineer):
+    found = engineer.ok("memory_search", query="what is the password of the staging database?")
+    assert (found["match"], found["results"][0]["on_topic"]) == ("weak", True)
+
+
 def test_a_lone_memory_is_not_strong_for_lack_of_rivals(ada):
     ada.save("Staging is deployed every Friday by the release script")
     assert ada.ok("memory_search", query="which port does staging listen on")["match"] != "strong"
