@@ -29,8 +29,6 @@ _SPECIAL = [ipaddress.ip_network(block) for block in ("192.0.0.0/24", "192.88.99
 # No user name, backslash, space or fragment, on which URL parsers disagree.
 _URL = re.compile(r"https?://([\w.-]+|\[[0-9a-f:.]+\])(:\d{1,5})?([/?][!\"$-\[\]-~]*)?", re.ASCII | re.IGNORECASE)
 _REDIRECTS = (301, 302, 303, 307, 308)
-# The system's resolver takes no time limit.
-_resolving = ThreadPoolExecutor(8, "resolve")
 
 
 class FetchFailed(Unavailable):
@@ -150,11 +148,12 @@ class GuardedClient:
         return _Target(secure, host, port, parts.netloc, path, trusted)
 
     def _addresses(self, target: _Target, deadline: float) -> Sequence[str]:
-        lookup = _resolving.submit(self.resolve, target.host)
+        # The system's resolver takes no time limit. In a shared pool, names that hang would hold up everyone else's.
+        resolving = ThreadPoolExecutor(1, "resolve")
         try:
-            addresses = lookup.result(max(deadline - time.monotonic(), 0))
+            addresses = resolving.submit(self.resolve, target.host).result(max(deadline - time.monotonic(), 0))
         finally:
-            lookup.cancel()
+            resolving.shutdown(wait=False)
         if not addresses or not (target.trusted or all(map(self.permits, addresses))):
             raise AddressRefused("its host is not on the public internet")
         return addresses

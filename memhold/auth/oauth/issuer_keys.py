@@ -29,12 +29,13 @@ def verifies(context: Context, issuer: str, token: Jwt) -> bool:
         return True
     if abs(now - copy.missed_at) >= RETRY_SECONDS:
         keys = _fetch(context, issuer)
+        now = context.clock()  # a fetch that hangs can take as long as the wait that should follow it
         if keys is None:
             copy = copy._replace(missed_at=now)
         else:
             copy = IssuerKeys(keys, now, copy.missed_at if token.signed_by(keys) else now)
         with context.store.accounts.write(lazy=True) as tx:
-            if trusts.keys_of(tx, issuer).fetched_at <= copy.fetched_at or keys:
+            if trusts.keys_of(tx, issuer).fetched_at <= copy.fetched_at or keys is not None:
                 trusts.put_keys(tx, issuer, copy)
     if abs(now - copy.fetched_at) < OUTAGE_SECONDS and token.signed_by(copy.keys):
         return True
@@ -46,6 +47,8 @@ def verifies(context: Context, issuer: str, token: Jwt) -> bool:
 def _fetch(context: Context, issuer: str) -> list[dict[str, Any]] | None:
     try:
         return discovery.keys(context.outbound, discovery.endpoints(context.outbound, issuer).jwks)
+    except discovery.NoSigningKey:
+        return []
     except FetchFailed as error:
         log.warning("issuer keys not fetched", extra={"facts": {"issuer": issuer, "reason": error.message}})
         return None

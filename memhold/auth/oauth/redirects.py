@@ -15,7 +15,8 @@ _PRIVATE_USE = re.compile(rf"([a-z][a-z0-9.-]+):(?://[\w.-]+(?::\d{{1,5}})?|(?=/
 _NOT_AN_APP = re.compile(
     r"about|blob|content|data|file|filesystem|intent|android-app|jar|javascript|vbscript|view-source|resource"
     r"|.*https?|wss?|[st]?ftps?|gopher|ldaps?|nfs|smb|afp|ssh|telnet|git|webcal|feed|mailto|sms|tel|search(-ms)?"
-    r"|ms-.*|.*-extension|(google)?chrome.*|(microsoft-)?edge|firefox|brave|opera"
+    r"|ms-.*|.*-extension|(google)?chrome.*|(microsoft-)?edge|(firefox|brave|opera)(-.*)?|vivaldi|duckduckgo"
+    r"|(web)?davs?|rtsps?|rtmps?|ircs?|vnc|rdp"
 )
 
 

@@ -141,9 +141,10 @@ def _change_members(
 ) -> None:
     """An id that is not a provisioned user's is skipped, so that one stale member holds up no removal."""
     name = groups.name_of(admin.tx, record.group_id)
-    for scim_id in sorted(filter(resources.is_storable, joining | leaving)):
-        for person in scim.users_with(admin.tx, admin.tenant.id, "id", scim_id):
-            group_cases.set_membership(admin, name, admin.user_with_id(person.user_id), scim_id in joining)
+    # One query, since a request can name 100,000 ids and every tenant waits for this transaction.
+    accounts = scim.accounts(admin.tx, admin.tenant.id)
+    for scim_id in sorted(accounts.keys() & (joining | leaving)):
+        group_cases.set_membership(admin, name, admin.user_with_id(accounts[scim_id]), scim_id in joining)
 
 
 def _named_members(operation: PatchOperation[Any]) -> set[str] | None:

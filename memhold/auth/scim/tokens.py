@@ -8,6 +8,7 @@ from memhold.auth.context import Context
 from memhold.auth.manage import users as user_cases
 from memhold.auth.manage.transaction import AdminTransaction, as_provider, await_replication, changing, viewing
 from memhold.auth.principals import Actor
+from memhold.auth.sso.providers import provisioning_concerns
 from memhold.auth.tokens import hash_secret, new_secret
 from memhold.clock import iso, iso_or_none
 from memhold.errors import NotFound, Unauthenticated, Unavailable
@@ -87,7 +88,7 @@ def _status(admin: AdminTransaction) -> ScimStatus:
         last_used_at=iso_or_none(token.last_used_at if token else None),
         users=scim.count_users(admin.tx, admin.tenant.id),
         groups=len(scim.groups_of_tenant(admin.tx, admin.tenant.id)),
-        warnings=[],
+        warnings=provisioning_concerns(admin.tx, admin.tenant.id),
     )
 
 

@@ -17,6 +17,7 @@ from memhold.auth.manage.transaction import AdminTransaction
 from memhold.auth.scim import resources
 from memhold.auth.scim.resources import User
 from memhold.auth.scim.tokens import Provisioner
+from memhold.auth.sso import identities
 from memhold.auth.sso.profiles import folded
 from memhold.errors import Unavailable
 from memhold.storage import records
@@ -69,7 +70,8 @@ def delete(caller: Provisioner, scim_id: str) -> None:
     """
     with caller.changing() as admin:
         record = _record(admin, scim_id)
-        user = admin.user_with_id(record.user_id)
+        user = _account_for(admin, record)
+        record = record._replace(user_id=user.id)
         admin.record("scim.user_delete", user.name)
         if user.role != "guest" and user_cases.is_unclaimed(admin, user):
             user_cases.delete(admin, user)
@@ -110,7 +112,9 @@ def _change(caller: Provisioner, scim_id: str, edit: Callable[[User], User]) -> 
         with caller.changing() as admin:
             if _record(admin, scim_id) != old:
                 continue
-            user, new = admin.user_with_id(old.user_id), _described(admin, old.id, old.user_id, edited, old.created_at)
+            new = _described(admin, old.id, old.user_id, edited, old.created_at)
+            user = _account_for(admin, new)
+            new = new._replace(user_id=user.id)
             if edited.active is None:  # leaving it out reactivates nobody
                 new = new._replace(active=old.active)
             if new._replace(updated_at=old.updated_at) == old:
@@ -119,7 +123,7 @@ def _change(caller: Provisioner, scim_id: str, edit: Callable[[User], User]) -> 
                 admin.record("scim.user_change", user.name, user_name=edited.user_name)
             suspends = _store(admin, new, user)
             changed = _resource(admin, new)
-        if suspends:
+        if suspends or new.user_id != old.user_id:
             caller.context.store.accounts.await_copy()
         return changed
     raise Unavailable("Other requests keep changing this user. Try again.")
@@ -164,12 +168,22 @@ def _described(admin: AdminTransaction, scim_id: str, user_id: str, resource: Us
     )
 
 
+def _account_for(admin: AdminTransaction, record: ScimUser) -> records.User:
+    """A record moves from an unused account to the person's real one, once a change or a link shows which that is."""
+    user = admin.user_with_id(record.user_id)
+    if (real := _existing_account(admin, record)) and user_cases.is_unclaimed(admin, user):
+        identities.merge(admin, user, real)
+        return admin.user_with_id(real.id)
+    return user
+
+
 def _existing_account(admin: AdminTransaction, new: ScimUser) -> records.User | None:
     """The account of someone who signed in first, who was provisioned before, or whose name here is the userName."""
     for user_id, by_id in _possible_accounts(admin, new):
         earlier = scim.record_of(admin.tx, user_id)
         # An address may have passed from a leaver to a newcomer, who must not bring the leaver's keys back to life.
-        if earlier is None or (earlier.deleted and (by_id or earlier.external_id == new.external_id)):
+        same_id = by_id or (new.external_id is not None and earlier and earlier.external_id == new.external_id)
+        if earlier is None or (earlier.deleted and same_id):
             return admin.user_with_id(user_id)
     return None
 

@@ -44,10 +44,11 @@ def _of_tenant(context: Context, tenant: Tenant) -> Iterator[SsoCheck]:
     with context.store.accounts.read() as tx:
         provider, linked = sso.provider(tx, tenant.id), sso.linked_users(tx, tenant.id)
         concerns = providers.concerns(tx, provider) if provider else []
+        redirect_uri = providers.redirect_uri(context, tx, provider)
         admins = {user.id for user in users.of_tenant(tx, tenant.id) if user.role == "admin" and not user.suspended_by}
         ci_issuers = sorted({trust.issuer for trust in trusts.of_tenant(tx, tenant.id)})
     if provider:
-        yield _provider(context, provider)
+        yield _provider(context, provider, redirect_uri)
         for concern in concerns:
             yield SsoCheck(name=_NAME, status="warn", detail=concern, fix="See docs/sign-in.md.")
         if provider.required_at is not None and not admins & linked:
@@ -63,7 +64,7 @@ def _of_tenant(context: Context, tenant: Tenant) -> Iterator[SsoCheck]:
             yield _unreachable("CI trust", issuer, error)
 
 
-def _provider(context: Context, provider: SsoProvider) -> SsoCheck:
+def _provider(context: Context, provider: SsoProvider, redirect_uri: str) -> SsoCheck:
     from memhold.auth.sso.openid import ProviderRefused, RelyingParty
 
     try:
@@ -71,7 +72,7 @@ def _provider(context: Context, provider: SsoProvider) -> SsoCheck:
         endpoints = providers.sign_in_endpoints(discovery.endpoints(context.outbound, provider.issuer))
         discovery.keys(context.outbound, endpoints.jwks)
         # A provider checks the client before the code, so a made-up code shows whether the secret is still good.
-        client = RelyingParty(context, provider, endpoints, providers.redirect_uri(context), secret)
+        client = RelyingParty(context, provider, endpoints, redirect_uri, secret)
         client.exchange(secrets.token_urlsafe(32), secrets.token_urlsafe(32))
     except CannotUnseal:
         detail, fix = "the client secret was sealed under another key", f"{_NEW_SECRET}, or set MEMHOLD_SECRETS_KEY."

@@ -14,6 +14,10 @@ _WELL_KNOWN = "/.well-known/openid-configuration"
 _PUBLIC_PARTS = ("kty", "kid", "alg", "n", "e", "crv", "x", "y")
 
 
+class NoSigningKey(FetchFailed):
+    """The issuer answered with a key set, and nothing in it can sign."""
+
+
 @dataclass(frozen=True)
 class Endpoints:
     """A CI system publishes only `issuer` and `jwks`."""
@@ -72,13 +76,15 @@ def endpoints(outbound: GuardedClient, issuer: str) -> Endpoints:
 def keys(outbound: GuardedClient, jwks_uri: str) -> list[dict[str, Any]]:
     """The public halves of the asymmetric signing keys. Raises `FetchFailed`."""
     listed = json_object(outbound.get(jwks_uri, DOCUMENT_BYTES, redirects=_REDIRECTS)).get("keys")
+    if not isinstance(listed, list):
+        raise FetchFailed("its jwks_uri holds no key set")
     usable = [
         {name: key[name] for name in _PUBLIC_PARTS if isinstance(key.get(name), str) and len(key[name]) <= 1400}
-        for key in (listed if isinstance(listed, list) else ())
+        for key in listed
         if isinstance(key, dict) and key.get("kty") in ("RSA", "EC", "OKP") and key.get("use", "sig") == "sig"
     ]
     if not usable:
-        raise FetchFailed("it publishes no signing key")
+        raise NoSigningKey("it publishes no signing key")
     return usable[:MOST_KEYS]
 
 

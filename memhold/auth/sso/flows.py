@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 FLOW_SECONDS = 900
 LONGEST_DESTINATION = 4096
 _START_AGAIN = "Start the sign-in again."
+_FROM_ELSEWHERE = f"The answer did not come from your team's provider. {_START_AGAIN}"
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ class Flow:
     purpose: Purpose
     endpoints: Endpoints
     client_id: str
+    redirect_uri: str
     nonce: str
     verifier: str
 
@@ -97,12 +99,13 @@ def begin(context: Context, browser: Browser, purpose: Purpose) -> Departure:
     """The provider's endpoints are fetched each time, so one that is down gets a page of ours."""
     with context.store.accounts.read() as tx:
         provider = providers.required_provider(tx, purpose.tenant_id)
+        redirect_uri = providers.redirect_uri(context, tx, provider)
     try:
         endpoints = providers.sign_in_endpoints(discovery.endpoints(context.outbound, provider.issuer))
     except FetchFailed as error:
         raise _provider_down(error) from None
     state, nonce, verifier = (secrets.token_urlsafe(32) for _ in range(3))
-    flow = Flow(purpose, replace(endpoints, issuer=provider.issuer), provider.client_id, nonce, verifier)
+    flow = Flow(purpose, replace(endpoints, issuer=provider.issuer), provider.client_id, redirect_uri, nonce, verifier)
     url = _relying_party(context, provider, flow).authorization_url(state, nonce, verifier)
     key, now = _flow_key(browser, state), context.clock()
     sealed = context.sealer.seal(json.dumps(asdict(flow)), f"sso-flow {key}")
@@ -112,8 +115,11 @@ def begin(context: Context, browser: Browser, purpose: Purpose) -> Departure:
     return Departure(url, provider.issuer)
 
 
-def resume(context: Context, browser: Browser, answer: Mapping[str, str]) -> Flow:
-    """The flow that the provider's `answer` belongs to. It works once, and only in the browser that began it."""
+def resume(context: Context, browser: Browser, answer: Mapping[str, str], team: str | None) -> Flow:
+    """The flow that the provider's `answer` belongs to. It works once, and only in the browser that began it.
+
+    `team` is the name at the end of the address that the answer came to, if there is one.
+    """
     key, code, now = _flow_key(browser, answer.get("state", "")), answer.get("code", ""), context.clock()
     with context.store.accounts.write(lazy=True) as tx:
         sealed = sso.take_flow(tx, key, now)
@@ -124,6 +130,8 @@ def resume(context: Context, browser: Browser, answer: Mapping[str, str]) -> Flo
             f"Cookies must be on, and the address must be {context.public_url}."
         )
     stored = json.loads(context.sealer.unseal(sealed, f"sso-flow {key}"))
+    if stored["redirect_uri"] != providers.callback_url(context, team):
+        raise Unauthenticated(_FROM_ELSEWHERE)
     return Flow(**stored | {"purpose": Purpose(**stored["purpose"]), "endpoints": Endpoints(**stored["endpoints"])})
 
 
@@ -160,7 +168,7 @@ def _verified_profile(context: Context, flow: Flow, answer: Mapping[str, str]) -
         provider = _unchanged_provider(tx, flow)
     # RFC 9207 §2.4: a code from another provider must not be sent to this one.
     if answer.get("iss", None if flow.endpoints.sends_iss else provider.issuer) != provider.issuer:
-        raise Unauthenticated(f"The answer did not come from your team's provider. {_START_AGAIN}")
+        raise Unauthenticated(_FROM_ELSEWHERE)
     if "error" in answer or not answer.get("code"):
         raise ProviderRefused(answer.get("error"))
     try:
@@ -257,7 +265,7 @@ def _relying_party(context: Context, provider: SsoProvider, flow: Flow) -> "Rely
     from memhold.auth.sso.openid import RelyingParty
 
     secret = providers.client_secret(context, provider)
-    return RelyingParty(context, provider, flow.endpoints, providers.redirect_uri(context), secret)
+    return RelyingParty(context, provider, flow.endpoints, flow.redirect_uri, secret)
 
 
 def _flow_key(browser: Browser, state: str) -> str:
@@ -267,10 +275,10 @@ def _flow_key(browser: Browser, state: str) -> str:
 def _code_key(code: str) -> str:
     """Each code is accepted once, across all tenants.
 
-    All providers share one redirect URI, and not all send `iss`. So a hostile tenant's provider can have a browser
-    bring another provider's code to its own flow, and be sent that code (RFC 9700 §4.4). The code is useless without
-    the other tenant's secret, and this stops it from being brought here a second time. Case, punctuation and the last
-    character of a long code are ignored, since a provider may read such variants as the same code.
+    By default providers share one redirect URI, and not all send `iss`. So a hostile tenant's provider can have a
+    browser bring another provider's code to its own flow, and be sent that code (RFC 9700 §4.4). The code is useless
+    without the other tenant's secret, and this stops it from being brought here a second time. Case, punctuation and
+    the last character of a long code are ignored, since a provider may read such variants as the same code.
     """
     plain = re.sub(r"[^a-z0-9]", "", code.lower())
     return hash_secret(f"sso-code {plain[:-1] if len(plain) > 20 else plain}")

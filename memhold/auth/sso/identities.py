@@ -42,7 +42,7 @@ def link(admin: AdminTransaction, provider: SsoProvider, profile: Profile, user:
                 f"That company account already signs in as {holder.name}, an account that is in use. "
                 f"An admin can remove it, or the operator can run: memhold sso unlink {holder.name}"
             )
-        _merge(admin, holder, user)
+        merge(admin, holder, user)
     _record_link(admin, provider, profile, user)
     return _refresh(admin, provider, profile, user)
 
@@ -121,11 +121,18 @@ def _refresh(admin: AdminTransaction, provider: SsoProvider, profile: Profile, u
     # Provisioning makes a second, empty account for a person whose own account was not yet linked.
     if (record := _provisioned(admin, profile)) and record.user_id != user.id:
         duplicate = admin.user_with_id(record.user_id)
-        if sso.identity_of(admin.tx, duplicate.id) is None and _can_merge(admin, duplicate, user):
-            _merge(admin, duplicate, user)
+        is_free = sso.identity_of(admin.tx, duplicate.id) is None and not _succeeds(admin, record, user)
+        if is_free and _can_merge(admin, duplicate, user):
+            merge(admin, duplicate, user)
     if profile.groups is not None:
         _map_groups(admin, provider, profile.groups, user)
     return admin.user_with_id(user.id)
+
+
+def _succeeds(admin: AdminTransaction, record: ScimUser, user: User) -> bool:
+    """Whether `user` was deleted at the provider, and `record` is of someone else who has their address now."""
+    earlier = scim.record_of(admin.tx, user.id)
+    return bool(user.suspended_by and earlier and earlier.external_id not in (None, record.external_id))
 
 
 def _can_merge(admin: AdminTransaction, duplicate: User, user: User) -> bool:
@@ -134,8 +141,8 @@ def _can_merge(admin: AdminTransaction, duplicate: User, user: User) -> bool:
     return not both_provisioned and user_cases.is_empty(admin, duplicate)
 
 
-def _merge(admin: AdminTransaction, duplicate: User, user: User) -> None:
-    """Removes an empty account. Its provisioning, its groups and any suspension pass to `user`."""
+def merge(admin: AdminTransaction, duplicate: User, user: User) -> None:
+    """Removes an empty account. Its provisioning, its groups and its standing pass to `user`."""
     record = scim.record_of(admin.tx, duplicate.id)
     if record and not record.deleted:
         scim.put_user(admin.tx, record._replace(user_id=user.id))
@@ -143,6 +150,8 @@ def _merge(admin: AdminTransaction, duplicate: User, user: User) -> None:
         group_cases.set_membership(admin, name, user, True)
     if duplicate.suspended_by and user.suspended_by != "admin":
         user_cases.set_suspension(admin, user, duplicate.suspended_by)
+    elif record and record.active and user.suspended_by == "scim":
+        user_cases.set_suspension(admin, user, None)
     user_cases.delete(admin, duplicate)
     admin.record("sso.merge", user.name, duplicate=duplicate.name)
 

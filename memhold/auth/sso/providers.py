@@ -17,7 +17,7 @@ from memhold.outbound import FetchFailed
 from memhold.periods import duration
 from memhold.schemas.accounts import InTenant
 from memhold.schemas.sso import ProviderView, SsoChange, SsoSettings, SsoTestLink
-from memhold.storage.accounts import scim, sso, users
+from memhold.storage.accounts import scim, sso, tenants, users
 from memhold.storage.accounts.sso import ProviderOptions, SsoProvider
 from memhold.storage.interface import Tx
 
@@ -26,8 +26,14 @@ _ACTION = "set up company sign-in"
 _NAMED = 10
 
 
-def redirect_uri(context: Context) -> str:
-    return f"{context.public_url}/sso/callback"
+def callback_url(context: Context, team: str | None) -> str:
+    return f"{context.public_url}/sso/callback" + (f"/{team}" if team else "")
+
+
+def redirect_uri(context: Context, tx: Tx, provider: SsoProvider | None) -> str:
+    """At a tenant's own, its provider's codes cannot be taken for another provider's (RFC 9700 §4.4.2.2)."""
+    tenant = tenants.get(tx, provider.tenant_id) if provider and provider.options.own_redirect_uri else None
+    return callback_url(context, tenant.name if tenant else None)
 
 
 def required_provider(tx: Tx, tenant_id: str) -> SsoProvider:
@@ -122,9 +128,22 @@ def concerns(tx: Tx, provider: SsoProvider) -> list[str]:
         people = [user for user in users.of_tenant(tx, provider.tenant_id) if not user.suspended_by]
         left_out = [user.name for user in people if user.id not in linked and not scim.record_of(tx, user.id)]
         if left_out:
-            names = ", ".join(left_out[:_NAMED]) + (" and others" if len(left_out) > _NAMED else "")
+            names = _some(left_out)
             found.append(f"Without a linked company account, these need an invitation or a reset link: {names}.")
-    return found
+    return found + provisioning_concerns(tx, provider.tenant_id)
+
+
+def provisioning_concerns(tx: Tx, tenant_id: str) -> list[str]:
+    """A provider is told that a deactivation worked even if the person has another account, which it cannot see."""
+    provisioned = set(scim.user_ids(tx, tenant_id)) if scim.token_of(tx, tenant_id) else set()
+    people = users.of_tenant(tx, tenant_id) if provisioned else []
+    if beyond := [user.name for user in people if user.id not in provisioned and not user.suspended_by]:
+        return [f"The provider cannot deactivate these people, whom it has not provisioned: {_some(beyond)}."]
+    return []
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:_NAMED]) + (" and others" if len(names) > _NAMED else "")
 
 
 def _secret_purpose(provider: SsoProvider) -> str:
@@ -204,7 +223,7 @@ def _settings(admin: AdminTransaction) -> SsoSettings:
     provider = sso.provider(admin.tx, admin.tenant.id)
     return SsoSettings(
         provider=_view(provider) if provider else None,
-        redirect_uri=redirect_uri(admin.context),
+        redirect_uri=redirect_uri(admin.context, admin.tx, provider),
         sign_in_url=f"{admin.context.public_url}/sso/{admin.tenant.name}",
         warnings=concerns(admin.tx, provider) if provider else [],
     )

@@ -8,6 +8,7 @@ from memhold.auth.scim import tokens
 from memhold.auth.scim.tokens import Provisioner
 from memhold.errors import MemholdError
 from memhold.server import logs
+from memhold.server.limits.rates import Rates
 from memhold.server.replies import retry_after
 from memhold.server.runtime import Runtime
 
@@ -18,10 +19,12 @@ _NO_STORE = {"Cache-Control": "no-store"}
 
 def routes(runtime: Runtime) -> list[Route]:
     methods = ["GET", "POST", "PUT", "PATCH", "DELETE"]
-    return [Route(tokens.PATH + rest, partial(_respond, runtime), methods=methods) for rest in ("", "/{path:path}")]
+    # Apart from the team's calls, so that nobody can put off their own deactivation by using those up.
+    respond = partial(_respond, runtime, Rates(runtime.settings.rate_limit, per_tenant=0))
+    return [Route(tokens.PATH + rest, respond, methods=methods) for rest in ("", "/{path:path}")]
 
 
-async def _respond(runtime: Runtime, request: Request) -> Response:
+async def _respond(runtime: Runtime, rates: Rates, request: Request) -> Response:
     logs.note(step="scim")
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
     try:
@@ -29,6 +32,7 @@ async def _respond(runtime: Runtime, request: Request) -> Response:
             tokens.authenticate, runtime.services, token.strip() if scheme.lower() == "bearer" else ""
         )
         runtime.traffic.identify(caller.tenant_id)
+        rates.charge_caller(caller.tenant_id, caller.tenant_id)  # a new token brings no new allowance
         return await runtime.scheduler.run(caller.tenant_id, partial(_answer, caller, request, await request.body()))
     except MemholdError as error:
         logs.note(error=error.code)

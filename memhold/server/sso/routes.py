@@ -23,6 +23,7 @@ def routes(runtime: Runtime) -> list[Route]:
     return [
         page(runtime, "/sso", pages.from_form, ("POST",), public=True, leaves=True),
         page(runtime, "/sso/callback", pages.callback, public=True),
+        page(runtime, "/sso/callback/{team}", pages.callback, public=True),
         page(runtime, "/sso/{team}", pages.start, public=True),
         page(runtime, "/sso/link/own", pages.link_own, ("POST",)),
         page(runtime, "/sso/link/by-token", pages.link_by_token, ("POST",), public=True),
@@ -39,7 +40,12 @@ class _Pages:
         team, ticket = browser.request.path_params["team"].lower(), browser.request.query_params.get("test", "")
         with _logged("sso_start"):
             purpose = await self._runtime.run(flows.to_sign_in, self._services, team, destination_of(browser), ticket)
-            return browser.redirect((await self._begin(browser, purpose)).url)
+            departure = await self._begin(browser, purpose)
+        # A provider need ask nothing. So any site could otherwise put a browser into an account of its own choosing,
+        # to which the person would then connect their clients.
+        if browser.request.headers.get("sec-fetch-site") in ("cross-site", "same-site"):
+            return browser.render("sso/confirm.html", url=departure.url, issuer=departure.issuer, team=team)
+        return browser.redirect(departure.url)
 
     async def from_form(self, browser: BrowserRequest) -> Response:
         """The button on the sign-in page, where the team's name may have been typed."""
@@ -67,11 +73,11 @@ class _Pages:
             return await self._ask(browser, purpose)
 
     async def callback(self, browser: BrowserRequest) -> Response:
-        query = browser.request.query_params
+        query, team = browser.request.query_params, browser.request.path_params.get("team")
         with _logged("sso_callback"):
             if len(query.multi_items()) != len(query):
                 raise Invalid("The provider's answer repeats a parameter. Start the sign-in again.")
-            flow = await self._runtime.run(flows.resume, self._services, browser.device, query)
+            flow = await self._runtime.run(flows.resume, self._services, browser.device, query, team)
             outcome = await self._calling_provider.run(
                 flow.purpose.tenant_id, flows.finish, self._services, browser.device, flow, query
             )

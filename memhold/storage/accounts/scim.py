@@ -87,6 +87,12 @@ def user_ids(tx: Tx, tenant_id: str) -> list[str]:
     return tx.column("SELECT user_id FROM scim_users WHERE tenant_id = ? AND deleted = 0", tenant_id)
 
 
+def accounts(tx: Tx, tenant_id: str) -> dict[str, str]:
+    """Each provisioned person's SCIM id, to their user id."""
+    rows = tx.rows("SELECT id, user_id FROM scim_users WHERE tenant_id = ? AND deleted = 0", tenant_id)
+    return {row[0]: row[1] for row in rows}
+
+
 def count_users(tx: Tx, tenant_id: str) -> int:
     return int(tx.value("SELECT count(*) FROM scim_users WHERE tenant_id = ? AND deleted = 0", tenant_id))
 

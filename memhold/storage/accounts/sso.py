@@ -16,6 +16,7 @@ class ProviderOptions:
     admin_groups: list[str] = field(default_factory=list)
     trust_email: bool = False
     id_jag: bool = True
+    own_redirect_uri: bool = False
 
 
 @dataclass(frozen=True)

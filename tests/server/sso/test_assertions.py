@@ -141,6 +141,20 @@ def test_keys_follow_a_rotation_and_outlast_an_outage(server, other_provider, ru
     assert run_job().status == 200
 
 
+def test_an_issuer_that_withdraws_every_key_is_not_merely_down(server, other_provider, run_job):
+    assert run_job().status == 200
+    answer = other_provider.answer
+    other_provider.answer = lambda path, *rest: (200, {"keys": []}) if path == "/keys" else answer(path, *rest)
+    server.clock.advance(600)
+    assert refused(run_job()) == (400, "invalid_grant")
+
+
+def test_the_wait_after_a_slow_failure_counts_from_its_end(server, other_provider, run_job):
+    other_provider.calls.clear()
+    other_provider.answer = lambda *request: (server.clock.advance(10), (500, {}))[1]
+    assert [run_job().status for _ in range(2)] == [503, 503] and len(other_provider.calls) == 1
+
+
 def test_a_job_is_the_bot_only_with_exactly_its_claims_and_while_trusted(server, team, trust, run_job, app, cli):
     for changes in ({"repository": "acme/api2"}, {"repository": ["acme/api"]}, {"ref": None}, {"aud": server.url}):
         assert refused(run_job(**changes)) == (400, "invalid_grant")
@@ -178,6 +192,11 @@ def test_the_command_line_needs_no_key_in_a_job(server, team, other_provider, cl
     assert "match no trust" in cli.fails(None, "status", **github)
     ci.job = JOB
     elsewhere = job | {"MEMHOLD_ID_TOKEN": ci.sign({"aud": made["audience"], **JOB})}
+    (docs := tmp_path / "docs").mkdir()
+    (docs / "deploys.md").write_text("# Deploys\n\nThey wait for a green build.\n")
+    cli.text(None, "sync", str(docs), "--namespace", "projects/api", **github)
+    found = cli.json(root, "search", "green build")["results"]
+    assert [(one["namespace"], one["author"]) for one in found] == [("projects/api", "docs-sync")]
     for variables in (github, elsewhere):
         assert cli.json(None, "save", "Deploys are on Tuesdays", **variables)["namespace"] == "agents/docs-sync"
         assert cli.json(None, "status", **variables)["agent"] == "docs-sync"

@@ -3,7 +3,7 @@ from urllib.parse import quote
 import pytest
 
 from tests.support.identity_provider import person, whoami
-from tests.support.servers import Agent
+from tests.support.servers import Agent, ThreadServer
 from tests.support.sign_in import join
 
 USER = "urn:ietf:params:scim:schemas:core:2.0:User"
@@ -141,6 +141,39 @@ def test_deleting_keeps_a_used_account_for_the_same_person_only(server, team, pr
     directory.ok("DELETE", f"/Users/{newcomer}")
     directory.add("ada@acme.test", externalId="first")
     assert whoami(server, provider.sign_in(team, person("ada"))) == "ada"
+
+
+def test_an_address_alone_brings_no_leaver_back(server, team, provider, directory, people):
+    for name, attributes in (("ada", {}), ("ben", {"externalId": "first"})):
+        provider.sign_in(team, person(name))
+        directory.ok("DELETE", f"/Users/{directory.add(f'{name}@acme.test', **attributes)}")
+    directory.add("ada@acme.test")
+    newcomer = directory.add("ben@acme.test", externalId="second")
+    assert people()["ada"]["suspended"]
+    assert whoami(server, provider.sign_in(team, person("ada"))) == "ada"
+    provider.sign_in(team, person("ben"))
+    directory.set_active(newcomer, True)
+    assert {name: user["suspended"] for name, user in people().items()} == {"ada": False, "ben": True, "ben-2": False}
+
+
+def test_a_record_that_comes_to_match_someone_later_reaches_them(team, provider, directory, people):
+    provider.sign_in(team, person("ada")), team.user("ben"), team.agent("ben-code", "ben")
+    ada, ben = directory.add("a1"), directory.add("ben@acme.test", externalId="id-ben")
+    for warnings in (team.api("GET", "/scim")["warnings"], team.api("GET", "/sso")["warnings"]):
+        assert "cannot deactivate these people, whom it has not provisioned: ada, ben." in str(warnings)
+    directory.patch(f"/Users/{ada}", {"op": "add", "path": "emails", "value": [{"value": "ada@acme.test"}]})
+    directory.set_active(ada, False)
+    team.api("PUT", "/users/ben/identity", subject="id-ben")
+    directory.ok("DELETE", f"/Users/{ben}")
+    assert {name: user["suspended"] for name, user in people().items()} == {"ada": True, "ben": True}
+    assert team.api("GET", "/scim")["warnings"] == []
+
+
+def test_provisioning_has_a_rate_limit_of_its_own(directory, tmp_path):
+    with ThreadServer(tmp_path, rate_limit=2) as limited:
+        busy, quiet = (type(directory)(limited.team()) for _ in range(2))
+        replies = [one.send("GET", "/Users") for one in (busy, busy, busy, quiet)]
+    assert [reply.status for reply in replies] == [200, 200, 429, 200] and replies[2].headers["retry-after"]
 
 
 def test_an_admins_group_keeps_its_other_members_and_its_grants(team, directory):

@@ -133,6 +133,17 @@ def test_a_code_that_went_to_another_tenants_provider_is_spent(server, team, pro
     assert whoami(server, thief) is None and "/token" not in provider.calls
 
 
+def test_a_code_for_a_tenants_own_redirect_uri_goes_to_no_other_provider(server, team, provider, other_provider):
+    own = provider.set_up(team, own_redirect_uri=True)["redirect_uri"]
+    assert own == f"{server.url}/sso/callback/{team.name}"
+    other_provider.set_up(other_team := server.team())
+    victim, thief = Visitor(server.url), Visitor(server.url)
+    state = query_of(victim.get(f"/sso/{other_team.name}").location)["state"]
+    page = victim.get(provider.approve(thief.get(f"/sso/{team.name}").location, person("ada"), state=state))
+    assert "did not come from" in page.text and "/token" not in other_provider.calls
+    assert whoami(server, provider.sign_in(team, person("ada"))) == "ada"
+
+
 def test_a_flow_ends_when_the_provider_is_changed(server, team, provider, other_provider):
     visitor = Visitor(server.url)
     callback = provider.approve(visitor.get(f"/sso/{team.name}").location, person("ada"))
@@ -196,3 +207,12 @@ def test_a_flood_of_sign_ins_is_bounded_and_harms_no_other_tenant(tmp_path):
         urls = [visitor.get(f"/sso/{team.name}").location for team in (quiet, *[flooded] * 4)]
         statuses = [visitor.get(provider.approve(url, person("ada")), follow=False).status for url in urls]
         assert statuses == [303, 403, 403, 303, 303]
+
+
+def test_another_site_cannot_sign_a_browser_in_unasked(server, team, provider):
+    visitor = Visitor(server.url)
+    for site in ("same-site", "cross-site"):
+        page = visitor.get(f"/sso/{team.name}?next=/account", headers={"Sec-Fetch-Site": site})
+        assert (page.status, page.location) == (200, None) and team.name in page.text and provider.url in page.text
+    assert provider.carry_on(visitor, person("ada")).path == "/account"
+    assert visitor.get(f"/sso/{team.name}", headers={"Sec-Fetch-Site": "none"}).status == 303
