@@ -1,9 +1,10 @@
 import ssl
+import threading
 import time
 
 import pytest
 
-from memhold.outbound import AddressRefused, FetchFailed, is_public
+from memhold.outbound import AddressRefused, FetchFailed, GuardedClient, is_public
 from tests.support.https import HttpsHost
 
 
@@ -115,3 +116,21 @@ def test_a_post_returns_any_status_and_is_never_redirected(host):
     )
     response = host.fetcher().request("POST", f"{host.url}/hook", {"X-A": "b"}, b"hello", most_bytes=0)
     assert (response.status, seen, host.asked) == (302, [(b"hello", "b")], ["/hook"])
+
+
+def test_names_that_never_resolve_hold_up_no_other():
+    released = threading.Event()
+
+    def resolve(name):
+        if name == "slow.test":
+            released.wait()
+        return ["127.0.0.1"]
+
+    hasty = GuardedClient(resolve=resolve, seconds=0.01)
+    try:
+        for _ in range(40):
+            with pytest.raises(FetchFailed, match="resolved"):
+                hasty.check_host("https://slow.test")
+        GuardedClient(("quick.test",), resolve).check_host("https://quick.test")
+    finally:
+        released.set()

@@ -46,6 +46,7 @@ class SsoChange(InTenant):
     admin_groups: Annotated[tuple[Line, ...], Field(max_length=20)] | None = None
     trust_email: bool | None = None
     id_jag: bool | None = None
+    own_redirect_uri: bool | None = None
     required: bool | None = None
     max_age: Annotated[Label, Field(description="A duration such as 30d, or never.")] | None = None
 
@@ -62,6 +63,7 @@ class ProviderView(Reply):
     admin_groups: list[str]
     trust_email: bool
     id_jag: bool
+    own_redirect_uri: bool
     required: bool
     max_age: str
     tested_at: str | None

@@ -29,6 +29,7 @@ def command() -> None:
 @click.option("--max-age", metavar="DURATION", help="How long access lasts without a fresh company sign-in, or never.")
 @click.option("--trust-email/--no-trust-email", default=None, help="Take an address as verified if no claim says.")
 @click.option("--id-jag/--no-id-jag", default=None, help="Accept the provider's assertions from clients. Default: yes.")
+@click.option("--own-redirect-uri/--shared-redirect-uri", default=None, help="Whether it ends in the tenant's name.")
 @managing
 def change(session: Session, client_secret_stdin: bool, **given: Any) -> None:
     """Set up the provider, or change part of the set-up.

@@ -38,12 +38,15 @@ class Rates:
         self._timer = timer
 
     def charge(self, principal: Principal) -> None:
-        """A refused call is not charged, so one runaway credential cannot use up its team's calls."""
-        now = self._timer()
         caller = principal.credential.id if principal.credential else principal.author.user_id
         if principal.minted:  # in a stranger's hands, so it must not use up the calls of the key that minted it
             caller = f"{principal.tenant.id} {principal.access.end_user}"
-        keys = {"credential": caller or "", "team": principal.tenant.id}
+        self.charge_caller(caller or "", principal.tenant.id)
+
+    def charge_caller(self, caller: str, tenant_id: str) -> None:
+        """A refused call is not charged, so one runaway credential cannot use up its team's calls."""
+        now = self._timer()
+        keys = {"credential": caller, "team": tenant_id}
         for kind, buckets in self._buckets.items():
             if (wait := buckets.wait(keys[kind], now)) > 1e-6:
                 raise RateLimited(

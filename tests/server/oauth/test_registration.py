@@ -26,6 +26,8 @@ from tests.support.sign_in import join
         "x-safari-https://notebook.example/",
         "web+notes://x/y",
         "microsoft-edge:https://notebook.example/",
+        "firefox-focus://open-url?url=notebook.example",
+        "webdavs://notebook.example/",
         "vscode://a@b/callback",
         "vscode://example.agent/callback#x",
         "/callback",

@@ -9,7 +9,7 @@ from memhold.schemas.sso import ProviderView
 from memhold.server.console.page_context import Page, PageContext, admins_only
 
 _HERE = "/team/sign-in"
-_SWITCHES = ("required", "trust_email", "id_jag")
+_SWITCHES = ("required", "trust_email", "id_jag", "own_redirect_uri")
 _NEW_FORM = {"groups_claim": "groups", "id_jag": "true"}
 
 
