@@ -9,7 +9,8 @@ def test_no_hint_comes_from_a_hidden_memory_or_another_tenant(server, ada, ben):
     server.team().agent("ada-code", "ada").save(OLD, namespace="shared")
     ben.save(OLD)
     assert hints(ada, NEW, namespace="shared") == []
-    assert ada.ok("memory_check_contradictions") == {"conflicts": [], "checked": 1, "next_cursor": None}
+    checked = ada.ok("memory_check_contradictions")
+    assert checked == {"notice": checked["notice"], "conflicts": [], "checked": 1, "next_cursor": None}
 
 
 def test_a_conflict_with_a_private_memory_is_marked_for_its_owner_alone(ada, ben):

@@ -15,7 +15,6 @@ from memhold.client.http import Refused, Unreachable
 from memhold.client.whole_file import replacing
 from memhold.errors import Invalid
 from memhold.schemas.backups import (
-    BackupEvent,
     BucketStatus,
     Database,
     DatabaseOutcome,
@@ -23,6 +22,7 @@ from memhold.schemas.backups import (
     NoBucketStatus,
     Outcome,
     Outcomes,
+    Progress,
     Purged,
     Rewound,
     SavedFile,
@@ -66,11 +66,11 @@ def _follow(
         for line in lines:
             if "result" in line:
                 return outcome.model_validate(line["result"])
-            event = BackupEvent[Reply].model_validate(line)
-            if event.progress is None:
+            if "error" in line:
                 raise Refused(503, line)
-            report(event.progress.done, event.progress.total)
-            on_data(base64.b64decode(event.data or ""))
+            progress = Progress.model_validate(line["progress"])
+            report(progress.done, progress.total)
+            on_data(base64.b64decode(line.get("data", "")))
     raise Unreachable("The server's answer ended early. Run the command again.")
 
 
