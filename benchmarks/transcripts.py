@@ -43,6 +43,13 @@ def conversations(folder: Path, name: str) -> list[Path]:
     return [path for digest, path in hashed if SETS[digest[0] % 2] == name]
 
 
+def prompts(folder: Path) -> Iterator[str]:
+    """What people typed, in both sets."""
+    for name in SETS:
+        for path in conversations(folder, name):
+            yield from filter(None, (_said(entry, "user") for entry in _entries(path)))
+
+
 def replay(path: Path) -> Replay | None:
     """Runs the stop hook's own code after each turn. None if it would never ask."""
     conversation, entries, saves, offset = Conversation(), [], [], 0

@@ -36,6 +36,11 @@ def advise(session: Session, saved: Reply) -> None:
         commands = [hint["settle_command"], hint["dismiss"] and f"memhold review dismiss {hint['id']} {saved['id']}"]
         if any(commands):
             click.echo(f"As commands, for #{hint['id']}: {', or '.join(filter(None, commands))}", err=True)
+    shown = {hint["id"] for hint in saved.get("conflicts", ())}
+    for other in () if session.as_json else saved.get("related", ()):
+        commands = [other["settle_command"], other["report"] and f"memhold review report {other['id']} {saved['id']}"]
+        if any(commands) and other["id"] not in shown:
+            click.echo(f"As commands, for #{other['id']}: {', or '.join(filter(None, commands))}", err=True)
 
 
 def outlook(reply: Reply, totals: Reply) -> list[str]:

@@ -24,6 +24,18 @@ class ConflictHint(Disagreement, MemorySummary):
     """A memory that another one contradicts. Its snippet is the sentence in question."""
 
 
+class StandingMemory(MemorySummary):
+    """A decision, preference or synced document on the subject of a save. Its snippet is the deciding passage.
+
+    `settle` is the call that supersedes it, and `report` the one that leaves the conflict to a person. A call is null
+    if this caller may not make it. A synced document has no `settle`: its file at `path` has to change.
+    """
+
+    settle: str | None
+    settle_command: str | None
+    report: str | None
+
+
 class ConflictPair(Disagreement):
     id: int
     ids: list[int]
@@ -72,3 +84,12 @@ class DismissRequest(Arguments):
 class Dismissal(ToolReply):
     ids: list[int]
     status: Literal["dismissed", "reopened"]
+
+
+class ReportRequest(Arguments):
+    ids: Ids
+
+
+class ConflictReport(ToolReply):
+    ids: list[int]
+    status: Literal["reported"]

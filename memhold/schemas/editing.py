@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from memhold.schemas.base import Arguments, Id, Ids, Label, Number, Omitted, StoredTextReply, ToolReply, lower_case
-from memhold.schemas.conflicts import ConflictHint
+from memhold.schemas.conflicts import ConflictHint, StandingMemory
 from memhold.schemas.content_types import ContentType
 from memhold.schemas.fields import Files, Metadata, Tags, Title
 from memhold.schemas.memories import MemorySummary
@@ -41,6 +41,7 @@ class SaveReply(StoredTextReply):
     status: Literal["saved", "duplicate", "proposed"]
     superseded: Omitted[list[int]] = None
     conflicts: list[ConflictHint] = Field(default_factory=list)
+    related: list[StandingMemory] = Field(default_factory=list)
     warnings: list[str] = Field(default_factory=list)
 
 

@@ -11,12 +11,14 @@ from memhold.schemas.names import Namespace, Pattern
 
 
 class ReviewRequest(Arguments):
-    action: Annotated[Literal["list", "approve", "reject", "offer", "dismiss"], BeforeValidator(lower_case)] = "list"
+    action: Annotated[
+        Literal["list", "approve", "reject", "offer", "dismiss", "report"], BeforeValidator(lower_case)
+    ] = "list"
     id: Id | None = None
     namespace: Pattern | None = None
     force: Annotated[bool, Field(description="Approve though its target changed")] = False
     after_id: Id | None = None
-    ids: Annotated[Ids, Field(description="To dismiss: memories that are all true")] = ()
+    ids: Annotated[Ids, Field(description="To dismiss: all true. To report: two that conflict")] = ()
     undo: Annotated[bool, Field(description="Take a dismissal back")] = False
 
 

@@ -122,6 +122,7 @@ class Drawer:
             "user": USERS,
             "leaver": USERS,
             "query": ["billing database port", "staging", "which port does the database listen on"],
+            "queries": ["Move the billing database to another port", "restart staging"],
             "time_zone": ["UTC"],
             "until": ["2999-01-01"],
             "before": ["2999-01-01"],

@@ -20,7 +20,7 @@ def _render(page: Reply) -> str:
 
 @click.group("review")
 def command() -> None:
-    """Decide on proposed changes, and dismiss conflicts."""
+    """Decide on proposed changes, and dismiss or report conflicts."""
 
 
 @command.command("list")
@@ -73,3 +73,11 @@ def offer(session: Session, id: str, namespace: str) -> None:
 def dismiss(session: Session, ids: tuple[str, ...], undo: bool) -> None:
     """Say that these memories neither conflict nor repeat each other."""
     session.tool("memory_review", action="dismiss", ids=ids, undo=undo)
+
+
+@command.command()
+@click.argument("ids", nargs=2)
+@remote
+def report(session: Session, ids: tuple[str, str]) -> None:
+    """Say that two memories conflict, for a person to settle."""
+    session.tool("memory_review", action="report", ids=ids)

@@ -6,10 +6,9 @@ from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from memhold.client import sharing
-from memhold.client.hooks import asking, file_notes
+from memhold.client.hooks import asking, file_notes, matching
 from memhold.client.hooks.conversation import Conversation, drop_old_conversations, open_conversation
 from memhold.client.hooks.echoes import Echoes
-from memhold.client.hooks.matching import strong_matches
 from memhold.client.hooks.payload import Payload
 from memhold.client.hooks.prose import clean
 from memhold.client.hooks.saves import send_save
@@ -26,7 +25,6 @@ T = TypeVar("T")
 
 # At four characters a token this stays under the 10,000 characters that Claude Code passes on whole.
 PRIMER_TOKENS = 2000
-MATCHES_PER_PROMPT = 3
 _MAX_PROMPTS = 5
 # The part of a hook's time that confirming the project's name may take.
 _PROJECT_TIME_SHARE = 0.5
@@ -118,7 +116,7 @@ class Hook:
                 conversation.prompts = [*conversation.prompts, prompt][-_MAX_PROMPTS:]
                 conversation.save()
             hits = self._matches(prompt, conversation)
-            quoted = [quote(hit, hit["snippet"]) for hit in hits]
+            quoted = [quote(hit, hit["snippet"], section=hit.get("section")) for hit in hits]
             recall = "\n".join(["<memhold-recall>", NOTICE, *quoted, "</memhold-recall>"]) if hits else ""
             self._inject(conversation, recall, [hit["id"] for hit in hits], self._request(conversation))
         self._catch_up()
@@ -155,25 +153,9 @@ class Hook:
         return asking.ask(conversation, redact(self._session).text, project, at_stop=self._payload.event == "stop")
 
     def _matches(self, prompt: str, conversation: Conversation) -> list[dict[str, Any]]:
-        favour = self._project.namespace if self._project else None
-        found = strong_matches(prompt, lambda query: self._call("memory_search", query=query, favour=favour)["results"])
+        found = self._reach(lambda client: matching.recall(client, prompt, self._project, redact(self._session).text))
         recalled = Echoes(conversation.recalled)
-        return [
-            hit
-            for hit in found
-            if hit["id"] not in conversation.shown
-            and hit.get("session") != self._session
-            # A captured handoff retells prompts, so it resembles any prompt on its subject. The primer carries it.
-            and not (hit["content_type"] == "handoff" and "captured" in hit["tags"])
-            and not self._is_another_projects_preference(hit)
-            and not recalled.holds(hit["snippet"])
-        ][:MATCHES_PER_PROMPT]
-
-    def _is_another_projects_preference(self, hit: dict[str, Any]) -> bool:
-        homes = [tag.removeprefix("project:") for tag in hit["tags"] if tag.startswith("project:")]
-        homes += [hit["namespace"].split("/")[1]] if hit["namespace"].startswith("projects/") else []
-        is_here = self._project is not None and self._project.name in homes
-        return hit["content_type"] == "preference" and bool(homes) and not is_here
+        return [hit for hit in found if hit["id"] not in conversation.shown and not recalled.holds(hit["snippet"])]
 
     def _inject(self, conversation: Conversation, recalled: str, ids: list[int], request: str = "") -> None:
         """Call it at most once, since an editor takes one answer from a hook."""

@@ -7,6 +7,7 @@ first compared by a cheap sketch, and only the few most alike are parsed.
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from memhold.engine.contradictions.language.claims import Claim, Role, Term
 from memhold.engine.contradictions.language.grammar import BACK_REFERENCES, PARTS, Part
@@ -37,7 +38,7 @@ _LIST_MARK = re.compile(r"(?:[-*+>]|#+|\d+[.)])\s+")
 
 @dataclass(frozen=True, slots=True)
 class Contradiction:
-    reason: Reason
+    reason: Reason | Literal["reported"]
     was: str  # the earlier value or choice; empty for a negation
     now: str
     earlier_sentence: str

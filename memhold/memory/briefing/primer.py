@@ -4,6 +4,7 @@ from memhold.auth.principals import Principal
 from memhold.errors import Invalid
 from memhold.memory.briefing.primer_layout import Entry, Section, lay_out
 from memhold.memory.briefing.primer_sections import Reader
+from memhold.memory.briefing.recall import recall
 from memhold.memory.core import projects
 from memhold.memory.core.services import Services
 from memhold.memory.reading import entities
@@ -13,14 +14,17 @@ from memhold.schemas.briefing import ContextReply, ContextRequest, Mode
 from memhold.schemas.captures import DestinationRequest
 from memhold.schemas.entities import EntityRequest
 from memhold.schemas.memories import MemorySummary
-from memhold.schemas.search import SearchRequest
+from memhold.schemas.recall import RecallRequest
+from memhold.schemas.search import SearchRequest, SearchResult
 from memhold.text.quoting import frame, quote, shorten, tokens
 
 LARGEST_BUDGET = 16_000
 _MATCHES = 8
 _BUDGET_FOR_SHARING = 500
 _ENTITY_MEMORIES = 50
-_SHORT_SNIPPET = 120
+_TASK = 2000
+_RULES = ("decision", "preference", "antipattern")
+_SHORT_SNIPPETS = (500, 120)
 
 
 def context(services: Services, principal: Principal, request: ContextRequest) -> ContextReply:
@@ -70,18 +74,34 @@ def _standing_sections(reader: Reader, mode: Mode) -> list[Section]:
 
 
 def _matches(services: Services, principal: Principal, request: ContextRequest) -> tuple[Section, str | None]:
+    """What the prompt hook would bring, and then what a search finds on the subject, less other projects' rules."""
+    namespace = None if "*" in (request.namespace or "*") else request.namespace
     search = SearchRequest(
         query=request.query,
         limit=_MATCHES,
-        favour=None if "*" in (request.namespace or "*") else request.namespace,
+        favour=namespace,
         content_type="decision" if request.mode == "decisions" else None,
     )
     found = find.search(services, principal, search)
-    hits = [hit for hit in found.results if hit.on_topic and _suits(hit, request.mode)]
+    governing = recall(services, principal, RecallRequest(queries=(request.query[:_TASK],), namespace=namespace))
+    project = projects.of_namespace(namespace)
+    on_topic = [hit for hit in found.results if hit.on_topic and not _rules_another_project(hit, project)]
+    # A search's excerpt is the better one for a question.
+    best = {hit.id: hit for hit in (*governing.results, *on_topic)}
+    answers = [hit.id for hit in on_topic if hit.match == "strong"]
+    hits = [best[number] for number in dict.fromkeys([*answers, *best]) if _suits(best[number], request.mode)]
     return Section("Matches for the task", [_hit(hit) for hit in hits], priority=0, per_turn=3), found.degraded
 
 
+def _rules_another_project(hit: SearchResult, project: str | None) -> bool:
+    """One that answers the query is kept, since the caller asked for it."""
+    homes = projects.of_memory(hit.namespace, hit.tags)
+    return bool(project and homes and project not in homes) and hit.content_type in _RULES and hit.match != "strong"
+
+
 def _suits(hit: MemorySummary, mode: Mode) -> bool:
+    if mode == "decisions":
+        return hit.content_type == "decision"
     return mode != "failures" or hit.content_type == "antipattern" or bool({"fix", "correction"} & {*hit.tags})
 
 
@@ -96,4 +116,5 @@ def _entity(services: Services, principal: Principal, name: str) -> Section:
 
 
 def _hit(hit: MemorySummary) -> Entry:
-    return Entry((quote(dict(hit), hit.snippet), quote(dict(hit), shorten(hit.snippet, _SHORT_SNIPPET))), hit.id)
+    texts = (hit.snippet, *(shorten(hit.snippet, length) for length in _SHORT_SNIPPETS))
+    return Entry(tuple(quote(dict(hit), text) for text in texts), hit.id)

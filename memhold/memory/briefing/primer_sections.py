@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from memhold.auth.principals import Principal
+from memhold.engine.excerpts.excerpt import excerpt
 from memhold.memory.briefing.primer_layout import Entry, Section
 from memhold.memory.briefing.profile import own_first
 from memhold.memory.core import views
@@ -20,6 +21,8 @@ PROJECTS = "projects/"
 PROJECT_TAG = "project:"
 _CANDIDATES = 100
 _RECENT = 5
+# So many entries of a section get a search's excerpt, which finds a record's decision. Later ones seldom fit.
+_EXCERPTED = 20
 _DOCUMENTS = 6
 _FILES = 3
 _LENGTHS = (500, 160)
@@ -116,9 +119,10 @@ class Reader:
         return sorted(distinct.values(), key=lambda m: (self._is_in_focus(m), m.occurred_at, m.id), reverse=True)
 
     def _section(self, heading: str, found: Iterable[Memory], priority: int = 1, per_turn: int = 1) -> Section:
-        return Section(heading, [self._entry(memory, _LENGTHS) for memory in found], priority, per_turn)
+        entries = [self._entry(memory, _LENGTHS, excerpted=place < _EXCERPTED) for place, memory in enumerate(found)]
+        return Section(heading, entries, priority, per_turn)
 
-    def _entry(self, memory: Memory, lengths: tuple[int, ...]) -> Entry:
+    def _entry(self, memory: Memory, lengths: tuple[int, ...], *, excerpted: bool = False) -> Entry:
         # Tags, links and the time of day would cost tokens and tell the reader little.
         view = dict(views.heading(memory, self._now))
         view |= {"tags": None, "url": None, "occurred_at": view["occurred_at"][:10]}
@@ -126,6 +130,8 @@ class Reader:
         if memory.content_type == "decision" and (decided := memory.metadata.get("decision")):
             # A decision record opens with its context, so it is listed by what was decided.
             text, view["metadata"] = str(decided), {k: v for k, v in memory.metadata.items() if k == "status"}
+        elif excerpted and len(text) > lengths[0]:
+            return Entry(tuple(quote(view, excerpt(text, {}, length).text) for length in lengths), memory.id)
         return Entry(tuple(quote(view, shorten(text, length)) for length in lengths), memory.id)
 
 

@@ -24,11 +24,7 @@ def check(services: Services, principal: Principal, request: CheckRequest) -> Me
         memory = find(tx, principal, request.id)
         readable = reachable(tx, principal)
         subject = compare.briefs(tx, [memory.id], now).get(memory.id)
-    found = (
-        hints.examine(services, principal, subject, readable, request.limit, compare.THOROUGH, stored=True)
-        if subject
-        else []
-    )
+    found = hints.examine(services, principal, subject, readable, request.limit) if subject else []
     retired = (
         [] if memory.live(now) else [f"#{memory.id} is {views.state_of(memory, now)}, so it conflicts with nothing."]
     )

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from memhold.engine.contradictions.detector import READ_CHARACTERS, Contradiction, Note, contradictions
+from memhold.engine.excerpts import excerpt
 from memhold.errors import Unavailable
 from memhold.memory.conflicts.neighbours import most_alike
+from memhold.memory.core import views
 from memhold.memory.core.services import Services
 from memhold.storage.interface import Tx
 from memhold.storage.vault import pairs
@@ -71,6 +73,23 @@ def findings(subject: Brief, others: Iterable[Brief], most_misses: int | None = 
     clashes = contradictions([(notes[earlier.id], notes[later.id]) for earlier, later in sides], most_misses)
     found = [Finding(sides[n][0], sides[n][1], clash) for n, clash in clashes.items()]
     return [finding for finding in found if not _two_speakers(finding.earlier, finding.later, finding.contradiction)]
+
+
+def found_or_reported(tx: Tx, subject: Brief, others: Sequence[Brief]) -> list[Finding]:
+    """As `findings`, and also the pairs that a caller reported, each side by its passage on the other's subject."""
+    found = findings(subject, others)
+    settled = {finding.ids for finding in found}
+    for other in others:
+        pair = Pair.of(subject, other, "conflict")
+        if pair[:2] not in settled and pairs.is_reported(tx, pair):
+            earlier, later = sorted((other, subject), key=_when)
+            passages = (_passage(earlier, later), _passage(later, earlier))
+            found.append(Finding(earlier, later, Contradiction("reported", "", "", *passages)))
+    return found
+
+
+def _passage(side: Brief, other: Brief) -> str:
+    return excerpt.for_query(side.opening, f"{other.title} {other.opening}", views.SNIPPET_LENGTH).text
 
 
 def _when(brief: Brief) -> tuple[float, int]:

@@ -7,7 +7,9 @@ from memhold.memory.core import views
 from memhold.schemas.conflicts import ConflictHint, ConflictPair, Disagreement
 from memhold.schemas.memories import MemorySummary
 from memhold.storage.interface import Tx
+from memhold.storage.records import Memory
 from memhold.storage.vault import memories
+from memhold.storage.vault.pairs import Brief
 from memhold.text.quoting import shorten
 
 _VALUE_LENGTH = 80
@@ -35,7 +37,7 @@ def as_pair(tx: Tx, principal: Principal, finding: Finding, now: float) -> Confl
 
 def for_proposal(hint: ConflictHint) -> ConflictHint:
     """A proposed memory is not stored yet, so no call can name it."""
-    call, command = _saving_anew("TEXT", hint.id) if hint.settle else (None, None)
+    call, command = saving_anew("TEXT", hint.id) if hint.settle else (None, None)
     return hint.model_copy(update={"settle": call, "settle_command": command, "dismiss": None})
 
 
@@ -46,7 +48,7 @@ def _side(tx: Tx, memory_id: int, sentence: str, now: float) -> MemorySummary:
 
 def _disagreement(principal: Principal, finding: Finding) -> Disagreement:
     clash = finding.contradiction
-    call, command = _settling(principal, finding)
+    call, command = superseding(principal, finding.earlier, finding.later)
     return Disagreement(
         reason=clash.reason,
         was=shorten(clash.was, _VALUE_LENGTH) or None,
@@ -57,9 +59,8 @@ def _disagreement(principal: Principal, finding: Finding) -> Disagreement:
     )
 
 
-def _settling(principal: Principal, finding: Finding) -> tuple[str | None, str | None]:
+def superseding(principal: Principal, earlier: Brief | Memory, later: Brief) -> tuple[str | None, str | None]:
     """The tool call and the command to use if the later memory is right. None if this caller may not propose it."""
-    earlier, later = finding.earlier, finding.later
     if not principal.can(earlier.namespace, Level.PROPOSE):
         return None, None
     argument, option = f"supersedes=[{earlier.id}]", f"--supersedes {earlier.id}"
@@ -72,9 +73,9 @@ def _settling(principal: Principal, finding: Finding) -> tuple[str | None, str |
             f'memory_update(id={later.id}, namespace="{earlier.namespace}", {argument})',
             f"memhold update {later.id} --namespace {earlier.namespace} {option}",
         )
-    return _saving_anew(f"TEXT_OF_{later.id}", earlier.id)
+    return saving_anew(f"TEXT_OF_{later.id}", earlier.id)
 
 
-def _saving_anew(placeholder: str, earlier_id: int) -> tuple[str, str]:
+def saving_anew(placeholder: str, earlier_id: int) -> tuple[str, str]:
     call = f"memory_save(content={placeholder}, supersedes=[{earlier_id}])"
     return call, f"memhold save {placeholder} --supersedes {earlier_id}"

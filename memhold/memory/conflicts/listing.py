@@ -23,7 +23,7 @@ def open_conflicts(services: Services, principal: Principal, request: ConflictsR
             describe.as_pair(tx, principal, finding, now)
             for one, other in page
             if one in loaded and other in loaded
-            for finding in compare.findings(loaded[one], [loaded[other]])
+            for finding in compare.found_or_reported(tx, loaded[one], [loaded[other]])
         ]
         total = pairs.count(tx, "conflict", within, readable, now)
     next_cursor = "-".join(map(str, page[-1])) if len(found) > len(page) else None

@@ -1,18 +1,21 @@
 """Saving a memory."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain
 from typing import Any, Literal
 
 from memhold.auth.access import Level
 from memhold.auth.principals import Principal
 from memhold.errors import Unavailable
-from memhold.memory.conflicts.hints import conflicts_of
+from memhold.memory.conflicts import hints
+from memhold.memory.conflicts.related import related_to
 from memhold.memory.core import fields as field_rules
 from memhold.memory.core.projects import new_project_warnings
 from memhold.memory.core.services import Services
 from memhold.memory.core.visibility import find
 from memhold.memory.core.writer import Writer, writing
+from memhold.memory.editing import quality
 from memhold.memory.editing.proposing import propose
 from memhold.memory.editing.supersession import (
     common_namespace,
@@ -24,7 +27,8 @@ from memhold.memory.editing.supersession import (
 from memhold.schemas.editing import SaveReply, SaveRequest, UpdateReply
 from memhold.schemas.fields import METADATA_BYTES, MOST_FILES, MOST_METADATA_KEYS, Are, fields_that, tag_key
 from memhold.storage.records import Memory
-from memhold.storage.vault import memories
+from memhold.storage.vault import memories, standing
+from memhold.storage.vault.pairs import Brief
 
 
 def save(services: Services, principal: Principal, request: SaveRequest) -> SaveReply:
@@ -33,18 +37,49 @@ def save(services: Services, principal: Principal, request: SaveRequest) -> Save
         warnings += new_project_warnings(writer.tx, principal, request.namespace)
         reply = store(writer, fields, request.namespace, request.supersedes, for_review=request.propose)
     reply.warnings[:0] = warnings
-    # A proposed memory is not stored, so its text has to be given.
-    proposed = {"proposed_in": reply.namespace, "title": fields["title"], "content": fields["content"]}
-    add_conflicts(services, principal, reply, **(proposed if reply.status == "proposed" else {}))
+    with _only_warning(reply):
+        _advise(services, principal, request, fields, reply)
     return reply
 
 
-def add_conflicts(services: Services, principal: Principal, reply: SaveReply | UpdateReply, **proposed: str) -> None:
-    """The change is on disk already, so a fault here is only a warning."""
+def _advise(
+    services: Services, principal: Principal, request: SaveRequest, fields: dict[str, Any], reply: SaveReply
+) -> None:
+    """Adds what the caller should look at: conflicts, standing memories on its subject, and why it is a poor memory."""
+    title, content, is_handoff = fields["title"], fields["content"], request.content_type == "handoff"
+    meant_to_pass = is_handoff or bool(request.expires_at or request.key)
+    if reply.status != "duplicate" and not request.condense:
+        reply.warnings += quality.wording_warnings(title, content, meant_to_pass=meant_to_pass)
+    memory: int | Brief = reply.id
+    if reply.status == "proposed":  # it is not stored, so its text has to be given
+        memory = hints.proposed(services, principal, reply.id, reply.namespace, title, content)
+    if not (around := hints.surroundings(services, principal, memory)):
+        return
+    reply.conflicts = hints.conflicts_of(services, principal, around)
+    if reply.status == "saved" and not meant_to_pass:
+        reply.warnings += quality.repeat_warnings(around.subject, around.alike, [hint.id for hint in reply.conflicts])
+    # Nobody reads the reply to what a hook captured without asking the agent.
+    is_unread = "captured" in request.tags and "asked" not in request.tags
+    if not (is_handoff or is_unread):
+        found = related_to(
+            services, principal, around, request.tags, is_standing=request.content_type in standing.TYPES
+        )
+        reply.related = [other for other in found if other.id not in request.supersedes]
+
+
+def add_conflicts(services: Services, principal: Principal, reply: UpdateReply) -> None:
+    reply.conflicts = []
+    with _only_warning(reply):
+        if around := hints.surroundings(services, principal, reply.id):
+            reply.conflicts = hints.conflicts_of(services, principal, around)
+
+
+@contextmanager
+def _only_warning(reply: SaveReply | UpdateReply) -> Iterator[None]:
+    """The change is on disk already, so a fault after it does not fail the call."""
     try:
-        reply.conflicts = conflicts_of(services, principal, reply.id, **proposed)
+        yield
     except Unavailable as error:
-        reply.conflicts = []
         reply.warnings.append(
             f"It was not checked for conflicts: {error.message} Try memory_check_contradictions later."
         )

@@ -1,6 +1,6 @@
 """Conflicts as text. What differs is stored text too, so it appears only inside a frame."""
 
-from memhold.schemas.conflicts import ConflictHint, ConflictPair, Disagreement
+from memhold.schemas.conflicts import ConflictHint, ConflictPair, Disagreement, StandingMemory
 from memhold.schemas.memories import MemorySummary
 from memhold.text.quoting import NOTICE, quote
 
@@ -12,6 +12,18 @@ def render_hints(memory_id: int, conflicts: list[ConflictHint] | None) -> str:
     lines = ["", f"#{memory_id} probably conflicts with the following; nothing was retired. {NOTICE}"]
     for hint in conflicts:
         lines += [_with_difference(hint, hint), _advice(hint)]
+    return "\n".join(lines)
+
+
+def render_related(related: list[StandingMemory]) -> str:
+    """To append to the reply to a save. Empty if there are none."""
+    if not related:
+        return ""
+    lines = ["", f"These stand on the same subject. If yours agrees with them, do nothing. {NOTICE}"]
+    for memory in related:
+        replace = "change that file" if memory.path else memory.settle or "tell someone who may write there"
+        report = f" If a person should decide: {memory.report}." if memory.report else ""
+        lines += [quote(dict(memory), memory.snippet), f"If yours replaces it: {replace}.{report}"]
     return "\n".join(lines)
 
 

@@ -9,7 +9,8 @@ TOOLS = [
         name="memory_context",
         title="Brief me",
         description=(
-            "Call this before starting work. Gives pinned memories, preferences, decisions, things to avoid, "
+            "Call this when a task starts, with the task as `query`, unless a primer is already in the conversation. "
+            "Gives pinned memories, preferences, decisions, things to avoid, "
             "the team board, the last handoff and what matches the task."
         ),
         arguments=ContextRequest,

@@ -5,11 +5,11 @@ from typing import Any
 
 from memhold.auth.access import Level
 from memhold.auth.principals import Principal
-from memhold.memory.conflicts import dismiss
+from memhold.memory.conflicts import dismiss, report
 from memhold.memory.core.services import Services
 from memhold.memory.team import review
 from memhold.schemas.base import Arguments
-from memhold.schemas.conflicts import Dismissal, DismissRequest
+from memhold.schemas.conflicts import ConflictReport, Dismissal, DismissRequest, ReportRequest
 from memhold.schemas.review import (
     Approval,
     ApprovalReply,
@@ -25,7 +25,7 @@ from memhold.schemas.review import (
 from memhold.server.tools.tool import Tool
 from memhold.text.quoting import NOTICE, frame, quote
 
-ReviewReply = ProposalList | ApprovalReply | RejectionReply | OfferReply | Dismissal
+ReviewReply = ProposalList | ApprovalReply | RejectionReply | OfferReply | Dismissal | ConflictReport
 
 _ACTIONS: dict[str, tuple[type[Arguments], Callable[[Services, Principal, Any], ReviewReply]]] = {
     "list": (WaitingRequest, review.waiting),
@@ -34,6 +34,7 @@ _ACTIONS: dict[str, tuple[type[Arguments], Callable[[Services, Principal, Any], 
     "reject": (ProposalId, review.reject),
     "offer": (Offer, review.offer),
     "dismiss": (DismissRequest, dismiss.dismiss),
+    "report": (ReportRequest, report.report),
 }
 
 
@@ -63,6 +64,8 @@ def _render(reply: ReviewReply) -> str:
             ids = ", ".join(f"#{memory_id}" for memory_id in reply.ids)
             outcome = "are no longer" if reply.status == "dismissed" else "may again be"
             return f"{reply.status.capitalize()}: {ids} {outcome} flagged as conflicting or as duplicates."
+        case ConflictReport():
+            return f"Reported: #{reply.ids[0]} and #{reply.ids[1]} wait in the inbox of the people who may read both."
         case ApprovalReply():
             return f"Approved proposal #{reply.id}: memory #{reply.memory} is at revision {reply.revision}."
         case OfferReply():
@@ -75,7 +78,7 @@ TOOLS = [
     Tool(
         name="memory_review",
         title="Review proposals and conflicts",
-        description="List, approve or reject proposals; offer your private memory for sharing; dismiss a conflict.",
+        description="List, approve or reject proposals; offer to share a private memory; dismiss or report a conflict.",
         arguments=ReviewRequest,
         run=_run,
         render=_render,

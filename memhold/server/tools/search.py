@@ -36,7 +36,8 @@ TOOLS = [
         name="memory_search",
         title="Search memories",
         description=(
-            "Find memories by meaning and keywords, best first. Understands identifiers and dates ('before July'). "
+            "Search before you make a design choice, debug a strange failure, or answer about the team, its projects "
+            "or earlier conversations. Finds by meaning, keywords, identifiers and dates ('before July'), best first. "
             "If `match` is weak, the answer is probably not stored. memory_get reads a hit whole."
         ),
         arguments=SearchRequest,

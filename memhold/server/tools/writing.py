@@ -17,7 +17,7 @@ from memhold.schemas.editing import (
     UpdateRequest,
 )
 from memhold.schemas.fields import Are, fields_that
-from memhold.server.tools.conflict_text import render_hints
+from memhold.server.tools.conflict_text import render_hints, render_related
 from memhold.server.tools.tool import Tool
 
 _WAITS = "It stays unseen until an admin of the namespace approves it."
@@ -25,7 +25,10 @@ _WAITS = "It stays unseen until an admin of the namespace approves it."
 
 def _consequences(reply: SaveReply | UpdateReply) -> str:
     ids = ", ".join(f"#{memory_id}" for memory_id in reply.superseded or ())
-    return (f" It supersedes {ids}." if ids else "") + render_hints(reply.id, reply.conflicts or [])
+    conflicts = reply.conflicts or []
+    related = reply.related if isinstance(reply, SaveReply) else []
+    others = [memory for memory in related if all(memory.id != hint.id for hint in conflicts)]
+    return (f" It supersedes {ids}." if ids else "") + render_hints(reply.id, conflicts) + render_related(others)
 
 
 def render_saved(reply: SaveReply) -> str:
@@ -72,8 +75,11 @@ TOOLS = [
         name="memory_save",
         title="Save a memory",
         description=(
-            "Save a decision, preference, finding or handoff for later conversations and teammates' agents. "
-            "One fact each, with its reason. Private unless you name a shared namespace."
+            "Save, without being asked, what a teammate will need in a month and could not look up: a decision with "
+            "its reason, a hard-to-find cause, a trap, or a handoff of unfinished work. One fact each, clear without "
+            "this conversation; no passing status or secrets. It is private to your user unless you give `namespace`, "
+            "so give one for what concerns the team. If a fact changed, pass the old id in `supersedes`. Read the "
+            "reply: `related` shows standing memories that yours may contradict, with the call that settles each."
         ),
         arguments=SaveRequest,
         run=save.save,
@@ -83,7 +89,10 @@ TOOLS = [
     Tool(
         name="memory_update",
         title="Edit a memory",
-        description="Edit, move or bring back a memory. If the fact itself changed, save anew with supersedes.",
+        description=(
+            "Fix a memory's wording, share it by moving it to another namespace, or bring it back. "
+            "If the fact itself changed, use memory_save with `supersedes`, which keeps the history."
+        ),
         arguments=UpdateRequest,
         run=update.update,
         render=_updated,
@@ -93,7 +102,10 @@ TOOLS = [
     Tool(
         name="memory_forget",
         title="Forget a memory",
-        description="Remove a memory from search and lists. memory_update can bring it back, unless erased.",
+        description=(
+            "Remove a memory that was never true, or that the user wants gone. "
+            "memory_update can bring it back, unless erased."
+        ),
         arguments=ForgetRequest,
         run=forget.forget,
         render=_forgotten,
@@ -121,7 +133,7 @@ TOOLS = [
     Tool(
         name="profile_update",
         title="Save a preference",
-        description="Save a lasting preference of your user's, privately.",
+        description="Save how your user always wants things done, privately. Not for a one-off request.",
         arguments=PreferenceRequest,
         run=profile.update,
         render=render_saved,

@@ -9,6 +9,8 @@ from memhold.storage.vault.memories import LIVE, live_as
 
 Kind = Literal["conflict", "duplicate", "dismissed"]
 Ids = tuple[int, int]  # the lower first
+# The reason of a conflict that a caller reported. No comparison would find it again.
+REPORTED = "reported"
 
 
 class Brief(NamedTuple):
@@ -55,10 +57,10 @@ def live_ids(tx: Tx, namespaces: Sequence[str], now: float, below: int | None, l
 
 
 def record(tx: Tx, found: Iterable[Pair]) -> None:
-    """Leaves a dismissal as it is, and skips a pair of which one memory has been erased meanwhile."""
+    """Leaves a dismissal or a report as it is, and skips a pair of which one memory has been erased meanwhile."""
     for pair in found:
         both_exist = tx.value("SELECT count(*) FROM memories WHERE id IN (?, ?)", *pair[:2]) == 2
-        if both_exist and not is_dismissed(tx, pair[:2]):
+        if both_exist and not is_dismissed(tx, pair[:2]) and not is_reported(tx, pair):
             values = pair._asdict()
             tx.upsert("pairs", {name: values.pop(name) for name in ("low_id", "high_id")}, values)
 
@@ -74,6 +76,12 @@ def remove(tx: Tx, ids: Ids) -> None:
 
 def is_dismissed(tx: Tx, ids: Ids) -> bool:
     return tx.row("SELECT 1 FROM pairs WHERE low_id = ? AND high_id = ? AND kind = 'dismissed'", *ids) is not None
+
+
+def is_reported(tx: Tx, pair: Pair) -> bool:
+    """With both texts as they are in `pair`."""
+    sql = "SELECT 1 FROM pairs WHERE low_id = ? AND high_id = ? AND reason = ? AND low_digest = ? AND high_digest = ?"
+    return tx.row(sql, pair.low_id, pair.high_id, REPORTED, pair.low_digest, pair.high_digest) is not None
 
 
 def touching(tx: Tx, kind: Kind, ids: Collection[int], now: float) -> list[tuple[int, int, str]]:

@@ -25,6 +25,7 @@ _VERBS = {
     "memory.undo": "undid a change to",
     "memory.feedback": "gave feedback on",
     "memory.dismiss": "dismissed a flag on",
+    "memory.report": "reported a conflict with",
     "memory.undismiss": "reopened a flag on",
     "proposal.submit": "made proposal",
     "proposal.approve": "approved proposal",
@@ -85,7 +86,7 @@ _VERBS = {
     "backup.rewind": "rewound the memories of",
     "backup.purge": "deleted the older copies of",
 }
-_BEYOND_UNDO = ("memory.feedback", "memory.dismiss", "memory.undismiss")
+_BEYOND_UNDO = ("memory.feedback", "memory.dismiss", "memory.undismiss", "memory.report")
 _SAID_ELSEWHERE = ("revision", "batch")
 
 
