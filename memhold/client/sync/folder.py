@@ -112,18 +112,30 @@ class Folder:
         signs = [fingerprint(sign) for sign in (*remotes, self.git.first_commit) if sign]
         known = last if last and set(signs) & set(last.fingerprints) else None
         branch = self.branch or self._branch_holding_head(known)
-        remote = self.git.text("config", "remote.origin.url") or self.git.text("ls-remote", "--get-url")
-        followed = known.branch if known and not known.side_branch else self.main_branch
-        link = links.template(remote, self.selection.branch or followed or branch or "HEAD") if remote else None
+        followed = self.selection.branch or (known.branch if known and not known.side_branch else self.main_branch)
+        site = self._site(self.git, known)
+        # A clone of a clone has no address of its own.
+        name, link = (known.name, known.link) if known else (_label(self.root.name), None)
+        if site:
+            name, link = _label(site.partition("://")[2]), links.template(site, followed or branch or "HEAD")
         return Source(
-            name=_label(remotes[0] if link and remotes else self.root.name),
+            name=name,
             fingerprints=tuple(dict.fromkeys([*signs, *(known.fingerprints if known else ())]))[:16],
             branch=branch and _label(branch),
-            side_branch=(self.selection.branch or followed) not in (None, branch),
+            side_branch=followed not in (None, branch),
             commit=head and head.id,
             committed_at=head and head.at,
-            link=link or (known.link if known else None),
+            link=link,
         )
+
+    def _site(self, git: Git, known: Source | None) -> str | None:
+        """The repository's page. A fork's clone goes by `upstream`, if that is what the mirror follows."""
+        origin = git.text("config", "remote.origin.url") or git.text("ls-remote", "--get-url")
+        sites = list(filter(None, map(links.site, filter(None, [origin, git.text("config", "remote.upstream.url")]))))
+        for site in sites:
+            if known and site.casefold().endswith(f"://{known.name.casefold()}"):
+                return f"{site.partition('://')[0]}://{known.name}"
+        return next(iter(sites), None)
 
     def _branch_holding_head(self, known: Source | None) -> str | None:
         """A detached HEAD, as in many CI systems, counts as on the branch whose history it is part of."""

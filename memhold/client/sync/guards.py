@@ -29,6 +29,8 @@ def check_source(folder: Folder, source: Source, syncs: Sequence[SyncView], held
     if not known and ((last and last.commit) or 2 * len(folder.documents.keys() & set(held)) <= len(held)):
         other = f"{last.name}, which is another repository or folder" if last else "another repository or folder"
         raise _refusal(f"this namespace mirrors {other}. Give this one a namespace of its own")
+    if last and last.link and source.name != last.name:
+        raise _refusal(f"this namespace mirrors {last.name}, and {source.name} is a fork of it or has a new address")
     if folder.git:
         _check_branch(folder, folder.git, source, last)
         if last and last.commit and not (last.side_branch and not source.side_branch):

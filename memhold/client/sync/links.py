@@ -19,8 +19,8 @@ _LAYOUTS = {
 }
 
 
-def template(remote: str, branch: str) -> str | None:
-    """None for a remote that is a folder. A user name or password in the remote is left out."""
+def site(remote: str) -> str | None:
+    """The repository's page. None for a remote that is a folder. A user name or password in the remote is left out."""
     if short := _SHORT_SSH.fullmatch(remote):
         remote = f"ssh://{short[1]}/{short[2].lstrip('/')}"
     try:
@@ -36,9 +36,13 @@ def template(remote: str, branch: str) -> str | None:
         host, path = "dev.azure.com", "/_git/".join(path.removeprefix("/v3").rsplit("/", 1))
     # A person with two accounts often has an SSH alias such as github.com-work.
     host = re.sub(r"^(github\.com|gitlab\.com|bitbucket\.org)-[\w-]+$", r"\1", _SSH_HOSTS.get(host, host))
-    site = f"{parts.scheme if on_the_web else 'https'}://{host}{port}{quote(path, safe='/%~', errors='replace')}"
+    return f"{parts.scheme if on_the_web else 'https'}://{host}{port}{quote(path, safe='/%~', errors='replace')}"
+
+
+def template(page: str, branch: str) -> str:
+    host = urlsplit(page).netloc
     layout = next((layout for word, layout in _LAYOUTS.items() if word in host), "{site}/blob/{branch}/")
-    return layout.format(site=site, branch=quote(branch, errors="replace")) + _PLACEHOLDER
+    return layout.format(site=page, branch=quote(branch, errors="replace")) + _PLACEHOLDER
 
 
 def to_file(link: str | None, path: str) -> str | None:

@@ -68,7 +68,7 @@ def _moves(folder: Folder, mirror: Mirror, plan: Plan, gone: list[str]) -> dict[
     if not (new and gone):
         return {}
     moves: dict[str, str] = {}
-    since = mirror.last and mirror.last.commit
+    since = next((sync.source.commit for sync in mirror.syncs if sync.counts), None)  # the last that finished
     has_history = bool(folder.git and since and folder.git.has(since))
     if folder.git and since and has_history:
         renamed, arrived = folder.git.renames(since), set(new)

@@ -114,8 +114,8 @@ class NoteCheck:
             if at <= note.written_at and commit:
                 # A commit that was made between that sync and the note is nearer to what its author saw.
                 return earlier.id if earlier and (earlier.at > at or not git.has(commit)) else commit
-        alike = [commit for commit in git.history if commit.at == second]
-        return alike[-1].id if alike else earlier and earlier.id
+        first = git.history[-1]
+        return earlier.id if earlier else first.id if first.at == second else None
 
     def _files(self, before: Sequence[Citation], after: Sequence[Citation]) -> tuple[str, ...]:
         """Renamed files under their new names, and the files that the text mentions, so that filters find the note."""

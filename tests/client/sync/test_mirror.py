@@ -116,6 +116,11 @@ def test_a_branch_an_older_commit_an_empty_checkout_and_another_repository_are_r
     refused(behind, "older")
     refused(shallow, "older")
     refused(Repository(tmp_path / "other", FILES | {"x": ""}, "git@github.com:else/billing.git"), "another repository")
+    fork = repo.clone(tmp_path / "fork")
+    fork.git("remote", "set-url", "origin", "git@github.com:ben/billing.git")
+    refused(fork, "a fork")
+    fork.git("remote", "add", "upstream", "https://github.com/ACME/billing")
+    assert changes(fork.sync(ada)) == {}
     repo.git("checkout", "-q", "HEAD^")
     refused(repo, "older")
     repo.git("checkout", "-q", "-b", "feature", "main")
@@ -253,7 +258,8 @@ def test_patterns(pattern, hit, miss):
     ],
 )
 def test_links_to_a_host(remote, url):
-    assert links.to_file(links.template(remote, "main"), "a b.md") == url
+    site = links.site(remote)
+    assert links.to_file(site and links.template(site, "main"), "a b.md") == url
 
 
 def test_a_folder_outside_git_is_watched_and_another_cannot_replace_it(ada, cli, tmp_path):
