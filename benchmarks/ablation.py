@@ -20,7 +20,6 @@ SIGNALS = (
     "reply",
     "session",
     "heading",
-    "whole",
 )
 
 

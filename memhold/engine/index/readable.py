@@ -59,10 +59,6 @@ class ReadableIndex:
         return max(float(lengths.mean(dtype=np.float64)), 1.0) if len(lengths) else 1.0
 
     @cached_property
-    def mean_memory_length(self) -> float:
-        return self.mean_length * self.passages / max(self.memories, 1)
-
-    @cached_property
     def unembedded(self) -> Rows:
         return np.flatnonzero(self.mask & ~self.index.embedded)
 

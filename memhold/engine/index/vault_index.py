@@ -29,7 +29,7 @@ _COLUMNS: dict[str, Any] = {
     **dict.fromkeys(("previous", "next", "first", "last"), np.int32),
     **dict.fromkeys(("occurred_at", "expires_at", "valid_until"), np.float64),
     **dict.fromkeys(("present", "live", "embedded"), np.bool_),
-    **dict.fromkeys(("length", "memory_length"), np.float32),
+    "length": np.float32,
     "traits": np.uint8,
 }
 
@@ -63,7 +63,6 @@ class VaultIndex:
     live: Mask
     embedded: Mask
     length: NDArray[np.float32]
-    memory_length: NDArray[np.float32]
     traits: NDArray[np.uint8]
 
     def __init__(self) -> None:
@@ -89,7 +88,7 @@ class VaultIndex:
         rows = len(self._buffers["id"])
         entries = len(self.names) + len(self.sessions) + 20
         cached: int = self._postings.nbytes + self.filters.nbytes + sum(part.nbytes for part in self.derived.values())
-        return 115 * rows + self.vectors.nbytes + self.signs.nbytes + _ENTRY_BYTES * entries + cached
+        return 110 * rows + self.vectors.nbytes + self.signs.nbytes + _ENTRY_BYTES * entries + cached
 
     def catch_up(self, tx: Tx, generation: int, model: str) -> None:
         """Reads only what changed. `derived`, where callers keep what they computed from the rows, is emptied."""
@@ -132,7 +131,7 @@ class VaultIndex:
         self._append_after(tx, model, self.position.passage)
         touched = [self.session[known:]]
         self._link_within(np.arange(known, self.size))
-        self._measure_memories(known)
+        self._mark_ends(known)
         if known:
             gone = [*self._erased(tx), *self.memory_id[known:].tolist()]
             if gone:
@@ -213,14 +212,13 @@ class VaultIndex:
         self.signs[:, rows] = signs.T
         self.embedded[rows] = True
 
-    def _measure_memories(self, known: int) -> None:
+    def _mark_ends(self, known: int) -> None:
         """For the rows after the `known` ones, which make up whole memories."""
         if known < self.size:
             firsts = np.flatnonzero(np.diff(self.memory_id[known:], prepend=-1))
             counts = np.diff(firsts, append=self.size - known)
             self.first[known:] = np.repeat(known + firsts, counts)
             self.last[known:] = np.repeat(known + firsts + counts - 1, counts)
-            self.memory_length[known:] = np.repeat(np.add.reduceat(self.length[known:], firsts), counts)
 
     def _link_within(self, rows: Rows) -> None:
         """Takes all the rows of some memories. A memory's passages have consecutive ids, and the first starts at 0."""

@@ -17,7 +17,7 @@ from memhold.engine.ranking.weights import FULL_SCORE
 
 STRONG = 0.5
 
-_BIAS = -3.85
+_BIAS = -3.75
 # The memory has the query's words, the rare ones above all, or words near them in meaning.
 _SAME_WORDS, _NEAR_WORDS = 1.5, 4.4
 # One of its passages is near in meaning.
@@ -37,8 +37,6 @@ _AMOUNT = re.compile(
     r"|(?:second|minute|hour|day|dai|night|week|month|quarter|year)(?:s|ly)?)\b",
     re.IGNORECASE,
 )
-# These signals order the results, but say nothing of whether a passage answers.
-_NO_EVIDENCE = ("favoured", "whole")
 _RIVALS = 5
 # What an unrelated memory scores. It stands in for the rivals that a small vault lacks.
 _UNRELATED = 0.25
@@ -51,7 +49,7 @@ def of(index: VaultIndex, ranked: Ranked, query: Query, places: Rows, contents: 
     if not len(places):
         return []
     rows, owners = ranked.rows[places], index.memory_id[ranked.rows]
-    scores = np.sum([points for name, points in ranked.points.items() if name not in _NO_EVIDENCE], 0) / FULL_SCORE
+    scores = np.sum([points for name, points in ranked.points.items() if name != "favoured"], 0) / FULL_SCORE
     own = owners[places, None] == owners  # for each memory, its passages in the pool
 
     near_words = (own[:, :, None] * ranked.nearby_words).max(axis=1) @ ranked.word_shares

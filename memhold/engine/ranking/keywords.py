@@ -31,20 +31,6 @@ def bm25(readable: ReadableIndex, terms: Sequence[Term]) -> Floats:
     return scores
 
 
-def memory_bm25(readable: ReadableIndex, terms: Sequence[Term], rows: Rows) -> Floats:
-    """As `bm25`, with the textbook constants, for the whole memory of each of these rows."""
-    index, scores = readable.index, np.zeros(len(rows), np.float32)
-    total = sum(term.idf for term in terms)
-    ends = np.concatenate((index.first[rows], index.last[rows] + 1))
-    damping = 1.2 * (0.25 + 0.75 * index.memory_length[rows] / readable.mean_memory_length)
-    for term in terms:
-        if len(term.rows):
-            running = np.concatenate(([0], term.counts.cumsum()))[term.rows.searchsorted(ends)]
-            counts = running[len(rows) :] - running[: len(rows)]
-            scores += counts * (2.2 * term.idf / total) / (counts + damping)
-    return scores
-
-
 def holds(term: Term, rows: Rows) -> Mask:
     if not len(term.rows):
         return np.zeros(len(rows), np.bool_)

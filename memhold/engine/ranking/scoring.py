@@ -31,7 +31,6 @@ _SAME_WORD = 0.7
 # What an identifier inside a longer one is worth, beside one that stands whole.
 _ENCLOSED = 0.5
 _ENCLOSED_IDENTIFIERS = 4
-_PER_LOG_PASSAGES = 0.1
 _YEAR = 365.2425 * DAY
 
 
@@ -128,7 +127,6 @@ class Ranking:
         points["date"] = weight["date"] * dated
         points["session"] = weight["session"] * self._session_lead(rows, own)
         points["length"] = weight["length"] * np.log((index.length[rows] + 1) / self.readable.mean_length).clip(-2, 1)
-        points["whole"] = weight["whole"] * self._whole_memory(rows, centred, trust)
         if self.query.asks_when:
             points["when"] = weight["when"] * _has(index.traits[rows], Trait.TELLS_TIME)
 
@@ -262,24 +260,6 @@ class Ranking:
         before, after = self.index.previous[rows], self.index.next[rows]
         steps = (before, self.index.previous[before], after, self.index.next[after])
         return [np.where(self.allowed[step], step, rows) for step in steps]
-
-    def _whole_memory(self, rows: Rows, centred: Floats, trust: Floats) -> Floats:
-        """How much better than the passage its whole memory matches: by keywords, and by the meaning of its opening.
-
-        A memory with many passages pays a little for its many chances to match.
-        """
-        index, gain = self.index, np.zeros(len(rows), np.float32)
-        long = np.flatnonzero(index.last[rows] > index.first[rows])
-        if not len(long):
-            return gain
-        rows = rows[long]
-        gain[long] = keywords.memory_bm25(self.readable, self.terms, rows) - self.bm25[rows]
-        gain[long] -= _PER_LOG_PASSAGES * np.log(index.last[rows] - index.first[rows] + 1)
-        if self.embedding and self.readable.centre is not None:
-            openings = index.first[rows].astype(np.intp)
-            _, opening = meaning.cosines(index, openings, self.embedding.vector, self.readable.centre)
-            gain[long] += (opening - centred[long]) * trust[long]
-        return gain
 
     def _session_lead(self, rows: Rows, own: Floats) -> Floats:
         """How far the best passage of the same session is ahead."""

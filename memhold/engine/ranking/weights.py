@@ -19,7 +19,6 @@ WEIGHTS: Weights = {
     "context": 7.0,
     "reply": 6.0,
     "session": 2.5,
-    "whole": 3.0,
     # Added to the above in step with the share of code among the best candidates. A question about code seldom uses
     # the code's own words, and a long function is no likelier to be the answer than a short one.
     "code:words": -5.0,
