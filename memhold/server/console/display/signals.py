@@ -17,7 +17,6 @@ MEANINGS = {
     "context": "Memories around it match",
     "reply": "Answers a matching memory",
     "session": "Its session matches best",
-    "whole": "The memory as a whole",
     "title": "Exact title",
     "identifier": "Exact identifier",
     "verbatim": "The exact phrase",
