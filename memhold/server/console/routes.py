@@ -10,7 +10,8 @@ from memhold.errors import MemholdError
 from memhold.server.console import notices
 from memhold.server.console.page_context import Page, PageContext, Unconfirmed
 from memhold.server.console.sections import PAGES
-from memhold.server.pages.browser_request import BrowserRequest, page
+from memhold.server.pages.browser_request import BrowserRequest
+from memhold.server.pages.route import page
 from memhold.server.replies import as_refusal
 from memhold.server.runtime import Runtime
 
@@ -33,6 +34,7 @@ def _answer(one: Page, context: PageContext) -> Response:
     try:
         return one.handler(context)
     except Unconfirmed as question:
+        context.browser.changed_nothing = True
         fields = {name: value for name, value in context.form.items() if name != "csrf"}
         return context.show(
             "confirm", action=context.browser.here, fields=fields, back=context.back("/"), **question.values
