@@ -89,18 +89,22 @@ class _Application(BaseApplication):  # type: ignore[misc]
     def load(self) -> ASGIApp:
         """Runs in the worker, after the fork."""
         tuning.in_worker()
+        from memhold.server import first_start
         from memhold.server.app import create_app
-        from memhold.server.first_start import greeting
         from memhold.server.runtime import Runtime
 
         self._stop_with_master()
         try:
+            is_first = first_start.is_pending(self._settings)
             runtime = Runtime(self._settings)
+            link = first_start.console_link(runtime.services) if is_first else None
         except MemholdError as error:
             print(f"Error: {error.message}", file=sys.stderr, flush=True)
             sys.exit(Arbiter.WORKER_BOOT_ERROR)
-        summary = {"mcp_url": self._settings.mcp_url, "data": self._settings.data_place}
-        print(json.dumps(summary) if self._as_json else greeting(self._settings), flush=True)
+        summary = {"mcp_url": self._settings.mcp_url, "data": self._settings.data_place} | (
+            {"console_link": link} if link else {}
+        )
+        print(json.dumps(summary) if self._as_json else first_start.greeting(self._settings, link), flush=True)
         return create_app(runtime)
 
     def _stop_with_master(self) -> None:

@@ -11,6 +11,7 @@ from typing import ParamSpec, TypeVar
 
 from memhold.auth.authentication import Authenticator
 from memhold.auth.context import AccountLimits, Context
+from memhold.auth.operator_sessions import OperatorSessions
 from memhold.auth.principals import Actor, Principal
 from memhold.auth.sealing import Sealer
 from memhold.clock import Clock, system_clock
@@ -79,6 +80,7 @@ class Runtime:
             account_limits=account_limits or AccountLimits(),
         )
         self.authenticator = Authenticator(self.services, operator_key)
+        self.operator_sessions = OperatorSessions(clock, operator_key)
         self.upkeep = Schedule(self.services)
         self.metrics = Metrics()
         self.tracer_provider = tracer_provider(settings)

@@ -7,7 +7,8 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from memhold.server.oauth import discovery
-from memhold.server.pages.browser_request import BrowserRequest, page
+from memhold.server.pages.browser_request import BrowserRequest
+from memhold.server.pages.route import page
 from memhold.server.runtime import Runtime
 
 if TYPE_CHECKING:

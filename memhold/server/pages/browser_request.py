@@ -3,15 +3,14 @@
 import hmac
 import re
 import secrets
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, Literal
-from urllib.parse import urlencode
 
 from starlette.datastructures import FormData
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
-from starlette.routing import Route
 
+from memhold.auth import operator_sessions
 from memhold.auth.callers import SESSION_ENDED
 from memhold.auth.people import sessions
 from memhold.auth.people.sessions import Browser, Session
@@ -35,10 +34,11 @@ _HEADERS = {
     "X-Robots-Tag": "noindex",
 }
 _TITLES = {403: "Not allowed", 404: "Not found", 429: "Too many attempts", 503: "Try again shortly"}
-_COOKIE_SECONDS = {"session": sessions.SESSION_SECONDS, "browser": 365 * DAY}
+_COOKIE_SECONDS = {"session": sessions.SESSION_SECONDS, "browser": 365 * DAY, "operator": operator_sessions.SECONDS}
 _FIELD_BYTES = 2 * 1024 * 1024
+_NONCE_LENGTH = 32
 
-Cookie = Literal["session", "browser"]
+Cookie = Literal["session", "browser", "operator"]
 
 
 class BrowserRequest:
@@ -47,6 +47,7 @@ class BrowserRequest:
         self.request = request
         self.form = FormData()
         self.signed_in: Principal | None = None
+        self.changed_nothing = False  # set by a handler that only asks a question, so that a reload asks it afresh
         self._secure = runtime.settings.url.startswith("https:")
         self._new_cookies: dict[Cookie, str] = {}
         self.session_token = request.cookies.get(self._cookie_name("session"), "")
@@ -67,8 +68,15 @@ class BrowserRequest:
 
     @property
     def csrf(self) -> str:
-        """Only this browser's cookies give it, and another site can read neither them nor our pages."""
-        return hmac.new(f"{self.device.id}.{self.session_token}".encode(), b"csrf", "sha256").hexdigest()
+        """Only this browser's cookies give it, and another site can read neither them nor our pages.
+
+        Its random start tells one page's forms from another's: see `submissions`.
+        """
+        return self._token(secrets.token_hex(_NONCE_LENGTH // 2), self.session_token if self.signed_in else "")
+
+    @property
+    def given_token(self) -> str:
+        return self.field("csrf") or self.request.headers.get("x-csrf-token", "")
 
     @property
     def here(self) -> str:
@@ -103,6 +111,14 @@ class BrowserRequest:
         """Sets the session cookie, or clears it."""
         self.session_token = self._new_cookies["session"] = session.token if session else ""
 
+    @property
+    def operator_token(self) -> str:
+        return self.request.cookies.get(self._cookie_name("operator"), "")
+
+    def keep_operator(self, token: str) -> None:
+        """Sets the operator's cookie, which opens only the operator's page, or with "" clears it."""
+        self._new_cookies["operator"] = token
+
     async def renew_session(self) -> None:
         """Keeps this browser signed in after a change of password."""
         self.keep(await self.runtime.run(sessions.renew, self.runtime.services, self.person, self.device))
@@ -118,16 +134,19 @@ class BrowserRequest:
             if self.signed_in:  # a form can be held back until after its sender's access has ended
                 self.signed_in = await self._session_holder(public)
 
-    def require_own_form(self) -> None:
+    @property
+    def has_own_origin(self) -> bool:
         headers = self.request.headers
         # The origins of MCP clients get this far, and have no business with forms.
         own = (None, self.runtime.settings.url, *(f"{scheme}://{headers.get('host')}" for scheme in ("http", "https")))
-        given = self.field("csrf") or headers.get("x-csrf-token", "")
-        if headers.get("origin") not in own or not hmac.compare_digest(given.encode(), self.csrf.encode()):
-            raise Forbidden(
-                "This form is out of date, or came from another site, so nothing was changed. "
-                "Go back, reload the page and try again. Cookies must be on."
-            )
+        return headers.get("origin") in own
+
+    def has_own_token(self, *, signs_in: bool) -> bool:
+        """A token that was made before anyone signed in is good only for signing in."""
+        given = self.given_token
+        bound_to = [self.session_token, ""] if signs_in or self.signed_in is None else [self.session_token]
+        expected = (self._token(given[:_NONCE_LENGTH], session) for session in bound_to)
+        return any(hmac.compare_digest(given.encode(), token.encode()) for token in expected)
 
     def finish(self, response: Response, *, leaves: bool) -> Response:
         _protect(response, leaves=leaves)
@@ -146,44 +165,19 @@ class BrowserRequest:
                 return None
             raise
 
+    def _token(self, nonce: str, session: str) -> str:
+        return nonce + hmac.new(f"{self.device.id}.{session}".encode(), f"csrf {nonce}".encode(), "sha256").hexdigest()
+
     def _cookie_name(self, cookie: Cookie) -> str:
         # The prefix stops a sibling subdomain from planting one.
         return f"{'__Host-' if self._secure else ''}memhold_{cookie}"
 
 
-Handler = Callable[[BrowserRequest], Awaitable[Response]]
-
-
-def page(
-    runtime: Runtime,
-    path: str,
-    handler: Handler,
-    methods: Sequence[str] = ("GET",),
-    *,
-    public: bool = False,
-    leaves: bool = False,
-) -> Route:
-    """`handler` gets a signed-in person unless `public`, and no forged POST. What it raises becomes an error page.
-
-    `leaves` is for a form whose redirects may end at a client.
-    """
-
-    async def respond(request: Request) -> Response:
-        browser = BrowserRequest(runtime, request)
-        try:
-            await browser.begin(public=public)
-            if browser.signed_in is None and not public:
-                query = "" if browser.posted or browser.here == "/" else "?" + urlencode({"next": browser.here})
-                return browser.finish(browser.redirect(f"/sign-in{query}"), leaves=leaves)
-            if request.method not in ("GET", "HEAD"):
-                browser.require_own_form()
-            response = await handler(browser)
-        except MemholdError as error:
-            logs.note(error=error.code)
-            response = error_page(error.message, 403 if error.status == 401 else error.status, retry_after(error))
-        return browser.finish(response, leaves=leaves)
-
-    return Route(path, respond, methods=list(methods))
+def out_of_date() -> Forbidden:
+    return Forbidden(
+        "This form is out of date, or came from another site, so nothing was changed. "
+        "Go back, reload the page and try again. Cookies must be on."
+    )
 
 
 def own_path(given: str, otherwise: str) -> str:

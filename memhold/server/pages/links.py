@@ -17,6 +17,7 @@ async def choose_password(executor: BoundedExecutor, browser: BrowserRequest) ->
     services, token = browser.runtime.services, browser.request.path_params["token"]
     link = await browser.runtime.run(links.describe, services, token)
     values = dict(link) | {"shortest": SHORTEST_PASSWORD, "token": token}
+    values["end_grants"] = not browser.posted or bool(browser.field("end_grants"))
     if not browser.posted:
         return browser.render(_TEMPLATE, **values)
     try:

@@ -35,6 +35,8 @@ async def password_step(executor: BoundedExecutor, browser: BrowserRequest) -> R
         return browser.redirect(destination) if browser.signed_in else await sign_in_form(browser, destination)
     try:
         request = SignIn.parse(browser.fields("team", "username", "password"))
+        if _is_signed_in_as(browser, request):  # in another tab, whose forms a new session would put out of date
+            return browser.redirect(destination)
         session = await executor.run(sign_in.with_password, browser.runtime.services, browser.device, request)
     except MemholdError as error:
         logs.note(step="sign_in", outcome="throttled" if isinstance(error, RateLimited) else "refused")
@@ -43,8 +45,17 @@ async def password_step(executor: BoundedExecutor, browser: BrowserRequest) -> R
     return carry_on(browser, session, destination)
 
 
+def _is_signed_in_as(browser: BrowserRequest, request: SignIn) -> bool:
+    person = browser.signed_in
+    if person is None or person.user is None:
+        return False
+    return person.user.name == request.username and request.team in ("", person.tenant.name)
+
+
 async def code_step(browser: BrowserRequest) -> Response:
     destination, template = destination_of(browser), "pages/code.html"
+    if browser.signed_in:  # another tab has given the code
+        return browser.redirect(destination)
     if not browser.posted:
         return browser.render(template, next=destination)
     try:

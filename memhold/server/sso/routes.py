@@ -13,7 +13,8 @@ from memhold.schemas.sign_in import CurrentPassword
 from memhold.schemas.sso import SsoTestResult
 from memhold.server import logs
 from memhold.server.pages.bounded_executor import BoundedExecutor, TenantExecutor
-from memhold.server.pages.browser_request import BrowserRequest, page
+from memhold.server.pages.browser_request import BrowserRequest
+from memhold.server.pages.route import page
 from memhold.server.pages.sign_in import carry_on, destination_of, sign_in_form
 from memhold.server.runtime import Runtime
 
@@ -21,12 +22,12 @@ from memhold.server.runtime import Runtime
 def routes(runtime: Runtime) -> list[Route]:
     pages = _Pages(runtime)
     return [
-        page(runtime, "/sso", pages.from_form, ("POST",), public=True, leaves=True),
+        page(runtime, "/sso", pages.from_form, ("POST",), public=True, leaves=True, signs_in=True),
         page(runtime, "/sso/callback", pages.callback, public=True),
         page(runtime, "/sso/callback/{team}", pages.callback, public=True),
         page(runtime, "/sso/{team}", pages.start, public=True),
         page(runtime, "/sso/link/own", pages.link_own, ("POST",)),
-        page(runtime, "/sso/link/by-token", pages.link_by_token, ("POST",), public=True),
+        page(runtime, "/sso/link/by-token", pages.link_by_token, ("POST",), public=True, signs_in=True),
     ]
 
 
