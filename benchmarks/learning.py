@@ -49,6 +49,7 @@ REPOSITORIES = {
     "madr": "adr+madr",
     "tools": "npryce+adr-tools",
 }
+HELD_OUT_REPOSITORY = "thomvaill+log4brains"
 _RECORD_FOLDERS = ("docs/architecture/decisions", "docs/decisions", "doc/adr", ".")
 _NUMBERED = re.compile(r"(?:adr-)?(\d{3,4})-.*\.md")
 
@@ -72,13 +73,21 @@ def standing(records: Path) -> Iterator[tuple[tuple[str, str], dict[str, str]]]:
         folder = next(place for name in _RECORD_FOLDERS if (place := records / repository / name).is_dir())
         for path in sorted(folder.iterdir()):
             if number := _NUMBERED.fullmatch(path.name):
-                text = path.read_text(encoding="utf-8")
-                title = re.search(r"^# +(.*)", text, re.MULTILINE)
-                yield (project, number[1]), {"title": title[1].strip() if title else "", "content": text}
+                yield (project, number[1]), _record(path)
+    for pattern in ("docs/adr/2*.md", "packages/*/docs/adr/2*.md"):
+        for path in sorted((records / HELD_OUT_REPOSITORY).glob(pattern)):
+            if "Status: superseded" not in (record := _record(path))["content"]:
+                yield ("brains", "-".join(path.stem.split("-")[1:3])), record
     for row in rows("prompts-decisions.tsv"):
         yield ("entire", row["name"]), {"title": row["title"], "content": row["content"]}
     for row in rows("prompts-short-rules.tsv"):
         yield ("shop", row["name"]), {"content": row["content"]}
+
+
+def _record(path: Path) -> dict[str, str]:
+    text = path.read_text(encoding="utf-8")
+    title = re.search(r"^# +(.*)", text, re.MULTILINE)
+    return {"title": title[1].strip() if title else "", "content": text}
 
 
 def fill(bench: in_process.Bench, records: Path) -> tuple[in_process.Filled, Names]:
@@ -94,15 +103,14 @@ def fill(bench: in_process.Bench, records: Path) -> tuple[in_process.Filled, Nam
 def measure_saves(filled: in_process.Filled, names: Names, wanted: str, show: bool) -> None:
     """Nothing is stored, so that one save cannot sway the next."""
     found, alarms = [], []
-    for row in rows("related-saves.tsv"):
+    for row in rows("related-saves.tsv" if wanted == "tuning" else "related-saves-held-out.tsv"):
         project, record, text = row["project"], row["contradicts"], row["text"]
-        if half(text if record == "-" else project + record) == wanted:
-            subject = Brief(0, f"projects/{project}", "", text, len(text), 0, None, b"")
-            around = hints.surroundings(filled.services, filled.principal, subject)
-            shown = [names[memory.id][1] for memory in related_to(filled.services, filled.principal, around)]
-            (alarms if record == "-" else found).append(bool(shown) if record == "-" else record in shown)
-            if show and (bool(shown) if record == "-" else record not in shown):
-                print(f"  {record:10} {shown} {text}")
+        subject = Brief(0, f"projects/{project}", "", text, len(text), 0, None, b"")
+        around = hints.surroundings(filled.services, filled.principal, subject)
+        shown = [names[memory.id][1] for memory in related_to(filled.services, filled.principal, around)]
+        (alarms if record == "-" else found).append(bool(shown) if record == "-" else record in shown)
+        if show and (bool(shown) if record == "-" else record not in shown):
+            print(f"  {record:10} {shown} {text}")
     print(f"contradictions whose record is in the reply: {_share(found)}")
     print(f"unrelated saves that get anything: {_share(alarms)}")
 

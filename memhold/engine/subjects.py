@@ -11,6 +11,7 @@ from memhold.engine.ranking.query import Query
 from memhold.engine.search_engine import SearchEngine
 from memhold.errors import Unavailable
 from memhold.storage.interface import Tx
+from memhold.storage.vault.namespaces import is_one_end_user
 
 Candidates = Callable[[Tx, ReadableIndex], Mask]
 
@@ -37,7 +38,8 @@ def near(
     terms = {text[:_CHARACTERS]: subject_terms(text[:_CHARACTERS], scale) for text in texts}
     if not (texts := [text for text in terms if terms[text]]):
         return []
-    with engine.reading(tenant_id) as (tx, index):
+    end_user = namespaces[0] if is_one_end_user(namespaces) else None
+    with engine.reading(tenant_id, end_user) as (tx, index):
         first_seen = ReadableIndex.of(index, namespaces)
         allowed = candidates(tx, first_seen)
         if not allowed.any():
@@ -53,7 +55,7 @@ def near(
             engine.embedder.embed(model, tenant_id, waiting)
     embeddings = {text: model.embed(text, query=True) for text in texts if model and _understands(model, text)}
 
-    with engine.reading(tenant_id) as (tx, index):
+    with engine.reading(tenant_id, end_user) as (tx, index):
         readable = ReadableIndex.of(index, namespaces)
         if readable is not first_seen:  # the vault changed between the reads
             allowed = candidates(tx, readable)

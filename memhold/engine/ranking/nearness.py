@@ -232,7 +232,9 @@ class Comparison:
     def _near_words(self, rows: Rows, coverage: float) -> float:
         if not (self._embedding and self._words):
             return _ANY_WORD + _SAME_WORD * coverage
-        matches = meaning.word_matches(self._tx, self._index, rows, self._embedding.word_vectors[list(self._words)])
+        vectors = self._embedding.word_vectors[list(self._words)]
+        held = np.array([keywords.holds(self._found[word], rows) for word in self._words.values()]).T
+        matches, _ = meaning.word_matches(self._tx, self._index, rows, vectors, held)
         return float(np.average(matches.max(axis=0), weights=self._word_weights))
 
     @cached_property
