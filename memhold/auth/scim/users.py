@@ -180,11 +180,11 @@ def _account_for(admin: AdminTransaction, record: ScimUser) -> records.User:
 def _existing_account(admin: AdminTransaction, new: ScimUser) -> records.User | None:
     """The account of someone who signed in first, who was provisioned before, or whose name here is the userName."""
     for user_id, by_id in _possible_accounts(admin, new):
-        earlier = scim.record_of(admin.tx, user_id)
+        earlier, user = scim.record_of(admin.tx, user_id), admin.user_with_id(user_id)
         # An address may have passed from a leaver to a newcomer, who must not bring the leaver's keys back to life.
         same_id = by_id or (new.external_id is not None and earlier and earlier.external_id == new.external_id)
-        if earlier is None or (earlier.deleted and same_id):
-            return admin.user_with_id(user_id)
+        if earlier is None or (earlier.deleted and (same_id or user_cases.is_unclaimed(admin, user))):
+            return user
     return None
 
 

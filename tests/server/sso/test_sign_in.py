@@ -3,7 +3,6 @@
 import json
 
 import jwt
-import pytest
 
 from memhold.auth.context import AccountLimits
 from memhold.auth.sso import profiles
@@ -37,9 +36,8 @@ def test_a_sign_in_leads_only_to_this_server(server, team, provider):
     assert visitor.get(provider.approve(url, person("ada")), follow=False).location == "/"
 
 
-@pytest.mark.parametrize(
-    ("claims", "reason"),
-    [
+def test_a_wrong_claim_lets_nobody_in(server, team, provider, people):
+    for claims, reason in [
         ({"nonce": "another"}, "`nonce`"),
         ({"nonce": None}, "`nonce`"),
         ({"aud": "another-app"}, "`aud`"),
@@ -57,13 +55,11 @@ def test_a_sign_in_leads_only_to_this_server(server, team, provider):
         ({"email": "ada@acme.test@else.test"}, "no e-mail address"),
         ({"email": "ada@sub.acme.test"}, "may not join"),
         ({"email": "ada@notacme.test"}, "may not join"),
-    ],
-    ids=str,
-)
-def test_a_wrong_claim_lets_nobody_in(server, team, provider, people, claims, reason):
-    visitor = provider.sign_in(team, person("ada", **claims))
-    assert (visitor.page.status, whoami(server, visitor), people()) == (403, None, {})
-    assert reason in visitor.page.text
+    ]:
+        visitor = provider.sign_in(team, person("ada", **claims))
+        assert (visitor.page.status, whoami(server, visitor)) == (403, None), claims
+        assert reason in visitor.page.text, claims
+    assert people() == {}
 
 
 def test_only_the_providers_own_keys_count(server, team, provider, other_provider, people):
