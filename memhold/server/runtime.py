@@ -18,6 +18,7 @@ from memhold.clock import Clock, system_clock
 from memhold.engine.search_engine import SearchEngine
 from memhold.errors import RateLimited
 from memhold.memory.core.services import Services
+from memhold.memory.team.webhooks.dispatcher import Dispatcher
 from memhold.memory.upkeep.schedule import Schedule
 from memhold.outbound import GuardedClient
 from memhold.server import first_start, stores
@@ -82,6 +83,7 @@ class Runtime:
         self.authenticator = Authenticator(self.services, operator_key)
         self.operator_sessions = OperatorSessions(clock, operator_key)
         self.upkeep = Schedule(self.services)
+        self.webhooks = Dispatcher(self.services)
         self.metrics = Metrics()
         self.tracer_provider = tracer_provider(settings)
         per_tenant = settings.tenant_rate_limit
@@ -112,11 +114,13 @@ class Runtime:
     def start(self) -> None:
         self.services.search.start()
         self.upkeep.start()
+        self.webhooks.start()
 
     def close(self) -> None:
         self.scheduler.close()
         self._quick.shutdown()
         self.upkeep.stop()
+        self.webhooks.stop()
         self.services.search.stop()
         self.services.store.close()
         if self.tracer_provider:

@@ -25,6 +25,7 @@ from memhold.server.api import (
     tools,
     transfer,
     upkeep,
+    webhooks,
 )
 from memhold.server.api.description import describe
 from memhold.server.api.endpoint import PREFIX, Endpoint
@@ -60,6 +61,7 @@ ENDPOINTS = [
     *tools.ENDPOINTS,
     *transfer.ENDPOINTS,
     *upkeep.ENDPOINTS,
+    *webhooks.ENDPOINTS,
     Endpoint("GET", "/openapi.json", "Describe this API.", Arguments, _openapi, operator_too=True),
 ]
 

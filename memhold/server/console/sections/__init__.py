@@ -13,11 +13,26 @@ from memhold.server.console.sections import (
     rules,
     sso,
     team,
+    webhooks,
 )
 
 PAGES = [
     page
     # `editing` comes first, so that /memories/new is not taken for a memory's id.
-    for section in (editing, memories, inbox, captures, overview, connect, account, keys, team, rules, sso, audit)
+    for section in (
+        editing,
+        memories,
+        inbox,
+        captures,
+        overview,
+        connect,
+        account,
+        keys,
+        team,
+        rules,
+        sso,
+        webhooks,
+        audit,
+    )
     for page in section.PAGES
 ]
