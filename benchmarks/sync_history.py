@@ -1,6 +1,7 @@
 """Replays a real repository's history with a sync after each commit, and scores the notes that end up marked as stale.
 
-The mirror is then compared with a fresh sync of the last commit, by every field that comes from a file.
+Documents are mirrored over the last 200 commits (`--each`), and the mirror is then compared with a fresh sync of the
+last commit, by every field that comes from a file. Before those, only the notes are checked, at every 25th commit.
 
 data/stale-notes.tsv has 94 model-written notes on encode/starlette and entireio/cli. They were written from the files
 of the first commit, before the later ones were read, though the model may have known Starlette's later history. A
@@ -71,13 +72,16 @@ def main() -> None:
         git(root, "checkout", "-q", "-B", "main")
         git(root, "remote", "set-head", "origin", "--delete")
         commits = git(root, "rev-list", "--first-parent", "--reverse", f"{first}..{last}").split()
-        commits = commits[STRIDE : -options.each : STRIDE] + commits[-options.each :]
-        sync(Retrying(agent.client, None), Folder(root), NAMESPACE)
+        earlier, commits = commits[STRIDE : -options.each : STRIDE], commits[-options.each :]
+        sync(Retrying(agent.client, None), Folder(root, exclude=["*"]), NAMESPACE)
         notes = {
             agent.save(row["note"], files=row["files"].split(), namespace=NAMESPACE): row
             for row in rows
             if row["repository"] == options.name
         }
+        for commit in earlier:
+            git(root, "reset", "-q", "--hard", commit)
+            sync(Retrying(agent.client, None), Folder(root, exclude=["*"]), NAMESPACE)
         changes: Counter[str] = Counter()
         for commit in commits:
             git(root, "reset", "-q", "--hard", commit)

@@ -4,10 +4,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from memhold.schemas.base import Arguments, Id, Label, Number, Omitted, Reply, StoredTextReply
+from memhold.schemas.base import LARGEST_ID, Arguments, Id, Label, Number, Omitted, Reply, StoredTextReply
 from memhold.schemas.content_types import ContentType
 from memhold.schemas.fields import MOST_FILES, Files, Metadata, RepositoryPath, StaleReason, Tags, Title, Url
-from memhold.schemas.importing import Count, Moment
 from memhold.schemas.memories import MemorySummary
 from memhold.schemas.names import Namespace, Pattern
 
@@ -16,6 +15,8 @@ MOST_SKIPPED = 2000
 MOST_FINGERPRINTS = 16
 MOST_QUOTES = 64
 
+Count = Annotated[int, Field(ge=0, le=LARGEST_ID)]
+Moment = Annotated[float, Field(gt=-62_100_000_000, lt=253_370_000_000, description="Seconds since 1970")]
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{8,64}$")]
 Status = Literal["added", "updated", "moved", "unchanged", "failed"]
 

@@ -99,9 +99,9 @@ def _offer_commits(setup: _Setup, folder: Folder, project: Project, wanted: bool
     setup.result["commits"] = 0
     if wanted is False or not (items := commits.reasoned(folder, most)):
         return
-    found = f"{counted(len(items), 'commit message')} that give a reason"
+    found = f"{counted(len(items), 'commit message')} with a reason"
     if wanted is None and not setup.asks:
-        setup.say(f"\nThere are {found}. To bring them in: memhold init --commits")
+        setup.say(f"\nThe history has {found}. To bring them in: memhold init --commits")
         return
     example = printable(items[0]["title"])
     if not (wanted or click.confirm(f"\nBring in {found}, such as {example!r}?", default=True, err=True)):
@@ -114,5 +114,5 @@ def _offer_commits(setup: _Setup, folder: Folder, project: Project, wanted: bool
         text += f" To take that back: memhold undo --batch {batch}"
     if imported and setup.result["sync"]:
         stale = sync_with_progress(setup.session, folder, project.namespace).marked
-        text += f"\nThe code has moved on from {len(stale):,} of them, which are marked as stale." if stale else ""
+        text += f"\nMarked as stale, since the code has moved on: {len(stale):,}." if stale else ""
     setup.say(text, commits=imported, commits_batch=batch if imported else None)

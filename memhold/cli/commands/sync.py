@@ -2,6 +2,7 @@ import json
 import signal
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from memhold.cli.session import Session, not_empty, remote
 from memhold.cli.sync_report import describe, sync_with_progress
 from memhold.client.sync import watching
 from memhold.client.sync.folder import Folder
+from memhold.client.transports import through_urllib
 from memhold.errors import Invalid, MemholdError
 from memhold.text.quoting import printable
 
@@ -42,6 +44,7 @@ def command(
     """
     if watch and (dry_run or force):
         raise click.UsageError("--watch goes with neither --dry-run nor --force. Run those once without it.")
+    session = replace(session, transport=through_urllib)  # loading httpx would be a fifth of an unchanged sync
     look = partial(Folder, Path(folder) if folder else None, include, exclude)
     first = look()
     target = namespace.strip().lower() if namespace else _project_namespace(session, first)

@@ -13,6 +13,7 @@ from memhold.errors import Invalid
 
 _REGULAR_FILE = "100"
 _LONGEST_WALK = 20_000
+_RECENT = 2000
 _MOST_PATH_ARGUMENTS = 50
 _OPTIONS = ("--literal-pathspecs", "-c", "log.showSignature=false", "-c", "log.follow=false")
 # A git hook that runs `memhold sync` inherits these, which could point at another repository than the folder's.
@@ -36,6 +37,7 @@ class Git:
 
     def __init__(self, root: Path) -> None:
         self.root = root
+        self._exists: dict[str, bool] = {}
         inherited = {name: value for name, value in config.environment().items() if name not in _LOCATIONS}
         self._environment = inherited | {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"}
 
@@ -82,11 +84,21 @@ class Git:
         """The branch's own commits, newest first."""
         return self._commits(f"-{_LONGEST_WALK}", "HEAD", "--")
 
+    @cached_property
+    def deleted(self) -> set[str]:
+        """The files that the branch's recent commits have deleted or renamed, and the folders that held them."""
+        recent = f"{self.history[_RECENT].id}..HEAD" if len(self.history) > _RECENT else "HEAD"
+        shown = ("--first-parent", "-m", "--diff-filter=D", "--no-renames", "--name-only", "--format=")
+        files = {field.removeprefix("\n") for field in self.log(*shown, recent, "--")}
+        return {path[:end] for path in files for end, sign in enumerate(f"{path}/") if sign == "/"}
+
     def changes_to(self, path: str, limit: int) -> list[Commit]:
         return self._commits(f"-{limit}", "HEAD", "--", path)
 
     def has(self, revision: str) -> bool:
-        return not self._run("cat-file", "-e", revision).returncode
+        if revision not in self._exists:
+            self._exists[revision] = not self._run("cat-file", "-e", revision).returncode
+        return self._exists[revision]
 
     def is_ancestor(self, earlier: str, later: str) -> bool:
         """Also True for one and the same commit, and False if either is unknown."""

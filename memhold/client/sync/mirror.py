@@ -83,5 +83,5 @@ class Mirror:
 
 def _held(parts: list[HeldPart]) -> Held:
     first = parts[0]
-    whole = len(parts) == first.parts and all((p.digest, p.standing) == (first.digest, first.standing) for p in parts)
+    whole = len(parts) == first.parts and (first.parts == 1 or all(part == first for part in parts))
     return Held(first.digest if whole else "", first.standing)

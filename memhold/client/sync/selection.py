@@ -5,7 +5,7 @@ import posixpath
 import re
 import tomllib
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from memhold.errors import Invalid
@@ -48,7 +48,9 @@ class Selection:
     def takes(self, path: str) -> bool:
         if not (_is_default(path) or self.is_included(path)):
             return False
-        return not any(_compiled(pattern).fullmatch(path.removeprefix(self.base)) for pattern in self.exclude)
+        return not self.exclude or not any(
+            _compiled(pattern).fullmatch(path.removeprefix(self.base)) for pattern in self.exclude
+        )
 
 
 def read_selection(file: Path, base: str = "") -> Selection:
@@ -70,14 +72,16 @@ def read_selection(file: Path, base: str = "") -> Selection:
     return Selection(tuple(lists[0]), tuple(lists[1]), table.get("branch"), base)
 
 
+@lru_cache(256)
 def is_vendored(folder: str) -> bool:
     return bool(_VENDORED.search(f"{folder}/"))
 
 
 def _is_default(path: str) -> bool:
-    if not _DEFAULT.search(path) or _VENDORED.search(path) or _ALSO_AT_THE_TOP.fullmatch(path):
+    folder, _, name = path.rpartition("/")
+    if not (name.endswith(".md") or _DEFAULT.search(path)) or is_vendored(folder) or _ALSO_AT_THE_TOP.fullmatch(path):
         return False
-    return not _LICENCE_OR_CHANGELOG.fullmatch(path.rpartition("/")[2])
+    return not _LICENCE_OR_CHANGELOG.fullmatch(name)
 
 
 @cache

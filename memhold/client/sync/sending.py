@@ -74,6 +74,10 @@ class Sender:
                 records[path] = self._record(document)
         absent = {*self._plan.gone, *self._summary.skipped, *self._summary.failures}
         successors = _successors(records, self._plan.digests.keys() - absent)
+        if git := self._folder.git:
+            self._dates |= git.last_changed(
+                [self._folder.documents[path] for path in {*records, *successors} - changed]
+            )
         for path in _successors_first([*records, *successors], successors):
             retired = path in records and records[path].retired
             standing = fingerprint(str(retired), successors.get(path, ""))
@@ -136,7 +140,7 @@ class Sender:
     def _modified_at(self, spelling: str) -> float | None:
         git = self._folder.git
         if git and spelling not in git.uncommitted:
-            return self._dates.get(spelling) or git.last_changed([spelling]).get(spelling)
+            return self._dates.get(spelling)
         with suppress(OSError):
             return (self._folder.root / spelling).stat().st_mtime
         return None

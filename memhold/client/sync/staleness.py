@@ -68,13 +68,19 @@ class NoteCheck:
 
     def _first_sight(self, written: str, mentioned: bool) -> Citation | None:
         """None for a path that names nothing in this repository, at least so far."""
-        note, tree = self._note, self._tree
-        path = tree.names.meant_by(written) if mentioned else written if written in tree.names else None
-        if path is None and self._is_new and self._baseline:
-            then = tree.names_at(self._baseline)
-            path = then.meant_by(written) if mentioned else written if written in then else None
-        if path is None and not mentioned and note.in_project and note.revision == 1 and not note.findings:
-            path = written if tree.git and not tree.exists(written) and tree.git.changes_to(written, 1) else None
+        note, tree, git = self._note, self._tree, self._tree.git
+        if mentioned:
+            path = tree.names.meant_by(written)
+            if path is None and self._is_new and self._baseline:
+                path = tree.names_at(self._baseline).meant_by(written)
+        elif written in tree.names:
+            path = written
+        elif git and self._is_new and written in git.deleted:
+            # A project's new note that cites a deleted file was probably written in an older checkout.
+            is_fresh = note.in_project and note.revision == 1
+            path = written if is_fresh or (self._baseline and git.has(f"{self._baseline}:{written}")) else None
+        else:
+            path = None
         return Citation(written=written.rstrip("/"), path=path) if path and _is_storable(path) else None
 
     def _look(self, citation: Citation) -> Citation:

@@ -119,6 +119,17 @@ def test_a_note_that_tells_of_the_change_or_of_another_project_is_not_marked(ada
     assert sorted(repo.sync(ada).marked) == [private, tagged]
 
 
+def test_a_note_is_checked_against_what_its_author_saw_even_before_any_sync(ada, tmp_path):
+    repo = Repository(tmp_path / "shop", {"app/limits.py": LIMITS, "old.py": "x"})
+    early = {"namespace": "projects/shop", "occurred_at": "2024-01-02T12:00Z"}
+    before = ada.save("retry_upload is in app/limits.py.", **early)
+    private = ada.save("Leave it alone.", files=["old.py"], occurred_at=early["occurred_at"])
+    repo.commit({"app/limits.py": "POOL_SIZE = 30", "old.py": None})
+    ada.save("We took retry_upload out of app/limits.py, and deleted old.py.", namespace="projects/shop")
+    ada.save("Another repository's.", files=["old.py"])
+    assert sorted(repo.sync(ada, "projects/shop").marked) == [before, private]
+
+
 def test_a_mark_goes_through_an_export(server, ada, cli, repo, tmp_path):
     note = ada.save("Rates are in app/tax.py.", namespace=NAMESPACE)
     repo.commit({"app/tax.py": None})
