@@ -16,6 +16,7 @@ from memhold.client.http import Client
 from memhold.client.identity import agent_folder
 from memhold.client.project import Project, find_project
 from memhold.client.project_names import ask_server, confirmed
+from memhold.client.transports import Transport, through_httpx
 from memhold.errors import Invalid
 from memhold.text.quoting import printable
 
@@ -42,10 +43,12 @@ class Session:
     as_json: bool
     tenant: str | None = None
     manages: bool = False
+    transport: Transport = through_httpx
 
     @functools.cached_property
     def client(self) -> Client:
-        return config.connect(self.url, self.token, as_operator=self.manages or self.tenant is not None)
+        as_operator = self.manages or self.tenant is not None
+        return config.connect(self.url, self.token, as_operator=as_operator, transport=self.transport)
 
     def project(self, folder: Path = Path()) -> Project | None:
         """The project of a folder's checkout, under the name that the server has for its repository."""

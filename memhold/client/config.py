@@ -121,7 +121,12 @@ def find_target(url: str | None = None, token: str | None = None, *, as_operator
 
 
 def connect(
-    url: str | None = None, token: str | None = None, *, as_operator: bool = False, timeout: float = 60
+    url: str | None = None,
+    token: str | None = None,
+    *,
+    as_operator: bool = False,
+    timeout: float = 60,
+    transport: Transport = through_httpx,
 ) -> Client:
     target = find_target(url, token, as_operator=as_operator)
     if target.token is None:
@@ -129,7 +134,7 @@ def connect(
             f"No credential for {target.url}. Run `memhold login URL`, set MEMHOLD_TOKEN, "
             "or start a local server with `memhold serve`."
         )
-    return target.client(timeout)
+    return target.client(timeout, transport)
 
 
 def _folder(variable: str, in_home: str) -> Path:

@@ -5,10 +5,13 @@ import re
 import unicodedata
 
 ROOT = "."
+_IS_NORMAL = re.compile(r"(?:[\w-][\w.-]*/)*[\w-][\w.-]*", re.ASCII).fullmatch
 
 
 def normalise(path: str) -> str:
     """`src\\api\\`, `./src/api` and `src/api/**` all become `src/api`. Raises `ValueError` with the rule broken."""
+    if _IS_NORMAL(path):
+        return path  # most are, and a sync asks about thousands
     path = unicodedata.normalize("NFC", path.strip()).replace("\\", "/")
     if not path or not path.isprintable():
         raise ValueError("should be a file or folder, on one line")
