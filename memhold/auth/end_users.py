@@ -1,4 +1,4 @@
-"""Confines a caller to one of its agent's end users, and mints tokens that are confined so.
+"""Confines a caller to one of its agent's end users, and mints tokens that are confined so. See docs/library.md.
 
 A minted token is stored nowhere. It is a sealed note of the key that made it, and that key is checked on every request.
 """
