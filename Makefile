@@ -44,5 +44,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable '.[dev,otel,postgres]'
+	$(INSTALL) --editable '.[anthropic,dev,langgraph,otel,postgres]'
 	touch $@ .venv/installed

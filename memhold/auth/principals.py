@@ -35,6 +35,7 @@ class Principal:
     access: Access
     session_hash: str | None = None  # of the browser's session, if the person came through one
     minted: bool = False  # whether it came with a token that a key minted for an end user
+    request_digest: str | None = None  # of this request and its `Idempotency-Key`, if it has one
 
     @property
     def author(self) -> Author:

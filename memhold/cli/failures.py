@@ -7,12 +7,17 @@ from itertools import takewhile
 
 import click
 
+from memhold.client import missing
 from memhold.errors import Invalid, MemholdError
 from memhold.text.quoting import printable
 
 
 class Interrupted(MemholdError):
     code = "interrupted"
+
+
+class NotInstalled(MemholdError):
+    code = "not_installed"
 
 
 @contextmanager
@@ -33,6 +38,10 @@ def reported(words: Sequence[str]) -> Iterator[None]:
         failure = error if isinstance(error, MemholdError) else _from_the_system(error)
         as_json(failure)
         raise click.ClickException(printable(failure.message)) from error
+    except ModuleNotFoundError as error:
+        failure = NotInstalled(f"This command {missing.advice(error.name)}.")
+        as_json(failure)
+        raise click.ClickException(failure.message) from error
     except click.UsageError as error:
         dashed = isinstance(error, click.NoSuchOption) and any(word[:1] == "-" and " " in word for word in options)
         message = error.format_message() + (" Put -- before text that starts with a dash." if dashed else "")

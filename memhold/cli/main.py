@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from memhold import __version__
-from memhold.cli import commands
+from memhold.cli import audiences, commands
 from memhold.cli.failures import reported
 
 
@@ -23,6 +23,14 @@ class _Root(click.Group):
         command: click.Command = importlib.import_module(f"{commands.__name__}.{cmd_name.replace('-', '_')}").command
         _summarise(command)
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        names = self.list_commands(ctx)
+        width = max(map(len, names))
+        for title, members in audiences.sections(names).items():
+            listed = [(name, command) for name in members if (command := self.get_command(ctx, name))]
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(width), command.short_help or "") for name, command in listed])
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from importlib.util import find_spec
 from typing import Any
 
 import click
@@ -39,6 +40,12 @@ def progress_bar(total: int | None) -> Iterator[Callable[[int, str], None]]:
     """Gives a function that takes how much is done and what to say. Shows nothing unless on a terminal."""
     if not sys.stderr.isatty():
         yield lambda done, text: None
+        return
+    if find_spec("rich") is None:  # the light client, which is a third smaller without it
+        try:
+            yield lambda done, text: click.echo(f"\r{text[:79]:79}", nl=False, err=True)
+        finally:
+            click.echo(f"\r{'':79}\r", nl=False, err=True)
         return
     from rich.console import Console
     from rich.progress import Progress

@@ -18,6 +18,8 @@ from memhold.client.saved_login import Login, LoginClient
 from memhold.client.transports import Transport, through_httpx
 from memhold.errors import Invalid, Unauthenticated
 
+CI_IDENTITY = "this job's identity token"
+
 
 class Target(NamedTuple):
     """`source` says where the token came from; `file` is the file that holds it, if one does."""
@@ -110,7 +112,7 @@ def find_target(url: str | None = None, token: str | None = None, *, as_operator
     if os.environ.get("MEMHOLD_AUDIENCE") or os.environ.get("MEMHOLD_ID_TOKEN"):
         from memhold.client import ci_identity  # kept out of a hook's start time
 
-        return Target(url, ci_identity.access_token(url, os.environ, state_folder()), "this job's identity token")
+        return Target(url, ci_identity.access_token(url, os.environ, state_folder()), CI_IDENTITY)
     if login := login_for(url):
         login = saved_login.fresh(logins_file(), login)
         return Target(login.url, login.access_token, f"your login as {login.user}", logins_file(), login)

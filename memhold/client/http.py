@@ -106,7 +106,7 @@ class Client:
         response = self.send(method, *self._encode(method, path, body or {}))
         reply = response.json()
         if response.status != 200 or not isinstance(reply, dict):
-            raise self._refusal(response)
+            raise self.refusal(response)
         return _Reply(self.url, reply)
 
     def stream(self, method: str, path: str, body: Mapping[str, Any] | None = None) -> Iterator[dict[str, Any]]:
@@ -114,14 +114,14 @@ class Client:
         try:
             with self._open(method, *self._encode(method, path, body or {}), {}) as incoming:
                 if incoming.status != 200:
-                    raise self._refusal(_whole(incoming))
+                    raise self.refusal(_whole(incoming))
                 pending: list[bytes] = []
                 for chunk in incoming.chunks:
                     *ends, rest = chunk.split(b"\n")
                     for end in ends:
                         line, pending = Response(incoming.status, {}, b"".join([*pending, end])), []
                         if not (event := line.fields()):
-                            raise self._refusal(line)
+                            raise self.refusal(line)
                         yield _Reply(self.url, event)
                     pending.append(rest)
         except OSError as error:
@@ -152,7 +152,7 @@ class Client:
             return API + path, json.dumps(given).encode()
         return API + path + (f"?{urlencode(given, doseq=True, errors='replace')}" if given else ""), None
 
-    def _refusal(self, response: Response) -> MemholdError:
+    def refusal(self, response: Response) -> MemholdError:
         reply, answered = response.fields(), f"{self.url} answered HTTP {response.status}"
         if response.status == 404 and reply.get("error") == Invalid.code:  # no such route, as opposed to no such thing
             reply["message"] = f"{self.url} has no such route. Check the URL's path, and the server's version."

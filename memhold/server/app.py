@@ -14,6 +14,7 @@ from memhold.schemas.errors import ErrorReply
 from memhold.server import health
 from memhold.server.api.routes import routes as api_routes
 from memhold.server.console.routes import routes as console_routes
+from memhold.server.light_client.routes import routes as client_routes
 from memhold.server.mcp.endpoint import McpEndpoint
 from memhold.server.metrics_route import routes as monitoring_routes
 from memhold.server.middleware.admission import Admission
@@ -47,6 +48,7 @@ def create_app(runtime: Runtime) -> Starlette:
             *mcp.routes(),
             *health.routes(runtime),
             *api_routes(runtime),
+            *client_routes(runtime),
             *console_routes(runtime),
             *monitoring_routes(runtime),
             *oauth_routes(runtime),

@@ -7,10 +7,11 @@ from itertools import pairwise
 from memhold.auth.access import Level
 from memhold.auth.principals import Principal
 from memhold.errors import Unavailable
+from memhold.memory.core.receipts import keep_receipt, writing_once
 from memhold.memory.core.services import Services
 from memhold.memory.core.synced import comes_back
 from memhold.memory.core.visibility import find
-from memhold.memory.core.writer import Writer, writing
+from memhold.memory.core.writer import Writer
 from memhold.memory.editing.proposing import propose
 from memhold.memory.editing.supersession import none_current
 from memhold.schemas.editing import ForgetReply, ForgetRequest
@@ -25,25 +26,26 @@ log = logging.getLogger(__name__)
 def forget(services: Services, principal: Principal, request: ForgetRequest) -> ForgetReply:
     if request.erase:
         return _erase_one(services, principal, request.id)
-    with writing(services, principal) as writer:
+    with writing_once(services, principal, ForgetReply) as writer:
         memory = find(writer.tx, principal, request.id, forgotten_too=True)
         level = principal.require(memory.namespace, Level.PROPOSE, "forget memories")
         if memory.state == "forgotten":
             return ForgetReply(id=memory.id, status="forgotten", warnings=["It was forgotten already."])
         if level < Level.WRITE:
             proposal_id = propose(writer, "forget", memory.namespace, {"state": "forgotten"}, memory)
-            return ForgetReply(id=memory.id, status="proposed", proposal=proposal_id)
+            return keep_receipt(writer, ForgetReply(id=memory.id, status="proposed", proposal=proposal_id))
         writer.change(memory, "forget", state="forgotten")
         warnings = none_current(writer.tx, principal, memory) + comes_back(memory)
-        return ForgetReply(id=memory.id, status="forgotten", warnings=warnings)
+        return keep_receipt(writer, ForgetReply(id=memory.id, status="forgotten", warnings=warnings))
 
 
 def _erase_one(services: Services, principal: Principal, memory_id: int) -> ForgetReply:
-    with writing(services, principal) as writer:
+    with writing_once(services, principal, ForgetReply) as writer:
         memory = find(writer.tx, principal, memory_id, forgotten_too=True)
         require_erasable(writer.tx, principal, memory)
         warnings = none_current(writer.tx, principal, memory) + comes_back(memory)
         erase(writer, [memory])
+        keep_receipt(writer, ForgetReply(id=memory_id, status="erased"))
     return ForgetReply(id=memory_id, status="erased", warnings=warnings + finish_erasure(services, principal))
 
 

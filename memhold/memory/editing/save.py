@@ -12,9 +12,10 @@ from memhold.memory.conflicts import hints
 from memhold.memory.conflicts.related import related_to
 from memhold.memory.core import fields as field_rules
 from memhold.memory.core.projects import new_project_warnings
+from memhold.memory.core.receipts import keep_receipt, writing_once
 from memhold.memory.core.services import Services
 from memhold.memory.core.visibility import find
-from memhold.memory.core.writer import Writer, writing
+from memhold.memory.core.writer import Writer
 from memhold.memory.editing import quality
 from memhold.memory.editing.proposing import propose
 from memhold.memory.editing.supersession import (
@@ -33,9 +34,10 @@ from memhold.storage.vault.pairs import Brief
 
 def save(services: Services, principal: Principal, request: SaveRequest) -> SaveReply:
     fields, warnings = _fields(services, principal, request)
-    with writing(services, principal) as writer:
+    with writing_once(services, principal, SaveReply) as writer:
         warnings += new_project_warnings(writer.tx, principal, request.namespace)
         reply = store(writer, fields, request.namespace, request.supersedes, for_review=request.propose)
+        keep_receipt(writer, reply)
     reply.warnings[:0] = warnings
     with _only_warning(reply):
         _advise(services, principal, request, fields, reply)

@@ -9,6 +9,7 @@ from memhold.auth.principals import Principal
 from memhold.errors import Conflict, Invalid
 from memhold.memory.core.fields import read_times, screen
 from memhold.memory.core.projects import new_project_warnings
+from memhold.memory.core.receipts import keep_receipt, writing_once
 from memhold.memory.core.services import Services
 from memhold.memory.core.synced import corrected, require_editable
 from memhold.memory.core.visibility import find, find_revision
@@ -33,7 +34,7 @@ def update(services: Services, principal: Principal, request: UpdateRequest) -> 
     given = request.model_dump(exclude_none=True, include=set(fields_that(Are.GIVEN)))
     if not (given or request.supersedes or request.restore or request.restore_revision):
         raise Invalid("Nothing to change. Give a field such as `content` or `tags`, or restore=true.")
-    with writing(services, principal) as writer:
+    with writing_once(services, principal, UpdateReply) as writer:
         memory = find(writer.tx, principal, request.id, forgotten_too=request.restore)
         if request.expected_revision not in (None, memory.revision):
             raise Conflict(
@@ -46,6 +47,7 @@ def update(services: Services, principal: Principal, request: UpdateRequest) -> 
         warnings += new_project_warnings(writer.tx, principal, request.namespace)
         action = "restore" if request.restore or request.restore_revision else "update"
         reply = apply(writer, memory, action, fields, request.supersedes)
+        keep_receipt(writer, reply)
     reply.warnings[:0] = warnings
     if reply.status == "updated" and fields.keys() & {"title", "content", "namespace", "state"}:
         add_conflicts(services, principal, reply)

@@ -1,8 +1,9 @@
 """What a route of the API is made of, and how a request becomes a call of its use case."""
 
+import hashlib
 import json
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, get_type_hints
 
 from starlette.requests import Request
@@ -51,6 +52,11 @@ class Endpoint:
         if isinstance(actor, Principal) and actor.access.end_user and not self.path.startswith(_FOR_END_USERS):
             raise Forbidden("This credential is confined to one end user, who may call only the tools and the export.")
         body = await request.body() if self.has_body else b""
+
+        if isinstance(caller, Principal) and (key := request.headers.get("idempotency-key")):
+            # Another caller's request, or another request under the same key, is a different one.
+            whose = json.dumps([caller.author.agent_id, caller.access.end_user, key, self.path]).encode()
+            caller = replace(caller, request_digest=hashlib.sha256(whose + body).hexdigest())
 
         def work() -> Response:
             given = _decode(body) if self.has_body else _query(request)

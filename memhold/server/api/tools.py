@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any, Generic, TypeVar, get_type_hints
 
 from memhold.auth.principals import Principal
+from memhold.memory.core.receipts import AlreadyDone
 from memhold.memory.core.services import Services
 from memhold.schemas.base import Reply
 from memhold.server import logs
@@ -23,7 +24,10 @@ class ToolAnswer(Reply, Generic[T]):
 
 def _call(tool: Tool[Any, Any], services: Services, principal: Principal, parsed: Parsed[Any]) -> ToolAnswer[Any]:
     logs.note(tool=tool.name)
-    result, text = tool.answer(services, principal, parsed)
+    try:
+        result, text = tool.answer(services, principal, parsed)
+    except AlreadyDone as repeat:
+        result, text = tool.present(repeat.reply, parsed.warnings)
     return ToolAnswer(result=result, text=text)
 
 

@@ -17,6 +17,7 @@ from memhold.auth.people.sessions import Browser, Session
 from memhold.auth.principals import Principal
 from memhold.clock import DAY
 from memhold.errors import Forbidden, MemholdError, Unauthenticated
+from memhold.schemas.light_client import WHEEL_PATH
 from memhold.server import logs
 from memhold.server.pages.templating import environment
 from memhold.server.replies import retry_after
@@ -93,6 +94,7 @@ class BrowserRequest:
 
     def render(self, template: str, /, status: int = 200, **values: Any) -> HTMLResponse:
         usual = {"person": self.signed_in, "csrf": self.csrf, "public_url": self.runtime.settings.url, "error": None}
+        usual["wheel_url"] = self.runtime.settings.url + WHEEL_PATH
         return HTMLResponse(environment().get_template(template).render(usual | values), status)
 
     def refuse(self, template: str, error: MemholdError, /, **values: Any) -> HTMLResponse:

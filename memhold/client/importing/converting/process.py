@@ -12,6 +12,7 @@ import time
 from contextlib import suppress
 from typing import Literal
 
+from memhold.client import missing
 from memhold.client.importing.converting.result import Converted, Unconvertible
 from memhold.client.importing.entries import Unreadable
 from memhold.client.importing.limits import Limits
@@ -71,7 +72,7 @@ def _convert(kind: Kind, data: bytes | str, limits: Limits) -> Converted | tuple
     try:
         reader = importlib.import_module(f"{__package__}.{kind}")
     except ModuleNotFoundError as error:
-        return Unconvertible, f"needs {error.name} to be read; install the full memhold package"
+        return Unconvertible, missing.advice(error.name)
     _cap(limits)
     try:
         converted: Converted = reader.convert(data, limits)
