@@ -7,7 +7,8 @@ from starlette.routing import Route
 from memhold import __version__
 from memhold.schemas.light_client import WHEEL_PATH, ClientOffer
 from memhold.server.light_client.wheel import wheel
-from memhold.server.pages.browser_request import BrowserRequest, page
+from memhold.server.pages.browser_request import BrowserRequest
+from memhold.server.pages.route import page
 from memhold.server.runtime import Runtime
 
 _ALWAYS_ASK = {"Cache-Control": "no-cache", "Vary": "Accept"}
