@@ -9,28 +9,31 @@ from memhold.schemas.reading import Graph, GraphEdge, GraphRequest
 from memhold.storage.interface import Tx
 from memhold.storage.records import Memory
 from memhold.storage.vault import link_graph, links
+from memhold.storage.vault.link_graph import Edge
 
 MOST_EDGES = 60
 DEPTH = 3
 
-Edge = tuple[int, int, str]
-
 
 def graph(services: Services, principal: Principal, request: GraphRequest) -> Graph:
-    """What lies within three steps of one memory, or else the newest memories' links. Corrections are edges too."""
+    """What lies within three steps of one memory, or else the newest edges with an end in the namespace.
+
+    Supersessions are edges too.
+    """
     with services.vault(principal).read() as tx:
-        readable = reachable(tx, principal, request.namespace)
+        within, readable = reachable(tx, principal, request.namespace), reachable(tx, principal)
         if request.around:
             centre = find(tx, principal, request.around)
             chain = [centre, *successors(tx, principal, centre), *predecessors(tx, principal, centre)]
             edges = _near(tx, chain, readable)
         else:
-            chain, edges = [], link_graph.newest(tx, readable, MOST_EDGES + 1)
+            chain, edges = [], link_graph.newest(tx, within, readable, MOST_EDGES + 1)
         more, edges = len(edges) > MOST_EDGES, edges[:MOST_EDGES]
         nodes = find_previews(tx, principal, {end for edge in edges for end in edge[:2]} | {m.id for m in chain})
         later = {m.superseded_by for m in nodes.values() if m.superseded_by}
         nodes |= find_previews(tx, principal, later - nodes.keys())
-    edges += [(m.superseded_by, m.id, "supersedes") for m in nodes.values() if m.superseded_by in nodes]
+    corrections = [(m.superseded_by, m.id, "supersedes") for m in nodes.values() if m.superseded_by in nodes]
+    edges = list(dict.fromkeys([*edges, *corrections]))
     now = services.clock()
     return Graph(
         nodes=[views.heading(nodes[number], now) for number in sorted(nodes)],

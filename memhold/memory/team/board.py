@@ -10,6 +10,7 @@ from memhold.auth.access import Level
 from memhold.auth.principals import Principal
 from memhold.clock import DAY, iso
 from memhold.errors import Conflict, Forbidden, Invalid, NotFound, QuotaExceeded
+from memhold.memory.core import projects
 from memhold.memory.core.fields import screen
 from memhold.memory.core.services import Services
 from memhold.memory.core.writer import Writer, writing
@@ -67,6 +68,8 @@ def use(services: Services, principal: Principal, request: BoardRequest) -> Boar
     with writing(services, principal) as writer:
         board.remove_expired(writer.tx, writer.now)
         status, entries = change(writer, request)
+        if status == "claimed":
+            warnings += _overlaps_elsewhere(writer, request, entries[0].namespace)
     return as_reply(status, entries, warnings)
 
 
@@ -125,6 +128,20 @@ def _claim(writer: Writer, request: BoardRequest) -> tuple[BoardStatus, list[Ent
         for target in targets
     ]
     return "claimed", _put(writer, claims)
+
+
+def _overlaps_elsewhere(writer: Writer, request: BoardRequest, namespace: str) -> list[str]:
+    """A client that knows no checkout claims in `shared`, so a claim there may be on any project's files."""
+    if namespace != DEFAULT_NAMESPACE and not projects.of_namespace(namespace):
+        return []
+    pattern = f"{projects.PREFIX}*" if namespace == DEFAULT_NAMESPACE else DEFAULT_NAMESPACE
+    targets, present = _targets(request), current(writer.tx, writer.principal, writer.now, pattern)
+    others = (entry for entry in present if not _holds(writer.principal, request, entry))
+    holders = {(e.author.name, e.namespace) for e in others if any(target.overlaps(e) for target in targets)}
+    return [
+        f"{author} holds an overlapping claim in {place}. If that is about the same repository, leave it to them."
+        for author, place in sorted(holders)[:3]
+    ]
 
 
 def _notice(writer: Writer, request: BoardRequest) -> tuple[BoardStatus, list[Entry]]:

@@ -23,6 +23,7 @@ from memhold.schemas.upkeep import (
     SweepUndone,
 )
 from memhold.storage.interface import Tx
+from memhold.storage.records import Memory
 from memhold.storage.vault import ages, memories
 
 # One transaction holds up the tenant's other writers.
@@ -129,10 +130,16 @@ def undo(services: Services, principal: Principal, request: SweepRequest) -> Swe
         warnings = []
         for memory_id in ids:
             memory = memories.get_many(writer.tx, [memory_id])[memory_id]
-            # A key has one current holder, and it may have got a new one since.
-            holders = memories.holding_key(writer.tx, memory.namespace, memory.key) if memory.key else []
-            restored = writer.change(memory, "restore", state="live")
-            if holders and memory.superseded_by is None:
-                writer.supersede([restored], holders[-1])
-                warnings.append(f"#{memory.id} came back as history: #{holders[-1].id} holds its key now.")
+            if holder := bring_back(writer, memory):
+                warnings.append(f"#{memory.id} came back as history: #{holder.id} holds its key now.")
     return SweepUndone(batch=batch, restored=ids, warnings=warnings[:10])
+
+
+def bring_back(writer: Writer, memory: Memory) -> Memory | None:
+    """A key has one current holder. If it has got a new one since, that supersedes this memory, and is returned."""
+    holders = memories.holding_key(writer.tx, memory.namespace, memory.key) if memory.key else []
+    restored = writer.change(memory, "restore", state="live")
+    if not holders or memory.superseded_by is not None:
+        return None
+    writer.supersede([restored], holders[-1])
+    return holders[-1]

@@ -1,5 +1,5 @@
 from memhold.server.console.sections import inbox
-from tests.support.console import main_of, press
+from tests.support.console import links, main_of, press
 from tests.support.servers import wait_until
 from tests.support.sign_in import join
 
@@ -51,12 +51,46 @@ def test_a_conflict_is_settled_either_way_and_each_is_undone(admin, ada, ben):
     assert "6432" in press(admin, "Undo").text
 
 
-def test_keeping_a_private_memory_over_a_shared_one_does_not_publish_it(admin, ada, ben):
+def test_a_private_side_is_marked_and_either_shared_or_kept_after_a_question(admin, ada, ben):
     ben.save("The staging port is 5432.", namespace="shared")
     ada.save("The staging port is 6432.")
-    assert "forgets #1" in admin.get("/inbox/conflicts").text
-    press(admin, "Keep this one (#2)")
+    page = admin.get("/inbox/conflicts")
+    assert "Later Private" in page.text and "forgets #1 for the whole team" in page.text
+    assert [b.text for b in main_of(page).find("button", **{"class": "primary"})] == ["Share this one… (#2)"]
+    assert "Your teammates will have neither" in press(admin, "Keep this one… (#2)").text and ben.timeline() == [1]
+    press(admin, "Forget #1")
     assert (ada.timeline(), ben.timeline()) == ([2], [])
+    press(admin, "Undo")
+    press(admin, "Share this one")
+    assert "Shared #2 in shared; #1 is superseded." in press(admin, "Share it").text and ben.timeline() == [2]
+    press(admin, "Undo")
+    assert (ada.timeline(), ben.timeline()) == ([2, 1], [1])
+
+
+def test_keeping_one_is_refused_if_the_other_was_edited_meanwhile(team, member, ada):
+    ada.save("The staging port is 5432.", namespace="shared")
+    ada.save("The staging port is 6432.", namespace="shared")
+    assert "Still to be compared: 2 memories" in member.get("/inbox/conflicts").text
+    ada.ok("memory_update", id=1, content="The staging port is 7432.")
+    page = press(member, "Keep this one (#2)")
+    assert page.status == 409 and "ada-code changed #1" in page.text and "7432" in page.text
+    assert ada.timeline() == [2, 1]
+    team.grant("user:ben", "shared", "read")
+    assert [button.text for button in main_of(member.get("/inbox/conflicts")).find("button")] == ["Filter"]
+
+
+def test_a_reviewer_sees_the_conflict_and_which_memory_a_supersession_keeps(team, admin, ada):
+    ada.save("The staging port is 5432.", namespace="shared")
+    ada.save("Ports are listed in the wiki.", namespace="shared")
+    bot = team.agent("bot")
+    team.grant("agent:bot", "shared", "propose")
+    assert bot.ok("memory_save", content="The staging port is 6432.", namespace="shared")["conflicts"]
+    bot.ok("memory_update", id=2, supersedes=[1])
+    ada.ok("memory_review", action="offer", id=ada.save("The staging port is 7432."), namespace="shared")
+    page = admin.get("/inbox/proposals")
+    assert page.text.count("This seems to contradict #1") == 2
+    assert "Retires #1" in page.text and "Keeps #2" in page.text and "3 proposals" in page.text
+    assert "2 proposals" in admin.get("/inbox/proposals?author=Bot").text
 
 
 def test_near_duplicates_merge_into_the_chosen_one(admin, ada):
@@ -74,16 +108,23 @@ def test_what_fades_is_pinned_kept_or_archived(admin, ada):
     admin.get("/inbox/fading")
     press(admin, f"Pin #{soon}")
     press(admin, f"Keep #{expiring}")
-    assert "Nothing is fading" in press(admin, "Archive 1 faded memory").text
+    press(admin, "Continue", action="archive", **{f"pick-{faded}": "on"})
+    assert "Nothing is fading" in press(admin, "Archive 1 memory").text
     assert ada.timeline(state="archived") == [faded]
-    assert "Brought back 1 memory." in press(admin, "Undo").text and faded in ada.timeline()
+    assert "Put 1 memory back" in press(admin, "Undo").text and faded in ada.timeline()
 
 
-def test_when_much_has_faded_a_page_of_it_is_shown_and_all_is_archived(admin, ada):
-    used, *_ = (ada.save(f"Old note {n}", occurred_at="300d") for n in range(inbox.FADING_PAGE + 2))
+def test_what_has_faded_is_paged_filtered_counted_and_archived_after_a_question(admin, ada):
+    count = inbox.LIST_PAGE + 2
+    used, *_ = (ada.save(f"Old note {n}", occurred_at="300d") for n in range(count))
+    elsewhere = ada.save("Old, in a project", occurred_at="300d", namespace="projects/api")
     ada.ok("memory_get", id=used)
-    assert "More appear as you settle these" in admin.get("/inbox/fading").text
-    assert f"Archived {inbox.FADING_PAGE + 2} memories." in press(admin, "Archive all").text
+    page = admin.get("/inbox/fading?namespace=users/ada")
+    assert f"{count} memories" in page.text
+    assert f"Pin #{used} " in admin.get(next(link for link in links(page) if "offset" in link)).text
+    assert f"Archive {count} memories?" in press(admin, "Continue", action="archive", scope="all").text
+    press(admin, "Archive")
+    assert ada.timeline() == [elsewhere]
 
 
 def test_a_reviewer_sees_what_a_proposal_would_remove(team, ada):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime, tzinfo
+from datetime import datetime, time, tzinfo
 from itertools import groupby
 
 from markupsafe import Markup
@@ -31,7 +31,7 @@ class Calendar:
 
     def relative(self, moment: str) -> str:
         ahead = datetime.fromisoformat(moment).timestamp() - self.now
-        if abs(ahead) >= _RELATIVE_FOR:
+        if abs(ahead) >= _RELATIVE_FOR or self._is_date(moment):
             return self.date(moment)
         for unit, seconds in _SPANS:
             if abs(ahead) >= seconds:
@@ -44,6 +44,8 @@ class Calendar:
         return f"{local.day} {local:%b} {local.year}"
 
     def exact(self, moment: str) -> str:
+        if self._is_date(moment):
+            return self.date(moment)
         return f"{self.date(moment)}, {self._local(moment):%H:%M %Z}"
 
     def day(self, moment: str) -> str:
@@ -54,6 +56,10 @@ class Calendar:
 
     def by_day(self, entries: Iterable[MemoryHeading]) -> list[tuple[str, list[MemoryHeading]]]:
         return [(day, list(same)) for day, same in groupby(entries, lambda entry: self.day(entry.occurred_at))]
+
+    def _is_date(self, moment: str) -> bool:
+        """A date that was given with no time is stored as the start of that day."""
+        return self._local(moment).time() == time()
 
     def _local(self, moment: str) -> datetime:
         return datetime.fromisoformat(moment).astimezone(self.zone)

@@ -7,6 +7,7 @@ from memhold.memory.reading import activity, browsing, entities, graph
 from memhold.memory.team import board
 from memhold.memory.upkeep import quota, status
 from memhold.server.console.display import charts, diagram
+from memhold.server.console.listing import show_list
 from memhold.server.console.page_context import Page, PageContext, address
 from memhold.server.console.sections import connect
 
@@ -32,16 +33,17 @@ def front(context: PageContext) -> Response:
 
 
 def entity_list(context: PageContext) -> Response:
-    return context.show(
-        "entities", found=context.call(entities.listing_of, limit=2 * ENTITY_PAGE, **context.queried("kind"))
-    )
+    found = context.call(entities.listing_of, limit=2 * ENTITY_PAGE, **context.queried("kind", "namespace", "offset"))
+    return show_list(context, "entities", found=found, limit=2 * ENTITY_PAGE)
 
 
 def entity(context: PageContext) -> Response:
     name = context.form.get("name") or context.query.get("name")
-    found = context.call(entities.page, name=name, limit=ENTITY_PAGE)
+    found = context.call(
+        entities.page, name=name, limit=ENTITY_PAGE, **context.queried("namespace", "content_type", "offset")
+    )
     terms = [term for word in analyzer.words(found.name) for term in analyzer.whole_terms(word[0])]
-    return context.show("entity", entity=found, terms=terms, reach=context.call(status.status))
+    return show_list(context, "entity", entity=found, terms=terms, limit=ENTITY_PAGE, reach=context.call(status.status))
 
 
 def describe(context: PageContext) -> Response:

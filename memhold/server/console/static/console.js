@@ -18,9 +18,12 @@ function searchAsYouType(form) {
     results.setAttribute("aria-busy", "true");
     try {
       const response = await fetch(url, { signal: request.signal });
-      const fresh = new DOMParser().parseFromString(await response.text(), "text/html").getElementById(results.id);
+      const page = new DOMParser().parseFromString(await response.text(), "text/html");
+      const fresh = page.getElementById(results.id);
       if (!fresh) return location.assign(url); // signed out, or refused: that page says why
       results.replaceChildren(...fresh.childNodes);
+      results.querySelectorAll("form.bulk").forEach(countTicks);
+      document.getElementById("add").href = page.getElementById("add").getAttribute("href");
       history.replaceState(null, "", url);
     } catch {
       if (request.signal.aborted) return;
@@ -48,6 +51,45 @@ function unreachable() {
   return notice;
 }
 
+// Adds a box that ticks the whole page, and shows how many rows are ticked. Shift ticks a run of rows.
+function countTicks(form) {
+  const boxes = [...form.elements].filter((control) => control.name.startsWith("pick-"));
+  const label = form.querySelector("[data-tick-all]");
+  const all = label.querySelector("input");
+  const scope = form.elements.scope;
+  let last;
+
+  function show() {
+    const count = boxes.filter((box) => box.checked).length;
+    all.checked = count === boxes.length;
+    all.indeterminate = count > 0 && !all.checked;
+    scope.options[0].textContent = count ? `The ${count} ticked` : "The ticked ones";
+    scope.setCustomValidity(count || scope.value === "all" ? "" : "Tick some rows first.");
+  }
+
+  function ticked() {
+    scope.value = "ticked";
+    show();
+  }
+
+  all.addEventListener("change", () => {
+    for (const box of boxes) box.checked = all.checked;
+    ticked();
+  });
+  boxes.forEach((box, place) => {
+    box.addEventListener("click", (event) => {
+      const run = event.shiftKey && last !== undefined ? boxes.slice(Math.min(last, place), Math.max(last, place) + 1) : [];
+      for (const other of run) other.checked = box.checked;
+      last = place;
+      ticked();
+    });
+  });
+  scope.addEventListener("change", show);
+  addEventListener("pageshow", show); // going back restores the ticks
+  label.hidden = false;
+  show();
+}
+
 function offerCopy(button) {
   const text = button.previousElementSibling;
   const label = button.firstChild;
@@ -65,7 +107,7 @@ function offerCopy(button) {
 }
 
 function guardUnsaved(form) {
-  let unsaved = false;
+  let unsaved = form.dataset.guarded === "unsaved";
   form.addEventListener("input", () => (unsaved = true));
   form.addEventListener("submit", () => (unsaved = false));
   form.addEventListener("keydown", (event) => {
@@ -92,6 +134,7 @@ function shortcuts(event) {
 }
 
 document.querySelectorAll("form[data-live]").forEach(searchAsYouType);
+document.querySelectorAll("form.bulk").forEach(countTicks);
 document.querySelectorAll("[data-copy]").forEach(offerCopy);
 document.querySelectorAll("form[data-guarded]").forEach(guardUnsaved);
 document.addEventListener("keydown", shortcuts);
