@@ -26,6 +26,8 @@ PAGES = [
     *("/memories?tags=billing", "/memories?author=ci", "/memories?author=nobody", "/memories?before={year}"),
     *("/memories?show=forgotten", "/memories?show=archived", "/memories/2", "/memories/2/edit", "/memories/new"),
     *("/inbox/proposals", "/inbox/conflicts", "/inbox/duplicates", "/inbox/fading"),
+    *("/inbox/stale", "/inbox/captures", "/inbox/fading?among=faded", "/inbox/fading?among=faded&offset=25"),
+    *("/projects", "/projects/api", "/changes", "/graph?namespace=projects/api", "/account/shares"),
     *("/entities", "/entity?name=billing-api", "/entity?name=Ada+Quill", "/graph", "/connect"),
     *("/account", "/account/security", "/account/export", "/team", "/team/agents", "/team/access", "/team/policies"),
     *("/team/audit", "/team/audit?action=key.*", "/team/audit?agent=nobody", "/team/undo?agent=ci&since=2h"),

@@ -69,13 +69,13 @@ def period(argument: str, text: str, now: float, time_zone: str = "UTC") -> Peri
     )
 
 
-def expiry(argument: str, text: str, now: float) -> float | None:
+def expiry(argument: str, text: str, now: float, time_zone: str = "UTC") -> float | None:
     """A moment still to come, or None for `never`. A duration counts forward from now."""
     if text.strip().lower() in ("never", ""):
         return None
     seconds = duration(text)
     try:
-        moment = period(argument, text, now).start if seconds is None else round(now + seconds, 3)
+        moment = period(argument, text, now, time_zone).start if seconds is None else round(now + seconds, 3)
     except Invalid:
         moment = now
     if not now < moment < _RANGE[1]:

@@ -1,7 +1,7 @@
 """Carries MCP messages between a client's standard streams and the server's `/mcp`.
 
 It reads no more of a message than it must, so it serves every protocol version that the server does. On the way it
-tells searches and primers which project the client has open.
+tells searches, primers and claims which project the client has open.
 """
 
 import base64
@@ -34,7 +34,7 @@ _VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 _ROOTS_ID = "memhold-roots"
 # The parameter that the `Mcp-Name` header repeats, by method.
 _NAMED_BY = {"tools/call": "name", "prompts/get": "name", "resources/read": "uri"}
-_PROJECT_ARGUMENT = {"memory_search": "favour", "memory_context": "namespace"}
+_PROJECT_ARGUMENT = {"memory_search": "favour", "memory_context": "namespace", "team_board": "namespace"}
 
 
 class Bridge:
@@ -93,7 +93,9 @@ class Bridge:
         if in_project := self._in_project(request):
             reply = self._forward(in_project)
             # The caller did not ask for the project, so lacking rights to it must not fail the call.
-            if not _dig(reply, "result", "isError"):
+            # A claim that lost to another must not be tried again in `shared`, where it would win.
+            lost = _dig(reply, "result", "structuredContent", "error") == "conflict"
+            if lost or not _dig(reply, "result", "isError"):
                 return reply
         reply = self._forward(request)
         result = reply.get("result")
@@ -117,7 +119,11 @@ class Bridge:
         params = request.get("params") or {}
         name = _PROJECT_ARGUMENT.get(str(params.get("name"))) if request["method"] == "tools/call" else None
         arguments = params.get("arguments") or {}
-        if not name or not isinstance(arguments, dict) or arguments.get(name) or not (project := self._project()):
+        if not name or not isinstance(arguments, dict) or arguments.get(name):
+            return None
+        if params["name"] == "team_board" and str(arguments.get("action")).strip().lower() != "claim":
+            return None
+        if not (project := self._project()):
             return None
         return request | {"params": params | {"arguments": arguments | {name: project.namespace}}}
 

@@ -74,6 +74,7 @@ class OpenConflicts(StoredTextReply):
     conflicts: list[ConflictPair]
     total: int
     next_cursor: str | None
+    revisions: dict[int, int] = Field(default_factory=dict, description="Of each memory shown, by id")
 
 
 class DismissRequest(Arguments):

@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from memhold.schemas.base import Arguments, Number, Reply, StoredTextReply, as_list, lower_case
+from memhold.schemas.content_types import ContentType
 from memhold.schemas.memories import MemorySummary
 from memhold.schemas.names import Namespace, Pattern
 
@@ -53,6 +54,7 @@ class EntityFilter(Arguments):
     namespace: Pattern | None = None
     kind: Kind | None = None
     limit: Annotated[Number, Field(ge=1)] = 50
+    offset: Annotated[Number, Field(ge=0, le=10**9)] = 0
 
 
 class ListedEntity(EntityHeading):
@@ -67,7 +69,9 @@ class EntityList(StoredTextReply):
 class EntityRequest(Arguments):
     name: EntityName
     namespace: Pattern | None = None
+    content_type: ContentType | None = None
     limit: Annotated[Number, Field(ge=1)] = 20
+    offset: Annotated[Number, Field(ge=0, le=10**9)] = 0
 
 
 class EntityPage(EntityHeading, StoredTextReply):

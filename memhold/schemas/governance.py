@@ -56,7 +56,7 @@ class UndoRequest(InTenant):
     agent: Label | None = None
     since: Label | None = None
     until: Annotated[Label | None, Field(description="Pass a preview's `since` and `until` to apply just that.")] = None
-    batch: Annotated[Label | None, Field(description="An import, a sweep or an earlier undo.")] = None
+    batch: Annotated[Label | None, Field(description="A bulk change, an import, a sweep or an undo.")] = None
     apply: Annotated[bool, Field(description="Without it, only a preview.")] = False
 
 
@@ -99,6 +99,7 @@ class UndoReply(StoredTextReply):
     until: str | None = None
     memories: int
     links: int
+    proposals: Annotated[int, Field(description="Rejected ones that go back in the queue")] = 0
     withdrawn: Withdrawn = Field(default_factory=Withdrawn)
     left: int
     changes: list[UndoChange]

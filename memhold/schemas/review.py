@@ -4,7 +4,19 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from memhold.schemas.base import Arguments, Id, Ids, Number, Reply, StoredTextReply, ToolReply, lower_case
+from memhold.schemas.base import (
+    Arguments,
+    Id,
+    Ids,
+    Label,
+    Number,
+    Omitted,
+    Reply,
+    StoredTextReply,
+    ToolReply,
+    lower_case,
+)
+from memhold.schemas.conflicts import ConflictHint
 from memhold.schemas.fields import Are, fields_that
 from memhold.schemas.memories import MemorySummary
 from memhold.schemas.names import Namespace, Pattern
@@ -24,6 +36,7 @@ class ReviewRequest(Arguments):
 
 class WaitingRequest(Arguments):
     namespace: Pattern | None = None
+    author: Label | None = None
     limit: Annotated[Number, Field(ge=1, le=100)] = 20
     after_id: Id | None = None
 
@@ -33,7 +46,10 @@ class ProposalId(Arguments):
 
 
 class ProposalView(Reply):
-    """`changes` has the fields that it would set, and `targets` the memories that it would change or retire."""
+    """`changes` has the fields that it would set, and `targets` the memories that it would change or retire.
+
+    Of those, `target_id` is the one that it edits, and `retires` are those that it supersedes.
+    """
 
     id: int
     action: str
@@ -45,6 +61,10 @@ class ProposalView(Reply):
     targets: list[MemorySummary]
     target_changed: str | None
     may_approve: bool
+    may_reject: bool = True
+    target_id: Omitted[int] = None
+    retires: list[int] = Field(default_factory=list)
+    conflicts: list[ConflictHint] = Field(default_factory=list)
 
     @property
     def cleared(self) -> list[str]:
@@ -56,6 +76,7 @@ class ProposalView(Reply):
 class ProposalList(StoredTextReply):
     proposals: list[ProposalView]
     next_after_id: int | None
+    total: Omitted[int] = None
 
 
 class Approval(ProposalId):

@@ -94,6 +94,7 @@ class SweepUndone(ToolReply):
 
 class ClustersRequest(Arguments):
     namespace: Pattern | None = None
+    offset: Annotated[Number, Field(ge=0, le=10**9)] = 0
     limit: Limit = 20
 
 
@@ -101,6 +102,7 @@ class Cluster(Reply):
     """Memories that say the same thing. The one to keep comes first, and `merge` is the call that keeps it."""
 
     ids: list[int]
+    revisions: list[int] = Field(default_factory=list)
     size: int
     namespace: str
     memories: list[MemorySummary]

@@ -84,6 +84,7 @@ def addresses():
             yield "/memories?" + urlencode({"q": query, "agent": agent, "typing": 1})
     for narrowed in ("namespace=users/ben", "namespace=agents/*", "author=ben-code", "tags=own", "show=forgotten"):
         yield from (f"/memories?{narrowed}", f"/graph?{narrowed}", f"/team/audit?{narrowed}")
+    yield from ("/projects/api", "/projects/api?agent=bot", "/inbox/fading?among=faded", "/inbox/conflicts?compare=1")
     yield from ("/entity?name=billing-api", "/entity?name=OPS-99", "/team/undo?agent=ben-code&since=1y")
     yield from (page.path for page in PAGES if page.method == "GET" and "{" not in page.path)
 
@@ -97,6 +98,9 @@ def submissions():
             fields |= {"agent": "ben-code", "since": "1y", "subject": "user:ada", "level": "admin", "name": "ben"}
             fields |= {"role": "admin", "member": "user:ada", "group": "more", "confirmed": "yes", "force": "true"}
             fields |= {f"share-{number}": "true"} if page.path == "/inbox/captures" else {}
+            if page.path == "/bulk":
+                chosen = {f"pick-{number}": "on"}, {"scope": "all", "tags": "own"}, {"scope": "all", "among": "fading"}
+                yield from ((page.path, one | {"action": "pin", "confirmed": "yes"}) for one in chosen)
             yield page.path.replace("{id}", str(number)).replace("{name}", "nobody"), fields
 
 

@@ -1,13 +1,17 @@
 """Agents: a person's, or the tenant's own (bots)."""
 
+from contextlib import suppress
+from functools import partial
+
 from memhold.auth.context import Context
 from memhold.auth.manage.transaction import AdminTransaction, await_replication, changing, viewing
 from memhold.auth.principals import Actor
 from memhold.clock import iso
-from memhold.errors import Conflict, QuotaExceeded
+from memhold.errors import Conflict, QuotaExceeded, Unavailable
 from memhold.schemas.accounts import AgentList, AgentView, InTenant, Named, NewAgent, Removed
 from memhold.storage.accounts import agents, grants, users
 from memhold.storage.records import Agent, User, new_id
+from memhold.storage.vault import board
 
 
 def holder(admin: AdminTransaction, name: str | None) -> User | None:
@@ -38,6 +42,13 @@ def retire(admin: AdminTransaction, agent: Agent) -> None:
     grants.delete_on(admin.tx, admin.tenant.id, f"agents/{agent.name}")
     agents.delete(admin.tx, agent)
     admin.record("agent.remove", agent.name)
+    admin.tx.after_commit(partial(_clear_board, admin.context, admin.tenant.id, agent.id))
+
+
+def _clear_board(context: Context, tenant_id: str, agent_id: str) -> None:
+    """Its claims and notices end with it. The removal is committed, so if this fails they are left to expire."""
+    with suppress(Unavailable), context.store.vault(tenant_id).write() as tx:
+        board.remove_of_agent(tx, agent_id)
 
 
 def _view(agent: Agent, user: User | None) -> AgentView:

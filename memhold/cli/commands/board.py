@@ -44,6 +44,18 @@ def _paths(paths: tuple[str, ...]) -> tuple[str, ...]:
     return lines
 
 
+def _claim_in_project(session: Session, arguments: dict[str, Any]) -> None:
+    """Without the right to write in the checkout's project, the claim goes to `shared`."""
+    if not arguments["namespace"] and (project := session.project()):
+        try:
+            session.tool("team_board", _render, **arguments | {"namespace": project.namespace})
+            return
+        except Refused as error:
+            if error.code != "forbidden":
+                raise
+    session.tool("team_board", _render, **arguments)
+
+
 @click.group("board")
 def command() -> None:
     """Claims and notices, for agents that work side by side."""
@@ -64,7 +76,7 @@ def list_(session: Session, paths: tuple[str, ...], **arguments: Any) -> None:
 @task_option
 @click.option("--text", help="What you are doing there.")
 @click.option("--ttl", metavar="DURATION", help="Default: 30m, and at most 24h.")
-@where_option
+@click.option("-n", "--namespace", help="Default: the checkout's project, or else shared.")
 @session_option
 @remote
 def claim(session: Session, paths: tuple[str, ...], label: str | None, **arguments: Any) -> None:
@@ -73,7 +85,7 @@ def claim(session: Session, paths: tuple[str, ...], label: str | None, **argumen
     PATHS start at the repository's root; - reads them from standard input, one a line.
     """
     try:
-        session.tool("team_board", _render, action="claim", paths=_paths(paths), session=label, **arguments)
+        _claim_in_project(session, arguments | {"action": "claim", "paths": _paths(paths), "session": label})
     except Refused as error:
         if not isinstance(held := error.facts.get("claims"), list):
             raise

@@ -2,7 +2,11 @@ from typing import Any
 
 import click
 
+from memhold.cli import bulk
 from memhold.cli.session import Reply, Session, remote
+
+_namespace_option = click.option("-n", "--namespace", help="A name or a pattern.")
+_author_option = click.option("--author", help="Only this agent's.")
 
 
 def _render(page: Reply) -> str:
@@ -11,6 +15,7 @@ def _render(page: Reply) -> str:
         lines = [f"#{proposal['id']}  {proposal['action']} in {proposal['namespace']}, by {proposal['author']}"]
         lines += [f"now #{target['id']}: {target['snippet']}" for target in proposal["targets"]]
         lines += [f"{name}: {value}" for name, value in proposal["changes"].items() if value not in ("", [])]
+        lines += [f"contradicts #{other['id']}: {other['snippet']}" for other in proposal.get("conflicts", ())]
         lines += [proposal["target_changed"]] if proposal["target_changed"] else []
         lines += [f"Shortened. See: memhold review show {proposal['id']}"] if proposal["shortened"] else []
         entries.append("\n".join(lines).replace("\n", "\n    "))
@@ -24,7 +29,7 @@ def command() -> None:
 
 
 @command.command("list")
-@click.option("-n", "--namespace", help="A name or a pattern.")
+@_namespace_option
 @click.option("--after-id", metavar="ID", help="From the page before.")
 @remote
 def listing(session: Session, **arguments: Any) -> None:
@@ -41,20 +46,32 @@ def show(session: Session, id: str) -> None:
 
 
 @command.command()
-@click.argument("id")
-@click.option("--force", is_flag=True, help="Even if its target has changed since.")
+@click.option("--force", is_flag=True, help="Even if its target has changed since. For one id.")
+@_namespace_option
+@_author_option
+@bulk.choice_options
 @remote
-def approve(session: Session, id: str, force: bool) -> None:
-    """Make a proposed change."""
-    session.tool("memory_review", action="approve", id=id, force=force)
+def approve(session: Session, force: bool, **options: Any) -> None:
+    """Make proposed changes, by id or by filter."""
+    if bulk.is_single(options):
+        session.tool("memory_review", action="approve", id=options["ids"][0], force=force)
+    elif force:
+        raise click.UsageError("--force takes one id: look at each proposal whose target has changed.")
+    else:
+        bulk.run(session, "approve", options)
 
 
 @command.command()
-@click.argument("id")
+@_namespace_option
+@_author_option
+@bulk.choice_options
 @remote
-def reject(session: Session, id: str) -> None:
-    """Turn a proposal down, or withdraw your own."""
-    session.tool("memory_review", action="reject", id=id)
+def reject(session: Session, **options: Any) -> None:
+    """Turn proposals down, or withdraw your own, by id or by filter."""
+    if bulk.is_single(options):
+        session.tool("memory_review", action="reject", id=options["ids"][0])
+    else:
+        bulk.run(session, "reject", options)
 
 
 @command.command()

@@ -9,6 +9,8 @@ from memhold.cli.session import Reply, Session, remote, tenant_option
 
 def _counts(reply: Reply) -> str:
     """Empty if there is nothing to undo."""
+    if reply.get("proposals"):
+        return f"the rejection of {counted(reply['proposals'], 'proposal')}"
     withdrawn = ", ".join(f"{name}: {count}" for name, count in reply.get("withdrawn", {}).items() if count)
     counts = f"{counted(reply['memories'], 'memory', 'memories')} and {counted(reply['links'], 'link')}"
     return (
@@ -44,7 +46,7 @@ def _render(reply: Reply) -> str:
 @click.option("--agent", help="Whose changes to revert.")
 @click.option("--since", metavar="TIME", help="ISO 8601, or a time ago (2h).")
 @click.option("--until", metavar="TIME", help="Leave later changes alone. Default: now.")
-@click.option("--batch", help="Instead of an agent: an import, a sweep or an earlier undo.")
+@click.option("--batch", help="Instead of an agent: a bulk change, an import, a sweep or an earlier undo.")
 @click.option("--yes", "--apply", "yes", is_flag=True, help="Do it. Without this, only a preview.")
 @tenant_option
 @remote

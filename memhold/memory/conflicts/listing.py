@@ -5,7 +5,7 @@ from memhold.memory.conflicts import compare, describe
 from memhold.memory.core.services import Services
 from memhold.memory.core.visibility import reachable
 from memhold.schemas.conflicts import ConflictsRequest, OpenConflicts
-from memhold.storage.vault import pairs
+from memhold.storage.vault import outlines, pairs
 
 
 def open_conflicts(services: Services, principal: Principal, request: ConflictsRequest) -> OpenConflicts:
@@ -25,6 +25,7 @@ def open_conflicts(services: Services, principal: Principal, request: ConflictsR
             if one in loaded and other in loaded
             for finding in compare.found_or_reported(tx, loaded[one], [loaded[other]])
         ]
+        revisions = {one.id: one.revision for one in outlines.of(tx, loaded).values()}
         total = pairs.count(tx, "conflict", within, readable, now)
     next_cursor = "-".join(map(str, page[-1])) if len(found) > len(page) else None
-    return OpenConflicts(conflicts=described, total=total, next_cursor=next_cursor)
+    return OpenConflicts(conflicts=described, total=total, next_cursor=next_cursor, revisions=revisions)

@@ -16,7 +16,7 @@ from memhold.storage.vault.ages import Age
 _GAIN_PER_USE = 0.1
 _LONGEST = 3.0
 _LOSS_PER_COMPLAINT = 0.25
-_SHORTEST = 0.5
+SHORTEST = 0.5
 _RECENT_DAYS = 180
 _END_OF_TIME = 253_402_300_799  # of the year 9999, the last that can be spelled
 
@@ -27,7 +27,7 @@ def half_life(age: Age) -> float | None:
     if days is None or age.exempt:
         return None
     use = min(_LONGEST, 1 + _GAIN_PER_USE * (age.reads + age.helpful))
-    doubt = max(_SHORTEST, 1 - _LOSS_PER_COMPLAINT * max(0, age.complaints - age.helpful))
+    doubt = max(SHORTEST, 1 - _LOSS_PER_COMPLAINT * max(0, age.complaints - age.helpful))
     return days * DAY * use * doubt
 
 
@@ -73,7 +73,7 @@ def fading_between(
     """
     start, end = span
     lives = {name: traits.half_life_days * DAY for name, traits in TRAITS.items() if traits.half_life_days}
-    cutoffs = {name: end - life * _SHORTEST for name, life in lives.items()}
+    cutoffs = {name: end - life * SHORTEST for name, life in lives.items()}
     total, found = 0, []
     for name, base in lives.items():
         occurred = (start - base, end - base)

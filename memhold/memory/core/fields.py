@@ -31,13 +31,20 @@ def check_size(content: str, limit: int = CONTENT_BYTES) -> None:
         )
 
 
-def read_times(fields: dict[str, Any], now: float) -> dict[str, Any]:
-    """Turns `occurred_at` and `expires_at`, where given, from text into times."""
+def read_times(fields: dict[str, Any], now: float, time_zone: str) -> dict[str, Any]:
+    """Turns `occurred_at` and `expires_at`, where given, from text into times.
+
+    A date with no time is that day in the team's `time_zone`, as in a filter. A time with no offset is UTC.
+    """
+
+    def zone_for(name: str) -> str:
+        return time_zone if len(fields[name].strip()) <= len("2026-03-14") else "UTC"
+
     times: dict[str, float | None] = {}
     if "occurred_at" in fields:
-        times["occurred_at"] = period("occurred_at", fields["occurred_at"], now).start
+        times["occurred_at"] = period("occurred_at", fields["occurred_at"], now, zone_for("occurred_at")).start
     if "expires_at" in fields:
-        times["expires_at"] = expiry("expires_at", fields["expires_at"], now)
+        times["expires_at"] = expiry("expires_at", fields["expires_at"], now, zone_for("expires_at"))
     return fields | times
 
 

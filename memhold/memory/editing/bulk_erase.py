@@ -115,8 +115,7 @@ def _erase_namespace(
     while True:
         with writing(services, principal) as writer:
             if not (ids := memories.ids_in(writer.tx, namespace)):
-                waiting = [proposal.id for proposal in proposals.waiting(writer.tx) if proposal.namespace == namespace]
-                _erase_proposals(writer, namespace, waiting)
+                _erase_proposals(writer, namespace, proposals.ids_in(writer.tx, namespace))
                 board.clear(writer.tx, namespace)
                 syncs.clear(writer.tx, namespace)
                 return

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from memhold.auth.access import Level
 from memhold.auth.principals import Principal
 from memhold.errors import Unavailable
-from memhold.memory.conflicts import hints
+from memhold.memory.conflicts import hints, proposed
 from memhold.memory.conflicts.related import related_to
 from memhold.memory.core import fields as field_rules
 from memhold.memory.core.projects import new_project_warnings
@@ -41,6 +41,8 @@ def save(services: Services, principal: Principal, request: SaveRequest) -> Save
     reply.warnings[:0] = warnings
     with _only_warning(reply):
         _advise(services, principal, request, fields, reply)
+        if reply.status == "proposed":
+            proposed.remember(services, principal, reply)
     return reply
 
 
@@ -90,7 +92,7 @@ def _only_warning(reply: SaveReply | UpdateReply) -> Iterator[None]:
 def _fields(services: Services, principal: Principal, request: SaveRequest) -> tuple[dict[str, Any], list[str]]:
     given = request.model_dump(exclude_none=True, include=set(fields_that(Are.GIVEN)) - {"namespace"})
     limit = field_rules.CONDENSE_BYTES if request.condense else field_rules.CONTENT_BYTES
-    fields = field_rules.read_times(given, services.clock())
+    fields = field_rules.read_times(given, services.clock(), principal.tenant.policy.time_zone)
     fields, warnings = field_rules.screen(principal.tenant.policy, fields, limit)
     if request.condense:
         from memhold.text.condense import condense

@@ -21,7 +21,7 @@ from memhold.storage import audit
 from memhold.storage.accounts import agents, users
 from memhold.storage.interface import Tx
 from memhold.storage.records import new_id
-from memhold.storage.vault import memories
+from memhold.storage.vault import bulk_changes, memories
 
 SHOWN = 100
 _END_OF_TIME = 1e12
@@ -36,6 +36,7 @@ def undo(services: Services, actor: Actor, request: UndoRequest) -> UndoReply:
     steps = _plan(services, principal, target)
     with services.vault(principal).read() as tx:
         relinks = undo_extras.relinks(tx, principal, target)
+        rejected = undo_extras.rejections(tx, principal, target)
         withdrawals = undo_extras.withdrawals(tx, principal, target, services.clock())
     if target.agent and not (steps or relinks or _is_known(services, principal, target.agent)):
         raise NotFound(f"{principal.tenant.name} has had no agent named {target.agent!r}. See `memhold agent list`.")
@@ -49,6 +50,9 @@ def undo(services: Services, actor: Actor, request: UndoRequest) -> UndoReply:
                     undo_extras.relink(writer, *link)
         with writing(services, principal, batch) as writer:
             withdrawals.apply(writer)
+            undo_extras.reopen(writer, rejected)
+            if target.batch and (rejected or any(step.fields for step in steps.values())):
+                bulk_changes.mark_undone(writer.tx, target.batch, batch)
         warnings = forget.scrub(services, principal) if withdrawals.waiting else []
     changed = [step for _, step in sorted(steps.items()) if step.fields]
     kept = [step for _, step in sorted(steps.items()) if step.kept]
@@ -60,6 +64,7 @@ def undo(services: Services, actor: Actor, request: UndoRequest) -> UndoReply:
             until=iso(target.until) if target.until < _END_OF_TIME else None,
             memories=len(changed),
             links=len(relinks),
+            proposals=len(rejected),
             withdrawn=withdrawals.counts(),
             left=len(kept),
             changes=[UndoChange(**dict(_entry(tx, principal, step)), effect=step.effect) for step in changed[:SHOWN]],

@@ -42,6 +42,18 @@ def _may(tx: Tx, principal: Principal, memory_id: int, level: Level) -> bool:
     return node is not None and principal.can(node.namespace, level)
 
 
+def rejections(tx: Tx, principal: Principal, target: Target) -> list[proposals.Waiting]:
+    """The proposals that a batch rejected. A reviewer may put them back, and so may their author."""
+    found = proposals.set_aside_in(tx, target.batch) if target.batch else []
+    return [p for p in found if principal.can(p.namespace, Level.PROPOSE if principal.wrote(p.author) else Level.ADMIN)]
+
+
+def reopen(writer: Writer, rejected: list[proposals.Waiting]) -> None:
+    for proposal in rejected:
+        if proposals.put_back(writer.tx, proposal.id):
+            writer.audit("proposal.reopen", str(proposal.id), proposal.namespace, proposer=proposal.author.name)
+
+
 @dataclass
 class Withdrawals:
     """Taking away what another agent said needs `admin` on the namespace, as it does one at a time."""

@@ -42,7 +42,9 @@ def update(services: Services, principal: Principal, request: UpdateRequest) -> 
                 f"{request.expected_revision}. Read it again, and retry with expected_revision={memory.revision}.",
                 current_revision=memory.revision,
             )
-        fields = _brought_back(writer, memory, request) | read_times(given, writer.now)
+        fields = _brought_back(writer, memory, request) | read_times(
+            given, writer.now, principal.tenant.policy.time_zone
+        )
         fields, warnings = screen(principal.tenant.policy, fields)
         warnings += new_project_warnings(writer.tx, principal, request.namespace)
         action = "restore" if request.restore or request.restore_revision else "update"

@@ -61,15 +61,16 @@ def listing_of(services: Services, principal: Principal, request: EntityFilter) 
         newest = listing.newest(tx, selection, _MEMORIES_READ)
     found = [*known, *(entity for entity in _spotted_in(newest, known) if not entity.cards)]
     found = [entity for entity in found if request.kind in (None, _kind(entity))]
+    shown = found[request.offset : request.offset + limit]
     with services.search.reading(principal.tenant.id, principal.access.end_user) as (tx, index):
         readable = ReadableIndex.of(index, selection.namespaces)
         current, counts = selected(tx, readable, selection), []
-        for entity in found[:limit]:
+        for entity in shown:
             rows = aliases.passages_naming(tx, readable, entity)
             owners = np.sort(np.append(index.memory_id[rows[current[rows]]], [card.id for card in entity.cards]))
             counts.append(int(np.count_nonzero(np.diff(owners, prepend=0))))
     entries = [
-        ListedEntity(**dict(_heading(entity)), memories=count) for entity, count in zip(found, counts, strict=False)
+        ListedEntity(**dict(_heading(entity)), memories=count) for entity, count in zip(shown, counts, strict=True)
     ]
     return EntityList(entities=entries, total=len(found))
 
@@ -78,7 +79,8 @@ def page(services: Services, principal: Principal, request: EntityRequest) -> En
     """What is known now: cards, pinned memories and lasting ones, then the newest. Nothing retired is shown."""
     now, limit = services.clock(), min(request.limit, LONGEST_PAGE)
     with services.search.reading(principal.tenant.id, principal.access.end_user) as (tx, index):
-        selection = Selection(namespaces=reachable(tx, principal, request.namespace), now=now)
+        types = (request.content_type,) if request.content_type else ()
+        selection = Selection(namespaces=reachable(tx, principal, request.namespace), now=now, content_types=types)
         readable = ReadableIndex.of(index, selection.namespaces)
         known = aliases.known_in(tx, readable, now)
         entity = aliases.resolve(known, request.name)
@@ -92,10 +94,14 @@ def page(services: Services, principal: Principal, request: EntityRequest) -> En
             memories.previews(tx, newest).values(),
             key=lambda m: (m.id in cards, m.pinned, m.content_type in _LASTING, m.occurred_at, m.id),
             reverse=True,
-        )[:limit]
-        whole = memories.get_many(tx, [memory.id for memory in ranked])
-        found = [whole[memory.id] for memory in ranked]
-        naming = naming[np.isin(index.memory_id[naming], newest)][::-1]
+        )
+        ids, end = [memory.id for memory in ranked], request.offset + limit
+        if end > len(ids) == _MEMORIES_READ:  # the older ones follow by time alone
+            older = rows[~np.isin(index.memory_id[rows], newest)]
+            ids += index.memory_id[older[np.argsort(index.occurred_at[older], kind="stable")[::-1]]].tolist()
+        ids = ids[request.offset : end]
+        found = list(memories.each(tx, ids))
+        naming = naming[np.isin(index.memory_id[naming], ids)][::-1]
         spans = {int(index.memory_id[row]): (int(index.start[row]), int(index.stop[row])) for row in naming}
     terms = dict.fromkeys(analyzer.terms(" ".join(entity.names)), 1.0)
     results = []
@@ -105,6 +111,17 @@ def page(services: Services, principal: Principal, request: EntityRequest) -> En
     own = set(map(aliases.spelling, entity.names))
     related = [other.name for other in _spotted_in(found, known) if aliases.spelling(other.name) not in own]
     return EntityPage(**dict(_heading(entity)), results=results, total=len(rows), related=related[:_RELATED])
+
+
+def ids_naming(services: Services, principal: Principal, name: str, selection: Selection) -> list[int]:
+    """Every memory of the selection that the entity's page would list."""
+    with services.search.reading(principal.tenant.id, principal.access.end_user) as (tx, index):
+        readable = ReadableIndex.of(index, selection.namespaces)
+        entity = aliases.resolve(aliases.known_in(tx, readable, selection.now), name)
+        naming = aliases.mentioning(tx, readable, entity, aliases.passages_naming(tx, readable, entity))
+        return [
+            int(number) for number in index.memory_id[naming & selected(tx, readable, selection) & (index.start == 0)]
+        ]
 
 
 def _spotted_in(found: Iterable[Memory], known: Sequence[Entity]) -> list[Entity]:

@@ -1,16 +1,16 @@
 """Proposals: listing, approving, rejecting and withdrawing them, and offering a private memory for sharing."""
 
 from dataclasses import replace
-from itertools import islice
 
 from memhold.auth.access import Level
 from memhold.auth.principals import Principal
 from memhold.clock import iso, iso_or_none
 from memhold.errors import Conflict, Forbidden, Invalid, NotFound
+from memhold.memory.conflicts import proposed
 from memhold.memory.core import views
 from memhold.memory.core.services import Services
 from memhold.memory.core.visibility import find
-from memhold.memory.core.writer import writing
+from memhold.memory.core.writer import Writer, writing
 from memhold.memory.editing import forget, save, update
 from memhold.memory.editing.proposing import propose
 from memhold.schemas.editing import SaveReply, UpdateReply
@@ -38,47 +38,69 @@ _CREATING = ("save", "offer")
 
 def waiting(services: Services, principal: Principal, request: WaitingRequest) -> ProposalList:
     """Those that the caller may review, and its own. Oldest first."""
-    above = request.after_id or 0
     with services.vault(principal).read() as tx:
-        pattern = request.namespace or "*"
-        asked = (p for p in proposals.waiting(tx) if p.id > above and matches(pattern, p.namespace))
-        shown = list(islice((p.id for p in asked if _sees(principal, p)), request.limit + 1))
+        every = visible(tx, principal, request.namespace, request.author)
+        later = [proposal.id for proposal in every if proposal.id > (request.after_id or 0)]
         # One at a time, since each may hold a whole memory's text.
-        found = (_find(tx, principal, proposal_id) for proposal_id in shown[: request.limit])
+        found = (_find(tx, principal, proposal_id) for proposal_id in later[: request.limit])
         page = [_view(tx, principal, proposal, services.clock(), PREVIEW_LENGTH) for proposal in found]
-    return ProposalList(proposals=page, next_after_id=page[-1].id if len(shown) > len(page) else None)
+    for view in page:
+        view.conflicts = proposed.conflicts_of(services, principal, view)
+    next_after_id = page[-1].id if len(later) > len(page) else None
+    return ProposalList(proposals=page, next_after_id=next_after_id, total=len(every))
+
+
+def visible(
+    tx: Tx, principal: Principal, pattern: str | None = None, author: str | None = None
+) -> list[proposals.Waiting]:
+    """`author` is an agent's name, or a person's for what they proposed at the console."""
+    names = {author.lower(), f"{author.lower()} (console)"} if author else None
+    asked = (p for p in proposals.waiting(tx) if matches(pattern or "*", p.namespace))
+    return [p for p in asked if (names is None or p.author.name in names) and _sees(principal, p)]
 
 
 def show(services: Services, principal: Principal, request: ProposalId) -> ProposalList:
     """One proposal, with its text whole."""
+    return ProposalList(proposals=[glance(services, principal, request.id, None)], next_after_id=None)
+
+
+def glance(
+    services: Services, principal: Principal, proposal_id: int, length: int | None = PREVIEW_LENGTH
+) -> ProposalView:
     with services.vault(principal).read() as tx:
-        view = _view(tx, principal, _find(tx, principal, request.id), services.clock(), None)
-    return ProposalList(proposals=[view], next_after_id=None)
+        view = _view(tx, principal, _find(tx, principal, proposal_id), services.clock(), length)
+    view.conflicts = proposed.conflicts_of(services, principal, view)
+    return view
 
 
 def approve(services: Services, principal: Principal, request: Approval) -> ApprovalReply:
     with writing(services, principal) as writer:
-        proposal = _find(writer.tx, principal, request.id)
-        principal.require(proposal.namespace, Level.ADMIN, "review proposals")
-        if not _independent(principal, proposal):
-            raise Forbidden("Nobody approves their own proposal, or one by another agent of their user. Ask an admin.")
-        targets, stale = _targets(writer.tx, proposal)
-        if stale and not request.force:
-            raise Conflict(f"{stale} Look at it again, then reject the proposal or approve it with force=true.")
-        fields = memories.fields_from_json(proposal.fields)
-        supersedes = [memory_id for memory_id in fields.pop("supersedes", ()) if memory_id in targets]
-        proposals.delete(writer.tx, proposal.id)
-        on_behalf = replace(writer, proposer=proposal.author)
-        outcome: SaveReply | UpdateReply
-        if proposal.action in _CREATING:
-            fields.setdefault("occurred_at", proposal.created_at)
-            outcome = save.store(on_behalf, fields, proposal.namespace, supersedes, memory_id=proposal.id)
-        elif proposal.target_id in targets:
-            target = find(writer.tx, principal, proposal.target_id, forgotten_too=True)
-            outcome = update.apply(on_behalf, target, proposal.action, fields, supersedes)
-        else:
-            raise Conflict(f"{stale} The proposal can only be rejected.")
-        writer.audit("proposal.approve", str(proposal.id), proposal.namespace, proposer=proposal.author.name)
+        return approve_with(writer, request)
+
+
+def approve_with(writer: Writer, request: Approval) -> ApprovalReply:
+    principal = writer.principal
+    proposal = _find(writer.tx, principal, request.id)
+    principal.require(proposal.namespace, Level.ADMIN, "review proposals")
+    if not _independent(principal, proposal):
+        raise Forbidden("Nobody approves their own proposal, or one by another agent of their user. Ask an admin.")
+    targets, stale = _targets(writer.tx, proposal)
+    if stale and not request.force:
+        raise Conflict(f"{stale} Look at it again, then reject the proposal or approve it with force=true.")
+    fields = memories.fields_from_json(proposal.fields)
+    supersedes = [memory_id for memory_id in fields.pop("supersedes", ()) if memory_id in targets]
+    proposals.delete(writer.tx, proposal.id)
+    on_behalf = replace(writer, proposer=proposal.author)
+    outcome: SaveReply | UpdateReply
+    if proposal.action in _CREATING:
+        fields.setdefault("occurred_at", proposal.created_at)
+        outcome = save.store(on_behalf, fields, proposal.namespace, supersedes, memory_id=proposal.id)
+    elif proposal.target_id in targets:
+        target = find(writer.tx, principal, proposal.target_id, forgotten_too=True)
+        outcome = update.apply(on_behalf, target, proposal.action, fields, supersedes)
+    else:
+        raise Conflict(f"{stale} The proposal can only be rejected.")
+    writer.audit("proposal.approve", str(proposal.id), proposal.namespace, proposer=proposal.author.name)
     return ApprovalReply(id=proposal.id, status="approved", memory=outcome.id, revision=outcome.revision)
 
 
@@ -158,6 +180,7 @@ def _view(tx: Tx, principal: Principal, proposal: Proposal, now: float, length: 
     cut = length is not None and len(changes.get("content", "")) > length
     if length and cut:
         changes["content"] = shorten(changes["content"], length)
+    edited = None if proposal.action in _CREATING else proposal.target_id
     return ProposalView(
         id=proposal.id,
         action=proposal.action,
@@ -169,4 +192,7 @@ def _view(tx: Tx, principal: Principal, proposal: Proposal, now: float, length: 
         targets=[views.summary(memory, now) for memory in targets.values()],
         target_changed=stale,
         may_approve=principal.can(proposal.namespace, Level.ADMIN) and _independent(principal, proposal),
+        may_reject=principal.can(proposal.namespace, Level.PROPOSE if _made(principal, proposal) else Level.ADMIN),
+        target_id=edited,
+        retires=[memory_id for memory_id in targets if memory_id != edited],
     )

@@ -22,14 +22,14 @@ def duplicate_clusters(services: Services, principal: Principal, request: Cluste
         within = reachable(tx, principal, request.namespace)
     unchecked = scan.try_catching_up(services, principal.tenant.id, within, _SCAN_SECONDS)
     with services.vault(principal).read() as tx:
-        return recorded(tx, within, services.clock(), request.limit, unchecked)
+        return recorded(tx, within, services.clock(), request.limit, unchecked, request.offset)
 
 
-def recorded(tx: Tx, namespaces: Sequence[str], now: float, limit: int, unchecked: int) -> Clusters:
+def recorded(tx: Tx, namespaces: Sequence[str], now: float, limit: int, unchecked: int, offset: int = 0) -> Clusters:
     """Largest first."""
     found = pairs.standing(tx, "duplicate", namespaces, namespaces, now, _PAIRS_READ)
     groups = sorted(_connected(found), key=lambda ids: (-len(ids), -ids[-1]))
-    clusters = [_cluster(tx, ids, now) for ids in groups[:limit]]
+    clusters = [_cluster(tx, ids, now) for ids in groups[offset : offset + limit]]
     return Clusters(clusters=clusters, total=len(groups), more=len(found) == _PAIRS_READ, unchecked=unchecked)
 
 
@@ -50,6 +50,7 @@ def _cluster(tx: Tx, ids: list[int], now: float) -> Cluster:
     kept, *rest = (memory.id for memory in members)
     return Cluster(
         ids=[kept, *rest],
+        revisions=[memory.revision for memory in members],
         size=len(ids),
         namespace=members[0].namespace,
         memories=[views.summary(memory, now) for memory in members],

@@ -13,9 +13,10 @@ from memhold.clock import DAY
 from memhold.memory.core.services import Services
 from memhold.memory.core.writer import writing
 from memhold.memory.upkeep import scan, sweep
+from memhold.schemas.bulk import REJECTIONS_KEPT_DAYS
 from memhold.storage.accounts import tenants, upkeep
 from memhold.storage.records import Tenant
-from memhold.storage.vault import namespaces, pairs
+from memhold.storage.vault import namespaces, pairs, proposals
 
 log = logging.getLogger(__name__)
 
@@ -86,6 +87,7 @@ class Schedule:
             return False
         if tenant.policy.auto_sweep and self._archive(tenant, names) == sweep.MOST_AT_ONCE:
             return False
+        self._delete_old_rejections(tenant_id)
         with services.store.accounts.write(lazy=True) as tx:
             upkeep.record_run(tx, tenant_id, services.clock())
         with services.store.vault(tenant_id).read() as tx:
@@ -99,6 +101,17 @@ class Schedule:
         if archived:
             log.info("Upkeep archived %d faded memories of %s, as %s.", len(archived), tenant.name, writer.batch)
         return len(archived)
+
+    def _delete_old_rejections(self, tenant_id: str) -> None:
+        """Proposals that were rejected in bulk are kept only for as long as that can be undone."""
+        vault, oldest = self._services.store.vault(tenant_id), self._services.clock() - REJECTIONS_KEPT_DAYS * DAY
+        with vault.read() as tx:
+            if not proposals.set_aside_before(tx, oldest):
+                return
+        with vault.write() as tx:
+            for proposal_id in proposals.set_aside_before(tx, oldest):
+                proposals.delete(tx, proposal_id)
+        vault.scrub()
 
     def _flush_searches(self) -> None:
         for tenant_id in self._services.searches.tenant_ids():

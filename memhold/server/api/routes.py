@@ -9,6 +9,7 @@ from memhold.schemas.base import Arguments
 from memhold.server.api import (
     accounts,
     backups,
+    bulk,
     captures,
     diagnosis,
     end_users,
@@ -45,6 +46,7 @@ def _openapi(*_: object) -> dict[str, Any]:
 ENDPOINTS = [
     *accounts.ENDPOINTS,
     *backups.ENDPOINTS,
+    *bulk.ENDPOINTS,
     *captures.ENDPOINTS,
     *diagnosis.ENDPOINTS,
     *end_users.ENDPOINTS,

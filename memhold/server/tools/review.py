@@ -47,9 +47,10 @@ def _run(services: Services, principal: Principal, request: ReviewRequest) -> Re
 def _proposal(proposal: ProposalView) -> str:
     changes = dict(proposal.changes)
     content = changes.pop("content", "")
-    attributes = proposal.model_dump(exclude={"changes", "targets"})
+    attributes = proposal.model_dump(exclude={"changes", "targets", "conflicts", "may_reject"})
     attributes |= {f"new_{name}": value for name, value in changes.items()} | {"clears": proposal.cleared}
     targets = [quote(dict(target), target.snippet, target_of=proposal.id) for target in proposal.targets]
+    targets += [quote(dict(other), other.snippet, contradicted_by=proposal.id) for other in proposal.conflicts]
     return "\n".join([frame("proposal", attributes, content), *targets])
 
 

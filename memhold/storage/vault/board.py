@@ -61,6 +61,10 @@ def remove(tx: Tx, entries: Iterable[Entry]) -> None:
     tx.execute_many("DELETE FROM board WHERE id = ?", [(entry.id,) for entry in entries])
 
 
+def remove_of_agent(tx: Tx, agent_id: str) -> None:
+    tx.execute("DELETE FROM board WHERE author_agent_id = ?", agent_id)
+
+
 def remove_expired(tx: Tx, now: float) -> None:
     tx.execute("DELETE FROM board WHERE expires_at <= ?", now)
 

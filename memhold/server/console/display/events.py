@@ -31,6 +31,7 @@ _VERBS = {
     "proposal.approve": "approved proposal",
     "proposal.reject": "rejected proposal",
     "proposal.withdraw": "withdrew proposal",
+    "proposal.reopen": "reopened proposal",
     "proposal.erase": "erased proposal",
     "board.remove": "took off the board",
     "search.rebuild": "rebuilt the index of",
