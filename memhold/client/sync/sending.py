@@ -1,6 +1,7 @@
 """Reads the files that changed and sends them, a few at a time. Decision records go last, successors first."""
 
 import json
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import pairwise
@@ -102,7 +103,7 @@ class Sender:
         if isinstance(found, Document):
             return found
         if isinstance(found, Failed):
-            self._fail(path, found.reason)
+            self._fail(path, _for_sync(found.reason))
         else:
             self._summary.skipped.append(path)
             self._plan.gone += [old for old in (path, self._plan.moves.get(path)) if old in self._mirror.files and old]
@@ -110,7 +111,7 @@ class Sender:
 
     def _send(self, path: str, document: Document, standing: str | None, successor: str | None = None) -> None:
         moved_from = self._plan.moves.get(path)
-        self._summary.warnings += [f"{path}: {notice}" for notice in document.notices]
+        self._summary.warnings += [f"{path}: {_for_sync(notice)}" for notice in document.notices]
         if self._summary.dry_run:
             self._summary.files[path] = "moved" if moved_from else "updated" if path in self._mirror.files else "added"
             return
@@ -168,6 +169,12 @@ class Sender:
     def _advance(self) -> None:
         self._done += 1
         self._progress(self._done, len(self._plan.changed))
+
+
+def _for_sync(message: str) -> str:
+    """The readers advise flags of `import`. Here the file has to change, so that everyone's sync reads it alike."""
+    message = re.sub(r"; [^;]*--encoding$", "; save it as UTF-8", message)
+    return re.sub(r"; add --date-order.*", "; write it as 2026-01-31", message)
 
 
 def _successors(records: dict[str, _Record], present: set[str]) -> dict[str, str]:

@@ -28,6 +28,8 @@ def test_a_file_keeps_its_memory_through_an_edit_a_move_a_deletion_and_a_return(
     page = mirrored(ada)["docs/deploy.md"]
     assert page["url"] == "https://github.com/acme/billing/blob/main/docs/deploy.md"
     assert (page["title"], page["occurred_at"][:10]) == ("Deploying", "2024-01-02")
+    hit = ada.ok("memory_search", query="previous image")["results"][0]
+    assert (hit["path"], hit["section"], hit["url"]) == ("docs/deploy.md", "Rollback", page["url"])
     note = ada.save("Ask Priya before a rollback.", namespace=NAMESPACE)
     ada.ok("memory_link", source_id=note, target_id=page["id"])
     ada.ok("memory_feedback", id=page["id"], verdict="helpful")
