@@ -69,7 +69,8 @@ def excerpt(content: str, terms: Mapping[str, float], room: int, passages: Seque
     Given `passages`, it looks only in and around them. A table row comes with its header, a list item with its
     lead-in, a code block whole if it fits, each under its heading, and a decision record with its decision.
     """
-    if len(content) <= min(room, SHORT):
+    is_short = len(content) <= min(room, SHORT)
+    if is_short and "\n##" not in content:
         return Excerpt(content)
     cleaner = Cleaner(content, keep_links=not _LINK_WORDS.isdisjoint(terms))
     before, after = (_BEFORE, _AFTER) if room > LONGEST_LINE else (0, room)
@@ -86,6 +87,8 @@ def excerpt(content: str, terms: Mapping[str, float], room: int, passages: Seque
     outcome = _outcome(content, blocks, room) if has_outcome else []
     best = outcome[0] if outcome and (room <= LONGEST_LINE or ranked[0].span < outcome[0].span) else ranked[0]
     section = _section(content, best.block, cleaner)
+    if is_short:
+        return Excerpt(content, section)
     if len(content) <= 2 * room and len(whole := cleaner.clean(content).strip()) <= room:
         return Excerpt(whole, section)
 
