@@ -1,4 +1,7 @@
-"""How often `match` is `strong`: for a vault's own questions, and for those of each other set."""
+"""How often `match` is `strong`: for a vault's own questions, and for those of each other set.
+
+Of another set with many questions, every fifth is asked.
+"""
 
 import argparse
 from statistics import mean
@@ -17,6 +20,8 @@ def main() -> None:
             filled = [bench.fill(vault) for vault in vaults]
             for asking, others in sets.items():
                 questions = [(k, question) for k, other in enumerate(others) for question in other.questions]
+                if asking != name and len(questions) > 400:
+                    questions = questions[::5]
                 # Foreign questions are dealt round the vaults.
                 answers = [
                     filled[k if asking == name else n % len(filled)].search(question.text)
