@@ -57,6 +57,7 @@ class PageContext:
         self.error: MemholdError | None = None
         self.notice: Notice | None = None
         self.session_ended = False
+        self.suggestion: str | None = None  # about a namespace that was typed
 
     def call(self, use_case: UseCase[A, T], /, **arguments: object) -> T:
         return self.call_as(self.person, use_case, **arguments)
@@ -82,7 +83,7 @@ class PageContext:
         return own_path(self.form.get("back", ""), otherwise)
 
     def done(self, location: str, text: str, warnings: Sequence[str] = (), undo: str | None = None) -> Response:
-        self.notice = Notice(text, list(warnings), undo)
+        self.notice = Notice(text, [*filter(None, [self.suggestion]), *warnings], undo)
         return self.browser.redirect(location)
 
     def show(self, template: str, /, **values: object) -> Response:
@@ -100,11 +101,17 @@ class PageContext:
         }
         everything: dict[str, Any] = _DISPLAY | usual | values
         if self.error:
-            response = browser.refuse(f"console/{template}.html", self.error, **everything)
+            response = browser.refuse(f"console/{template}.html", self._with_suggestion(self.error), **everything)
         else:
+            everything.setdefault("error", self.suggestion)
             response = browser.render(f"console/{template}.html", **everything)
         notices.clear(browser, response)
         return response
+
+    def _with_suggestion(self, error: MemholdError) -> MemholdError:
+        if self.suggestion and self.suggestion not in error.message:
+            error.message = f"{error.message} {self.suggestion}"
+        return error
 
 
 Handler = Callable[[PageContext], Response]

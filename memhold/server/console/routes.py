@@ -7,7 +7,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from memhold.errors import MemholdError
-from memhold.server.console import notices
+from memhold.server.console import notices, suggestions
 from memhold.server.console.page_context import Page, PageContext, Unconfirmed
 from memhold.server.console.sections import PAGES
 from memhold.server.pages.browser_request import BrowserRequest
@@ -31,7 +31,10 @@ async def _serve(one: Page, browser: BrowserRequest) -> Response:
 
 
 def _answer(one: Page, context: PageContext) -> Response:
+    given = context.form if context.browser.posted else context.query
+    typed = f"{given.get('namespace', '')} {given.get('namespaces', '')}"
     try:
+        context.suggestion = suggestions.for_namespaces(context.services, context.person, typed)
         return one.handler(context)
     except Unconfirmed as question:
         context.browser.changed_nothing = True

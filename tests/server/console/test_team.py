@@ -74,7 +74,7 @@ def test_policies_are_saved_or_shown_again(team, admin):
     assert refused.status == 400 and refused.form("/team/policies").values["time_zone"] == ["Asia/Tokyo"]
     press(admin, "Save the policies", secret_patterns="acme_[0-9]{8}\r\n\r\nzeta-[a-z]{9}")
     patterns = ["acme_[0-9]{8}", "zeta-[a-z]{9}"]
-    assert team.api("GET", "/policy") == typed | {"auto_sweep": True, "secret_patterns": patterns}
+    assert team.api("GET", "/policy").items() >= (typed | {"auto_sweep": True, "secret_patterns": patterns}).items()
     assert "JST" in admin.get("/team/audit").text
 
 

@@ -62,7 +62,7 @@ def export_form(context: PageContext) -> Response:
 
 def export(context: PageContext) -> Response:
     """A POST, because an export is written to the audit log."""
-    records = context.call(exporting.records, **context.filled("namespaces"))
+    records = context.call(exporting.records, **context.filled("namespaces", "include_forgotten"))
     name = f"memhold-{context.person.tenant.name}-{iso(context.services.clock())[:10]}.jsonl"
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
     return StreamingResponse(

@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from memhold.auth.manage import agents
+from memhold.auth.manage import agents, users
 from memhold.errors import Conflict, MemholdError
 from memhold.memory.editing import undo
 from memhold.memory.team import audit
@@ -22,7 +22,8 @@ def log(context: PageContext) -> Response:
         )
     except MemholdError as error:
         context.error = error
-    return context.show("audit", found=found, described=described, agents=context.call(agents.listing).agents)
+    known = [*context.call(users.listing).users, *context.call(agents.listing).agents]
+    return context.show("audit", found=found, described=described, agents=known)
 
 
 @admins_only

@@ -1,8 +1,12 @@
 """Who may do what in which namespace, and the team's policies."""
 
+from collections.abc import Sequence
+
 from starlette.responses import Response
 
-from memhold.auth.manage import grants, groups, matrix, policies
+from memhold.auth.manage import agents, grants, groups, matrix, policies, users
+from memhold.errors import Invalid
+from memhold.schemas.base import Reply
 from memhold.server.console.page_context import Page, PageContext, address, admins_only
 
 
@@ -11,16 +15,33 @@ def access(context: PageContext) -> Response:
     return context.show(
         "access",
         matrix=context.call(matrix.matrix, **context.queried("who", "where")),
-        grants=context.call(grants.listing).grants,
         groups=context.call(groups.listing).groups,
     )
 
 
 @admins_only
 def grant(context: PageContext) -> Response:
-    made = context.call(grants.grant, **context.filled("subject", "namespace", "level"))
+    made = context.call(grants.grant, subject=_subject(context), **context.filled("namespace", "level"))
     text = f"Granted `{made.level}` on `{made.namespace}` to `{made.subject}`."
     return context.done("/team/access", text, made.warnings)
+
+
+def _subject(context: PageContext) -> str | None:
+    """A plain name will do, if only one person, agent or group has it."""
+    typed = context.form.get("subject", "").strip().lower()
+    if not typed or typed == "*" or ":" in typed:
+        return typed or None
+    known: dict[str, Sequence[Reply]] = {
+        "user": context.call(users.listing).users,
+        "agent": context.call(agents.listing).agents,
+        "group": context.call(groups.listing).groups,
+    }
+    found = [f"{kind}:{typed}" for kind, listed in known.items() if typed in [dict(one)["name"] for one in listed]]
+    if len(found) > 1:
+        raise Invalid(f"Several have that name. Type {' or '.join(found)}.")
+    if not found:
+        raise Invalid("`subject` is no person, agent or group of this team.")
+    return found[0]
 
 
 @admins_only
