@@ -8,7 +8,7 @@ from memhold.schemas.names import is_end_user
 from memhold.storage import audit
 from memhold.storage.accounts import agents, grants, groups, users
 from memhold.storage.interface import Tx
-from memhold.storage.records import Agent, AuditEntry, Author, Credential, Tenant, User
+from memhold.storage.records import Agent, AuditEntry, Author, Credential, Grant, Tenant, User
 
 
 @dataclass(frozen=True)
@@ -77,6 +77,8 @@ class Principal:
             who = "its owner" if self.access.is_private(namespace) else "a tenant admin"
             wanted = Level.WRITE if level == Level.PROPOSE else level
             remedy = f"Ask {who} for the grant: memhold acl grant {subject} {namespace} {wanted}"
+            if "/" not in namespace and not verdict.level and self.can(f"projects/{namespace}", level):
+                remedy = f"If you meant a project, its namespace is projects/{namespace}. {remedy}"
         raise Forbidden(
             f"{self.author.name} may not {action} in {namespace}: that needs `{level}`, and it has "
             f"`{verdict.level}` ({verdict.reason}). {remedy}"
@@ -106,9 +108,21 @@ def for_operator(tenant: Tenant) -> Principal:
     return Principal(tenant, None, None, None, Access(operator=True))
 
 
-def _load(tx: Tx, tenant: Tenant, user: User | None, agent: Agent | None, credential: Credential | None) -> Principal:
+def access_under(tx: Tx, tenant: Tenant, user: User | None, agent: Agent | None, given: tuple[Grant, ...]) -> Access:
+    """For weighing many people and agents against grants that were read once."""
+    return _load(tx, tenant, user, agent, None, given).access
+
+
+def _load(
+    tx: Tx,
+    tenant: Tenant,
+    user: User | None,
+    agent: Agent | None,
+    credential: Credential | None,
+    given: tuple[Grant, ...] | None = None,
+) -> Principal:
     access = Access(
-        grants=tuple(grants.of_tenant(tx, tenant.id)),
+        grants=tuple(grants.of_tenant(tx, tenant.id)) if given is None else given,
         bots=frozenset(agents.bot_names(tx, tenant.id)),
         user=user.name if user else None,
         user_groups=frozenset(groups.of_member(tx, user.id) if user else ()),

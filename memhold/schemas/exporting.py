@@ -13,6 +13,7 @@ from memhold.schemas.names import Name, Pattern, Patterns, Subject
 
 class ExportRequest(InTenant):
     namespaces: Patterns | None = None
+    include_forgotten: bool = False
 
 
 class PageRequest(ExportRequest):

@@ -64,12 +64,20 @@ class MatrixRow(Reply):
     subject: str
     name: str
     kind: Literal["person", "agent", "bot"]
+    note: str | None
     cells: list[LevelInNamespace]
+
+
+class CheckedGrant(GrantView):
+    """`warning` says why it has no effect."""
+
+    warning: str | None
 
 
 class AccessMatrix(Reply):
     namespaces: list[str]
     rows: list[MatrixRow]
+    grants: list[CheckedGrant]
     more_namespaces: int
     more_rows: int
 

@@ -65,3 +65,9 @@ Namespace = Annotated[str, BeforeValidator(lower_case), AfterValidator(_namespac
 Pattern = Annotated[str, BeforeValidator(lower_case), AfterValidator(_pattern)]
 Patterns = Annotated[tuple[Pattern, ...], Field(min_length=1, max_length=50), BeforeValidator(as_list)]
 Subject = Annotated[str, BeforeValidator(lower_case), AfterValidator(_subject)]
+
+
+def author_spellings(typed: str) -> list[str]:
+    """The authors that a typed name may mean, likeliest first. In the console, `ben` writes as `ben (console)`."""
+    name = typed.strip().lower()
+    return list(dict.fromkeys([typed, name, f"{name.removesuffix(' (console)')} (console)"]))

@@ -7,6 +7,7 @@ from memhold.auth import principals
 from memhold.auth.access import Level, private_root
 from memhold.auth.context import Context
 from memhold.auth.manage import groups
+from memhold.auth.manage.effective import Roster
 from memhold.auth.manage.transaction import AdminTransaction, await_replication, changing, viewing
 from memhold.auth.principals import Actor, Principal
 from memhold.errors import Forbidden, Invalid, NotFound, QuotaExceeded
@@ -70,7 +71,7 @@ def grant(context: Context, actor: Actor, request: NewGrant) -> GrantSet:
         grants.put(admin.tx, admin.tenant.id, new)
         _check_limits(admin, new, bots)
         admin.record("acl.grant", new.subject, on=new.namespace, level=new.level)
-        warnings = _no_effect_warnings(admin, new) + _exposure_warnings(admin, new, bots)
+        warnings = _no_effect_warnings(admin, new, bots) + _exposure_warnings(admin, new, bots)
     return GrantSet(**asdict(new), warnings=await_replication(context, *warnings))
 
 
@@ -123,10 +124,10 @@ def _yet_to_join(admin: AdminTransaction, user: User) -> bool:
     return not can_sign_in and not agents.of_user(admin.tx, user.id)
 
 
-def _no_effect_warnings(admin: AdminTransaction, new: Grant) -> list[str]:
+def _no_effect_warnings(admin: AdminTransaction, new: Grant, bots: frozenset[str]) -> list[str]:
     """Says so when a grant will not do what it seems to."""
-    if new.namespace.startswith("users/") and "*" in new.namespace:
-        return ["No wildcard matches a private namespace, so this grant has no effect."]
+    if not private_root(new.namespace, bots):
+        return [warning] if (warning := Roster(admin).why_no_effect(new)) else []
     agent = agents.named(admin.tx, admin.tenant.id, new.subject.removeprefix("agent:"))
     if agent and new.subject.startswith("agent:") and admin.oversees(agent):
         verdict = principals.for_agent(admin.tx, admin.tenant, agent).access.explain(example_of(new.namespace))

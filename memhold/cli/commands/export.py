@@ -17,8 +17,11 @@ from memhold.errors import Invalid
 @click.argument("path", callback=not_empty)
 @click.option("--format", "kind", type=click.Choice(["jsonl", "markdown"]), default="jsonl", show_default=True)
 @click.option("-n", "--namespace", "namespaces", multiple=True, help="A name or a pattern; may be repeated.")
+@click.option(
+    "--include-forgotten", is_flag=True, help="Also forgotten memories, which an import skips. Only in jsonl."
+)
 @transferring
-def command(session: Session, path: str, kind: str, namespaces: tuple[str, ...]) -> None:
+def command(session: Session, path: str, kind: str, namespaces: tuple[str, ...], include_forgotten: bool) -> None:
     """Export all the memories that you may read.
 
     jsonl is one file with history and links, which imports again without loss; PATH may be - for standard output.
@@ -31,7 +34,9 @@ def command(session: Session, path: str, kind: str, namespaces: tuple[str, ...])
         raise Invalid(f"{path} is a {'folder' if target.is_dir() else 'file'}: jsonl is a file, and markdown a folder.")
     if kind == "jsonl" and path.endswith(("/", os.sep)):
         raise Invalid(f"{path} names a folder, and jsonl is a file. Name the file, or pass --format markdown.")
-    export = Export(Retrying(session.client, session.tenant), namespaces)
+    if include_forgotten and kind == "markdown":
+        raise Invalid("A folder of notes holds no forgotten memories. Export them with --format jsonl.")
+    export = Export(Retrying(session.client, session.tenant), namespaces, include_forgotten=include_forgotten)
     files: dict[str, int] = {}
     try:
         with progress_bar(export.total) as show:

@@ -11,9 +11,12 @@ Record = dict[str, Any]
 class Export:
     """Fetches the first page at once, so that a refusal comes before any file is touched. Iterate it once."""
 
-    def __init__(self, post: Post, namespaces: Sequence[str]) -> None:
+    def __init__(self, post: Post, namespaces: Sequence[str], *, include_forgotten: bool = False) -> None:
         self._post = post
-        self._namespaces = list(namespaces) or None
+        # Sent only when set, since an older server refuses an argument that it does not know.
+        self._request = {"namespaces": list(namespaces) or None} | (
+            {"include_forgotten": True} if include_forgotten else {}
+        )
         self._page = self._fetch(0)
         self.header: Record = self._page["header"]
         self.total: int = self._page["total"]
@@ -21,7 +24,7 @@ class Export:
         self.progress: Callable[[], None] = lambda: None
 
     def _fetch(self, after: int) -> Record:
-        return self._post("/export/page", {"namespaces": self._namespaces, "after": after})
+        return self._post("/export/page", {**self._request, "after": after})
 
     def __iter__(self) -> Iterator[Record]:
         while True:

@@ -6,9 +6,11 @@ from memhold.memory.core import metadata_filter
 from memhold.memory.core.visibility import reachable
 from memhold.periods import Period, period
 from memhold.schemas.filters import Filters
+from memhold.schemas.names import author_spellings
 from memhold.storage.facets import AllOf, AnyOf, Condition, touching
 from memhold.storage.interface import Tx
 from memhold.storage.records import Selection
+from memhold.storage.vault import authors
 
 
 def zone_name(principal: Principal, filters: Filters) -> str:
@@ -30,7 +32,7 @@ def selection_of(tx: Tx, principal: Principal, filters: Filters, now: float) -> 
         tags=filters.tags,
         any_tags=filters.any_tags,
         facets=_facets(filters),
-        author=filters.author,
+        author=filters.author and _author(tx, principal, filters.author),
         session=filters.session,
         after=after.start if after else None,
         # The same day for both means that day.
@@ -38,6 +40,11 @@ def selection_of(tx: Tx, principal: Principal, filters: Filters, now: float) -> 
         as_of=as_of.last if as_of else None,
         include_superseded=filters.include_superseded,
     )
+
+
+def _author(tx: Tx, principal: Principal, typed: str) -> str:
+    readable = reachable(tx, principal)
+    return next((name for name in author_spellings(typed) if authors.has_written(tx, name, readable)), typed)
 
 
 def _facets(filters: Filters) -> Condition | None:

@@ -17,6 +17,7 @@ from memhold.memory.editing.undo_chains import ChainRepair
 from memhold.memory.editing.undo_steps import Step, Target, step_for
 from memhold.periods import period
 from memhold.schemas.governance import UndoChange, UndoEntry, UndoException, UndoReply, UndoRequest
+from memhold.schemas.names import author_spellings
 from memhold.storage import audit
 from memhold.storage.accounts import agents, users
 from memhold.storage.interface import Tx
@@ -32,6 +33,9 @@ _UNDOS_PAST_QUOTA = 3
 
 def undo(services: Services, actor: Actor, request: UndoRequest) -> UndoReply:
     principal = acting_in(services, actor, request.tenant)
+    if request.agent:
+        known = (name for name in author_spellings(request.agent) if _is_known(services, principal, name))
+        request = request.model_copy(update={"agent": next(known, request.agent)})
     target = _target(request, principal, services.clock())
     steps = _plan(services, principal, target)
     with services.vault(principal).read() as tx:

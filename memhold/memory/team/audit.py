@@ -2,6 +2,7 @@
 
 import heapq
 import re
+from collections.abc import Sequence
 from itertools import islice
 
 from memhold.auth.access import Level
@@ -13,7 +14,7 @@ from memhold.memory.core.services import Services
 from memhold.memory.core.visibility import acting_in, find_previews
 from memhold.periods import period
 from memhold.schemas.governance import AuditEntryView, AuditPage, AuditRequest, LogCheck, VerifyReply, VerifyRequest
-from memhold.schemas.names import matches
+from memhold.schemas.names import author_spellings, matches
 from memhold.storage import audit
 from memhold.storage.interface import Tx
 from memhold.storage.records import AuditEntry
@@ -31,10 +32,12 @@ def entries(services: Services, actor: Actor, request: AuditRequest) -> AuditPag
         return placed and matches(request.action or "*", entry.action) and _sees(principal, entry)
 
     with services.vault(principal).read() as vault, services.store.accounts.read() as accounts:
-        narrowed = {"actor": request.agent, "target": request.target, "actions": request.action}
+        narrowed = {"target": request.target, "actions": request.action}
+        actors: Sequence[str | None] = [None] if request.agent is None else author_spellings(request.agent)
         logs = [
-            audit.newest(tx, principal.tenant.id, since=since, until=until, **narrowed)
+            audit.newest(tx, principal.tenant.id, since=since, until=until, actor=name, **narrowed)
             for tx in ([vault, accounts] if principal.access.manages or principal.access.operator else [vault])
+            for name in actors
         ]
         merged = filter(wanted, heapq.merge(*logs, key=lambda entry: -entry.at))
         seen = (entry for entry in merged if _link_visible(vault, principal, entry))

@@ -73,11 +73,11 @@ def page(services: Services, actor: Actor, request: PageRequest) -> ExportPage:
     principal = acting_in(services, actor, request.tenant)
     with services.vault(principal).read() as tx:
         covered = _covered(tx, principal, request)
-        exported = _exported_from(principal, request, covered)
-        sizes = exports.sizes(tx, covered, request.after, PAGE_MEMORIES + 1)
+        exported, scope = _exported_from(principal, request, covered), exports.Scope(covered, request.include_forgotten)
+        sizes = exports.sizes(tx, scope, request.after, PAGE_MEMORIES + 1)
         ids = memories.first_within(sizes[:PAGE_MEMORIES], PAGE_BYTES)
         found, room = [], PAGE_BYTES
-        for memory, record in _without_history(tx, covered, ids):
+        for memory, record in _without_history(tx, scope, ids):
             found.append(record)
             earlier = memories.history(tx, memory.id) if memory.revision > 1 else ()
             taken, room = _take((revision for revision in earlier if exported(revision.namespace)), room)
@@ -90,8 +90,8 @@ def page(services: Services, actor: Actor, request: PageRequest) -> ExportPage:
             return reply
         if not request.after:
             # The oldest format that holds everything, so that an older memhold can read whatever it could have written.
-            version = JSONL_VERSION if any(map(exported, exports.namespaces_using(tx, covered, _SINCE_FORMAT_2))) else 1
-            reply.header, reply.total = ExportHeader(version=version), exports.count(tx, covered)
+            version = JSONL_VERSION if any(map(exported, exports.namespaces_using(tx, scope, _SINCE_FORMAT_2))) else 1
+            reply.header, reply.total = ExportHeader(version=version), exports.count(tx, scope)
         last_id = counters.current(tx, "id")
     _log(services, principal, request)
     if (header := reply.header) and principal.access.operator:
@@ -164,14 +164,14 @@ def _log(services: Services, principal: Principal, request: ExportRequest) -> No
         )
 
 
-def _without_history(tx: Tx, covered: Sequence[str], ids: list[int]) -> Iterator[tuple[Memory, ExportedMemory]]:
+def _without_history(tx: Tx, scope: exports.Scope, ids: list[int]) -> Iterator[tuple[Memory, ExportedMemory]]:
     found = memories.get_many(tx, ids)
     links: dict[int, list[ExportedLink]] = defaultdict(list)
-    for link in exports.links_from(tx, covered, ids):
+    for link in exports.links_from(tx, scope, ids):
         links[link.source_id].append(
             ExportedLink(relation=link.relation, to=link.target_id, author=link.author, created_at=iso(link.created_at))
         )
-    successors = exports.covered_among(tx, covered, {m.superseded_by for m in found.values() if m.superseded_by})
+    successors = exports.covered_among(tx, scope, {m.superseded_by for m in found.values() if m.superseded_by})
     for memory in found.values():
         record = ExportedMemory(
             **_fields(memory),

@@ -19,6 +19,7 @@ from memhold.clock import DAY
 from memhold.errors import Forbidden, MemholdError, Unauthenticated
 from memhold.schemas.light_client import WHEEL_PATH
 from memhold.server import logs
+from memhold.server.pages.labels import in_the_forms_words
 from memhold.server.pages.templating import environment
 from memhold.server.replies import retry_after
 from memhold.server.runtime import Runtime
@@ -102,6 +103,8 @@ class BrowserRequest:
         logs.note(error=error.code)
         # A 401 would have to name an HTTP authentication scheme.
         response = self.render(template, 400 if error.status == 401 else error.status, error=error.message, **values)
+        if (reworded := in_the_forms_words(error.message, bytes(response.body).decode())) != error.message:
+            response = self.render(template, response.status_code, error=reworded, **values)
         response.headers.update(retry_after(error))
         return response
 
