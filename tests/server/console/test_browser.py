@@ -63,6 +63,7 @@ def test_axe_finds_nothing_serious_and_no_page_scrolls_sideways(browser, demo, a
     addresses = [address for address in addresses if address not in ("/entity", "/team/undo", "/inbox")]
     addresses += [f"/memories/{runbook}", f"/memories/{runbook}/edit", "/memories/9999", "/inbox"]
     addresses += ["/memories?q=release&agent=ci", "/entity?name=BOAT-240", "/team/undo?agent=ci&since=7d"]
+    addresses += ["/projects/booking", "/inbox/fading?among=faded"]
     presses = [("/memories/1", "Erase"), ("/team", "New link"), ("/memories/1", "pin")]
     with tab(browser, demo.url, viewport, color_scheme=scheme) as page:
         sign_in(page, TEAM, "ada")
@@ -80,6 +81,23 @@ def test_axe_finds_nothing_serious_and_no_page_scrolls_sideways(browser, demo, a
                 problems.append((address, "scrolls sideways"))
     assert problems == []
     assert visited == {page for page in PAGES if page.method == "GET"}
+
+
+def test_a_bulk_change_by_keyboard_alone(browser, demo, agent):
+    ids = [agent.save(f"Scratch {number}", namespace="projects/scratch") for number in range(3)]
+    with tab(browser, demo.url, PHONE) as page:
+        sign_in(page, TEAM, "ada")
+        page.goto("/memories")
+        page.get_by_label("Namespace").select_option("projects/scratch")
+        expect(page.locator("#add")).to_have_attribute("href", "/memories/new?namespace=projects%2Fscratch")
+        page.get_by_label("Tick all on this page").focus()
+        for key in ("Space", "Tab", "Tab", "f", "Tab", "Tab", "Space", "Shift+Tab"):  # all, Forget, but not the first
+            page.keyboard.press(key)
+        expect(page.get_by_label("Which", exact=True)).to_contain_text("The 2 ticked")
+        page.keyboard.press("Enter")
+        button(page, "Forget 2 memories").press("Enter")
+        expect(page.get_by_role("status").first).to_contain_text("Forgot 2 memories.")
+        assert agent.timeline(namespace="projects/scratch") == ids[-1:]
 
 
 def test_inviting_a_teammate(browser, demo, page):
