@@ -31,7 +31,7 @@ from memhold.schemas.captures import (
 from memhold.schemas.fields import Are, fields_that
 from memhold.storage.interface import Tx
 from memhold.storage.records import Memory, Selection
-from memhold.storage.vault import captures, memories, proposals
+from memhold.storage.vault import bulk_changes, captures, memories, proposals
 from memhold.text.quoting import shorten
 
 CAPTURED_TAG = "captured"
@@ -119,6 +119,8 @@ def share(services: Services, principal: Principal, request: ShareRequest) -> Sh
                     outcomes.append(_share_one(writer, memory_id))
                 except (Forbidden, Invalid, NotFound, QuotaExceeded) as refusal:  # each is raised before any change
                     outcomes.append(Outcome(id=memory_id, status="skipped", detail=refusal.message))
+            shared = sum(outcome.status == "shared" for outcome in outcomes[-len(part) :])
+            bulk_changes.add(writer.tx, batch, writer.author, "share", shared, writer.now)
     moved = any(outcome.status == "shared" for outcome in outcomes)
     return ShareReply(outcomes=outcomes, batch=batch if moved else None)
 
