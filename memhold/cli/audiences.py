@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 _SECTIONS = {
     "Getting started": "login setup init doctor status demo logout",
-    "Everyone: saving and finding": "save search get timeline context update forget pin link related entity profile "
-    "feedback board story",
-    "Everyone: sharing and keeping it tidy": "sync share import export review contradictions report sweep undo",
-    "A team's admin": "user agent key group acl policy audit erase sso scim trust rebuild eval",
+    "Everyone: saving and finding": "save search get timeline context update forget move tag pin link "
+    "related entity profile feedback board story",
+    "Everyone: sharing and keeping it tidy": "sync share import export review contradictions report sweep batches undo",
+    "A team's admin": "user agent key group acl policy audit erase webhook sso scim trust rebuild eval",
     "The server's operator": "serve deploy tenant backup restore migrate signing-key",
     "Editors and scripts": "hook mcp plugin batch completion",
 }
