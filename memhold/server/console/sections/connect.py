@@ -20,6 +20,11 @@ CLIENTS = {
     "codex": "Codex",
     "gemini-cli": "Gemini CLI",
     "zed": "Zed",
+    "cline": "Cline",
+    "roo-code": "Roo Code",
+    "continue": "Continue",
+    "jetbrains": "JetBrains Junie",
+    "opencode": "OpenCode",
     "other": "Scripts and CI",
 }
 
