@@ -12,7 +12,7 @@ from memhold.client.project import Project, slug
 from memhold.client.retrying import Retrying
 from memhold.client.sync import commits, project_file
 from memhold.client.sync.folder import Folder
-from memhold.client.sync.guards import NotTheLatest
+from memhold.client.sync.guards import NotTheLatest, Refusal
 from memhold.errors import Invalid
 from memhold.text.quoting import printable
 
@@ -91,6 +91,9 @@ def _sync(setup: _Setup, folder: Folder, project: Project) -> bool:
     except NotTheLatest as refusal:
         setup.say(f"{project.namespace} is mirrored already, and stays as it is: {refusal.reason}.", sync=None)
         return False
+    except Refusal as refusal:
+        advice = "Name another project with --project, or see `memhold sync --force`."
+        raise Invalid(f"{project.namespace} was not set up: {refusal.reason}. {advice}") from None
     setup.say("\n".join([describe(summary), *(f"Note: {one}" for one in summary.warnings)]), sync=summary.as_json())
     return bool(summary.failures)
 

@@ -11,12 +11,14 @@ from memhold.schemas.sync import Source, SyncView
 FEW = 10
 
 
-class NotTheLatest(Conflict):
-    """It is the right repository, but on another branch or at an older commit."""
-
+class Refusal(Conflict):
     def __init__(self, reason: str, remedy: str) -> None:
-        super().__init__(_refusal(f"{reason}. {remedy}").message)
+        super().__init__(f"Nothing was synced: {reason}. {remedy}, or add --force if you mean it.")
         self.reason = reason
+
+
+class NotTheLatest(Refusal):
+    """It is the right repository, but a fork of it, on another branch or at an older commit."""
 
 
 def check_source(folder: Folder, source: Source, syncs: Sequence[SyncView], held: Collection[str]) -> None:
@@ -28,9 +30,10 @@ def check_source(folder: Folder, source: Source, syncs: Sequence[SyncView], held
     # Without a record or a first commit to go by, as for a folder that has moved, the files have to vouch for it.
     if not known and ((last and last.commit) or 2 * len(folder.documents.keys() & set(held)) <= len(held)):
         other = f"{last.name}, which is another repository or folder" if last else "another repository or folder"
-        raise _refusal(f"this namespace mirrors {other}. Give this one a namespace of its own")
+        raise Refusal(f"this namespace mirrors {other}", "Choose another with --namespace")
     if last and last.link and source.name != last.name:
-        raise _refusal(f"this namespace mirrors {last.name}, and {source.name} is a fork of it or has a new address")
+        reason = f"this namespace mirrors {last.name}, and {source.name} is a fork of it or its new address"
+        raise NotTheLatest(reason, "Add that as the remote `upstream`")
     if folder.git:
         _check_branch(folder, folder.git, source, last)
         if last and last.commit and not (last.side_branch and not source.side_branch):
@@ -41,14 +44,15 @@ def check_removals(folder: Folder, gone: Collection[str], held: Collection[str],
     """Deletions that were committed after the last sync are meant, however many, unless nothing would be left."""
     held = [path for path in held if path.startswith(folder.scope)]
     if gone and not any((folder.root / path).exists() or folder.is_sparse(path) for path in folder.documents.values()):
-        raise _refusal(f"there is no document here, so all {len(gone):,} of the mirror's would be retired")
+        raise Refusal(f"there is no document here, so the mirror's {len(gone):,} would be retired", "Check the folder")
     if len(gone) <= max(FEW, len(held) / 2):
         return
     git = folder.git
     if git and last and last.commit and git.is_ancestor(last.commit, "HEAD"):
         gone = set(gone) - (set(git.files_at(last.commit)) - set(git.files_at("HEAD")))
     if len(gone) > max(FEW, len(held) / 2):
-        raise _refusal(f"{len(gone):,} of the mirror's {len(held):,} files are missing or excluded, and would go")
+        reason = f"{len(gone):,} of the mirror's {len(held):,} files are missing or excluded, and would be retired"
+        raise Refusal(reason, "Check the folder")
 
 
 def _check_branch(folder: Folder, git: Git, source: Source, last: Source | None) -> None:
@@ -80,7 +84,3 @@ def _check_commit(git: Git, source: Source, last: Source, synced: Sequence[str |
         newer = lead > 0 and git.is_ancestor("HEAD", published)
     if not newer:
         raise NotTheLatest(f"the mirror is at commit {mirrored[:12]}, and this checkout is older", "Pull first")
-
-
-def _refusal(reason: str) -> Conflict:
-    return Conflict(f"Nothing was synced: {reason}. If you mean it, add --force.")

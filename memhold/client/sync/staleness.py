@@ -31,6 +31,7 @@ class NoteCheck:
         self._is_new = note.findings is None or note.findings.wording != self._wording
         self._known = note.findings.citations if note.findings else ()
         self._mentions = [path for path in possible_paths(note.text) if _is_storable(path.rstrip("/"))][:MOST_FILES]
+        self._quotes: list[Quote] = []
         self._deleted_by: dict[str, str | None] = {}
 
     def run(self) -> Check | None:

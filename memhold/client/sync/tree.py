@@ -64,9 +64,9 @@ class Tree:
         return self._folder.is_sparse(path) or (self._folder.root / path).exists()
 
     def blob(self, path: str) -> str | None:
-        """None if the file differs from its last commit."""
+        """None if the file differs from its last commit, or a sparse checkout leaves it out."""
         tracked = self.git.tracked.get(path) if self.git and path not in self.git.uncommitted else None
-        return tracked.blob[:16] if tracked else None
+        return tracked.blob[:16] if tracked and not tracked.sparse else None
 
     def where(self, commit: str | None) -> str:
         """How a reason ends. Without a commit, the change has not been committed."""

@@ -43,6 +43,12 @@ def test_init_keeps_a_project_file_and_leaves_the_mirror_alone_on_a_branch(ada, 
     assert tomllib.loads((repo.root / ".memhold.toml").read_text())["share"] is True
 
 
+def test_init_takes_no_name_that_another_repository_mirrors(ada, cli, repo, tmp_path):
+    Repository(tmp_path / "shop", {"a.md": "Words."}, "git@github.com:acme/shop.git").sync(ada, "projects/shop")
+    assert "--project" in cli.fails(ada, "init", "--project", "shop")
+    assert not (repo.root / ".memhold.toml").exists()
+
+
 def test_init_writes_nothing_without_the_right_to_sync(team, cli, repo):
     assert "may not sync" in cli.fails(team.agent("reader", "ada", read_only=True), "init")
     assert not (repo.root / ".memhold.toml").exists()

@@ -19,6 +19,7 @@ from memhold.text.citations import may_name_a_file
 from memhold.text.secrets import redact
 
 PAGE = 200
+PAGE_BYTES = 1 << 20
 _PROJECTS = "projects/"
 _PROJECT_TAG = "project:"
 _CHECKS_A_TRANSACTION = 50
@@ -33,8 +34,14 @@ def citing(services: Services, principal: Principal, request: MirrorRequest) -> 
         inside = [name for name in writable if _is_inside(name, mirror)]
         elsewhere = [name for name in writable if not name.startswith(_PROJECTS) and mirror.startswith(_PROJECTS)]
         ids = note_checks.candidates(tx, inside, elsewhere, _tag(mirror), services.clock(), request.after, PAGE)
-        notes = (_note(tx, principal, memory, mirror) for memory in memories.previews(tx, ids).values())
-        return CitingNotes(notes=list(filter(None, notes)), next=ids[-1] if len(ids) == PAGE else None)
+        page, size = CitingNotes(notes=[], next=ids[-1] if len(ids) == PAGE else None), 0
+        for memory in memories.previews(tx, ids).values():
+            if note := _note(tx, principal, memory, mirror):
+                page.notes.append(note)
+                if (size := size + len(note.model_dump_json())) > PAGE_BYTES:
+                    page.next = note.id
+                    break
+    return page
 
 
 def record(services: Services, principal: Principal, request: ChecksRequest) -> Changed:
