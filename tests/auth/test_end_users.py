@@ -158,6 +158,21 @@ def test_a_new_agent_inherits_no_end_users(team, bot, ada, cli):
     assert team.api("POST", "/erase", leaver="ada")["erased"] == 1
 
 
+def test_an_end_user_cannot_fill_the_agents_queue_of_proposals(bot):
+    assert "Nobody reviews" in minted_for(bot, "alice").refused("memory_save", content="unread", propose=True)
+
+
+def test_erasing_an_agents_end_users_clears_their_boards(team, bot):
+    alice = acting_for(bot, "alice")
+    alice.ok("team_board", action="notice", namespace=alice.ok("memory_status")["default_namespace"], text="zqaway")
+    team.admin().api("POST", "/erase", {"end_users_of": "support"})
+    assert "zqaway" not in alice.call("team_board").text
+
+
+def test_a_token_does_not_name_the_person_whose_key_minted_it(ada):
+    assert minted_for(ada, "alice").ok("memory_status")["user"] is None
+
+
 def add_end_users(server, team, first, count):
     """Each gets the same words, tag, metadata and key, and a copied vector, so that the model need not run."""
     services = server.runtime.services

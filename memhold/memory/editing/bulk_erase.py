@@ -15,6 +15,7 @@ from memhold.memory.editing.supersession import leads_to
 from memhold.schemas.base import Arguments
 from memhold.schemas.fields import Are, fields_that
 from memhold.schemas.governance import BulkEraseReply, BulkEraseRequest
+from memhold.schemas.names import END_USER_MARK
 from memhold.storage import audit
 from memhold.storage.accounts import agents, erasures, users
 from memhold.storage.records import Memory
@@ -66,8 +67,9 @@ def _erase_end_users(services: Services, actor: Actor, request: BulkEraseRequest
         scope.record("agent.erase_end_users", name)
     reply.namespaces = [f"agents/{name}"]
     with services.vault(principal).read() as tx:
-        held = namespaces.of_end_users(tx, f"agents/{name}")
-    for namespace in held:
+        held = set(namespaces.of_end_users(tx, f"agents/{name}"))
+        held.update(one for one in board.namespaces(tx, 0) if one.startswith(f"agents/{name}/{END_USER_MARK}"))
+    for namespace in sorted(held):
         _erase_namespace(services, principal, namespace, reply, leaver=True)
     reply.namespaces = [f"agents/{name}/@*"]
 

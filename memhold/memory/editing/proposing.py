@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from memhold.errors import QuotaExceeded
+from memhold.errors import Invalid, QuotaExceeded
 from memhold.memory.core.writer import Writer
 from memhold.schemas.fields import same_value
 from memhold.storage.records import Memory, Proposal
@@ -15,6 +15,8 @@ MOST_WAITING = 100
 
 def propose(writer: Writer, action: str, namespace: str, fields: dict[str, Any], target: Memory | None = None) -> int:
     """Returns the proposal's id; a repeat of one that is waiting returns that one's."""
+    if writer.principal.access.end_user:  # it would wait for ever, and count towards the agent's own limit
+        raise Invalid("Nobody reviews an end user's memories. Save it without `propose`.")
     author = writer.principal.author
     target_id, revision = (target.id, target.revision) if target else (None, None)
     fields = json.loads(json.dumps(fields))

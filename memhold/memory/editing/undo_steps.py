@@ -89,6 +89,8 @@ def step_for(tx: Tx, principal: Principal, memory_id: int, target: Target) -> St
     if not (step.moved_away or any(map(target.covers, history))):
         return None
     if step.moved_away:
+        if history[0].revision > 1 and all(map(target.covers, history)):
+            return None  # they brought it from out of sight and took it back, so it is where it was before
         step.fields = {name: getattr(last, name) for name in (*_UNDONE, "valid_until")}
     if not target.covers(history[0]):
         _revert(step, principal, history, target)

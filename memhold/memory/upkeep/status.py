@@ -23,12 +23,13 @@ def status(services: Services, principal: Principal, request: Arguments) -> Stat
     known = dict.fromkeys([principal.home, *sorted(counts, key=lambda name: -counts[name]), *granted])
     levels = {name: level for name in known if (level := principal.access.level(name))}
     total = sum(counts.values())
-    copy = services.vault(principal).copy_state()
+    # A minted token is in a stranger's hands, who has no business with the team's people or its backup's faults.
+    copy = None if principal.minted else services.vault(principal).copy_state()
     verdict, next_step = _verdict(services, principal, total, pending, copy)
     return Status(
         tenant=principal.tenant.name,
         agent=principal.agent.name if principal.agent else None,
-        user=principal.user.name if principal.user else None,
+        user=principal.user.name if principal.user and not principal.minted else None,
         default_namespace=principal.home,
         namespaces={
             name: NamespaceStatus(level=str(level), memories=counts.get(name, 0))

@@ -53,7 +53,8 @@ class Endpoint:
             raise Forbidden("This credential is confined to one end user, who may call only the tools and the export.")
         body = await request.body() if self.has_body else b""
 
-        if isinstance(caller, Principal) and (key := request.headers.get("idempotency-key")):
+        key = request.headers.get("idempotency-key")
+        if key and isinstance(caller, Principal) and self.path.startswith("/tools/"):  # only they answer from a receipt
             # Another caller's request, or another request under the same key, is a different one.
             whose = json.dumps([caller.author.agent_id, caller.access.end_user, key, self.path]).encode()
             caller = replace(caller, request_digest=hashlib.sha256(whose + body).hexdigest())

@@ -292,6 +292,7 @@ def erase(tx: Tx, memory: Memory) -> None:
 def erase_revisions_in(tx: Tx, root: str) -> None:
     """The revisions that were made in or below `root`, of memories that have moved elsewhere since."""
     below, bounds = namespaces.below("namespace", root)
+    tx.execute(f"DELETE FROM note_checks WHERE {below}", *bounds)  # they name the files that those revisions cited
     for memory_id in tx.column(f"SELECT DISTINCT id FROM revisions WHERE {below}", *bounds):
         size_before = _history_size(tx, memory_id)
         # A revision that stays must not lose the content that it shares with one that goes.

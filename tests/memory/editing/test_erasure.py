@@ -66,6 +66,18 @@ def test_an_admin_erases_a_leavers_private_memories_unread(team, ada, ben, cli):
     assert ben.timeline() == [bens, shared]
 
 
+def test_erasing_a_leaver_drops_what_sync_found_in_their_private_text(team, ben):
+    note, step = ben.save("See zqplan.md"), {"namespace": "projects/api", "lease": "0" * 8}
+    ben.api("POST", "/sync/begin", step | {"source": {"name": "api"}})
+    findings = {"wording": "0" * 8, "citations": [{"written": "zqplan.md", "path": "docs/zqplan.md"}]}
+    ben.api("POST", "/sync/checks", step | {"checks": [{"id": note, "revision": 1, "findings": findings}]})
+    ben.ok("memory_update", id=note, namespace="shared", content="Fit for the team")
+    team.api("DELETE", "/users/ben")
+    team.api("POST", "/erase", leaver="ben")
+    with team.server.runtime.services.store.vault(team.id).read() as tx:
+        assert tx.rows("SELECT * FROM note_checks") == []
+
+
 def test_a_refused_clearing_erases_nothing(team, ada, ben):
     own, theirs = ben.save("-" * PART_BYTES), ada.save("Ada's finding", namespace="shared")
     ben.ok("memory_update", id=theirs, namespace="users/ben")

@@ -163,6 +163,15 @@ def test_an_admin_sees_and_undoes_a_move_out_of_sight_and_learns_nothing_private
     assert "zq" not in f"{memory}{log}" and "content" not in str(log) and "users/ben" not in str(log)
 
 
+def test_an_undo_does_not_publish_again_what_was_shared_and_taken_back(team, ada, ben):
+    admin, note = team.admin(), ben.save("zqprivate")
+    for namespace in ("shared", "users/ben"):
+        ben.ok("memory_update", id=note, namespace=namespace)
+    undone = undo(admin, agent="ben-code", since="1h", apply=True)
+    assert "zqprivate" not in str(undone)
+    assert (ada.timeline(), ben.timeline()) == ([], [note])
+
+
 def test_an_undo_applies_the_window_that_it_previewed(own_server):
     team = own_server.team()
     admin, bot = team.admin(), team.agent("bot")

@@ -81,6 +81,15 @@ def mark_stale(server, team, memory_id):
         tx.update("memories", {"id": memory_id}, {"stale": "src/a.py was removed"})
 
 
+def test_an_offer_is_told_by_the_offered_copy_and_not_by_its_private_original(server, team, ada, receiver):
+    add(team, receiver)
+    original = ada.save("Lunch is at noon")
+    ada.ok("memory_review", action="offer", id=original, namespace="shared")
+    ada.ok("memory_update", id=original, content="zqprivate")
+    dispatch(server)
+    assert receiver.titles() == [("proposal", "Lunch is at noon")]
+
+
 def test_each_kind_is_told_once_and_signed(server, team, ada, receiver):
     decide(ada, "Made before the webhook")
     secret, bot = add(team, receiver)["secret"], team.agent("bot")

@@ -82,7 +82,7 @@ class _Describer:
         proposal = proposals.get(self._chosen.tx, proposal_id)
         if proposal is None or proposal.namespace not in self._chosen.names:
             return None
-        if proposal.target_id is None:
+        if proposal.target_id is None or proposal.action == "offer":  # whose target is the private original
             title = shown_title(proposal.fields.get("title") or "", proposal.fields.get("content") or "")
         elif target := self._memory(proposal.target_id):
             title = shown_title(target.title, target.content)
