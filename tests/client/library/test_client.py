@@ -10,7 +10,9 @@ import pytest
 import memhold
 from memhold import AsyncClient, Client
 from memhold.client.library.methods import Methods, sent
+from memhold.client.login import log_in
 from memhold.server.tools.catalog import all_tools
+from tests.support.sign_in import join
 
 
 class Awaited:
@@ -131,3 +133,14 @@ def test_without_arguments_it_uses_the_variables(server, ada, monkeypatch):
     monkeypatch.setenv("MEMHOLD_TOKEN", ada.token)
     with Client() as client:
         assert client.status().user == "ada" and ada.token not in repr(client.connection)
+
+
+def test_a_saved_login_is_renewed_and_mints_no_token(own_server, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    browser = join(own_server.team(), "ada")
+    log_in(own_server.url, lambda link, code: (browser.get(link), browser.submit(decision="approve")))
+    with Client() as client:
+        own_server.clock.advance(7200)
+        assert client.for_user("alice").save("Likes tea").status == "saved"
+        with pytest.raises(memhold.Forbidden, match="Only a key"):
+            client.for_user("alice").mint_token()
