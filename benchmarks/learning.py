@@ -2,25 +2,25 @@
 
     python -m benchmarks.learning --records DIR --transcripts DIR [--set held-out] [--keywords] [--show]
 
-`--records` holds checkouts of alphagov/govuk-aws, arachne-framework/architecture, adr/madr and npryce/adr-tools, in
-folders named OWNER+NAME. Their 83 decision records are saved whole, each repository as one project. `--transcripts` is
-a checkout of the branch entire/checkpoints/v1 of entireio/cli, whose developers publish their Claude Code
-conversations.
+`--records` holds checkouts of alphagov/govuk-aws, arachne-framework/architecture, adr/madr, npryce/adr-tools and
+thomvaill/log4brains, in folders named OWNER+NAME. Their 97 decision records are saved whole, each repository as one
+project. `--transcripts` is a checkout of the branch entire/checkpoints/v1 of entireio/cli, whose developers publish
+their Claude Code conversations.
 
-All labels are a model's, and were written before anything was tuned. A hash puts each item in the tuning or the
-held-out half; the saves that contradict one record stay together.
+All labels are a model's, and were written before the weights were fitted to them.
 
-- `related-saves.tsv`: saves that contradict a record, or one of the short decisions below, in other words, and saves
-  about the same project that concern no record. The model wrote both, and they are saved as plain notes.
-- `prompts.tsv`: real prompts, by the hash of their text. The model read 551, taken in the order of that hash, and
-  labelled those that are clearly a governed task or filler. Filler has no subject, or only asks to commit, push or
-  review.
+- `related-saves.tsv`: saves that contradict a record, or one of the short decisions below, in other words; and saves
+  about the same project that concern no record. The model wrote both, and they are compared as plain notes.
+- `related-saves-held-out.tsv`: more of the same, with all those on log4brains. No weight or threshold has seen them.
+- `prompts.tsv`: real prompts, by the hash of their text. The model read about 550, taken in the order of that hash,
+  and labelled those that are clearly a governed task or filler. Filler has no subject, or only asks to commit, push or
+  review. The same model then wrote the list of small-talk words, so that list is not independent of either half.
 - `prompts-decisions.tsv`: the decisions that govern those prompts, written by the model from entireio/cli's manual.
 - `prompts-for-records.tsv`: tasks that the records govern, written by the model.
 - `prompts-short-rules.tsv`: one-line rules without titles, and tasks of a few words. The model invented both.
 
-A task counts if one of its decisions is among the three that the hook adds. Each filler prompt is tried in all six
-projects, and the figure is that of its own project, beside that of the others.
+A hash puts each prompt in the tuning or the held-out half. A task counts if one of its decisions is among the three
+that the hook adds. Filler is tried in its own project, and in five others.
 """
 
 import argparse

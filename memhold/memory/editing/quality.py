@@ -64,10 +64,8 @@ def wording_warnings(title: str, content: str, *, meant_to_pass: bool) -> list[s
 
 def repeat_warnings(subject: Brief, others: Sequence[Brief], at_odds: Collection[int]) -> list[str]:
     """For the first of `others` that has nearly the same words. Those `at_odds` with it are reported as conflicts."""
-    ours = _words(subject)
-    for other in others if len(ours) >= _LEAST_WORDS else ():
-        alike_in_size = min(subject.size, other.size) >= max(subject.size, other.size) / 2
-        if alike_in_size and other.id not in at_odds and _nearly_same(ours, _words(other)):
+    for other in others:
+        if other.id not in at_odds and _worth_reading(subject, other) and _nearly_same(_words(subject), _words(other)):
             return [
                 f"It nearly repeats #{other.id} in {other.namespace}. If they are one fact, "
                 f"bring #{other.id} up to date with memory_update, and forget #{subject.id}."
@@ -75,12 +73,21 @@ def repeat_warnings(subject: Brief, others: Sequence[Brief], at_odds: Collection
     return []
 
 
+def _worth_reading(one: Brief, other: Brief) -> bool:
+    """A rough look, since every save waits for this. Text in other scripts may have no spaces to split at."""
+    if min(one.size, other.size) < max(one.size, other.size) / 2:
+        return False
+    ours, theirs = set(one.opening.lower().split()), set(other.opening.lower().split())
+    is_unspaced = one.size > 2 * len(one.opening)
+    return is_unspaced or len(ours & theirs) >= 0.4 * min(len(ours), len(theirs))
+
+
 def _words(brief: Brief) -> set[str]:
     return set(analyzer.terms(brief.opening)) - analyzer.STOP_WORDS
 
 
 def _nearly_same(ours: set[str], theirs: set[str]) -> bool:
-    if len(ours & theirs) < _SAME_WORDS * len(ours | theirs):
+    if len(ours & theirs) < max(_LEAST_WORDS, _SAME_WORDS * len(ours | theirs)):
         return False
     # Where each has a number that the other lacks, they are about two things, as two invoices are.
     return not all(any(not word.isalpha() for word in own) for own in (ours - theirs, theirs - ours))

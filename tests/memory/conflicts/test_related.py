@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.console import press
+from tests.support.laptops import Laptop, acting_as
 from tests.support.sign_in import join
 
 PROJECT = "projects/heron"
@@ -85,3 +86,13 @@ def test_a_reported_conflict_waits_for_a_person(team, ada, record):
     press(browser, "Both are true")
     assert "both true" in ada.refused("memory_review", action="report", ids=[record, saved])
     assert related(ada, namespace=PROJECT) == []
+
+
+def test_a_synced_document_is_shown_with_its_file_and_no_call_to_supersede_it(tmp_path, ada):
+    laptop = Laptop(tmp_path, **acting_as(ada))
+    (tmp_path / "docs").mkdir()
+    (tmp_path / "docs/storage.md").write_text("# Storage\n\nAll customer orders are kept in one PostgreSQL database.\n")
+    assert laptop.memhold("sync", tmp_path / "docs", "--namespace", PROJECT).returncode == 0
+    reply = ada.call("memory_save", content=CONTRADICTION, namespace=PROJECT)
+    (other,) = reply.data["related"]
+    assert other["path"].endswith("storage.md") and other["settle"] is None and "change that file" in reply.text
