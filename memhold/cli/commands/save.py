@@ -14,6 +14,7 @@ from memhold.cli.session import Session, remote, text_argument
 @metadata_option
 @files_option
 @click.option("--condense", is_flag=True, help="Cut logs, test runs and other tool output to what matters.")
+@click.option("--propose", is_flag=True, help="Hold it for a review, although you could save it.")
 @remote
 def command(session: Session, text: str, session_label: str | None, **fields: Any) -> None:
     """Save a memory. TEXT may be - for standard input."""

@@ -19,7 +19,7 @@ from memhold.engine.index import indexing
 from memhold.engine.index.readable import ReadableIndex
 from memhold.engine.index.vault_index import Mask, Rows, among
 from memhold.engine.models.model import Embedding
-from memhold.engine.models.runner import Floats
+from memhold.engine.models.runner import Floats, unit
 from memhold.engine.ranking import keywords, meaning
 from memhold.engine.ranking.small_talk import SMALL_TALK, is_order
 from memhold.storage.interface import Tx
@@ -44,6 +44,7 @@ class Signals(NamedTuple):
     """What is known of one memory and one text. The same fields hold the weights."""
 
     meaning: float = 0  # the cosine, mostly that of the memory's opening
+    gist: float = 0  # the cosine of the mean of all its passages
     near_words: float = 0  # how near a word it has to each of the text's, the rare ones above all
     shared_words: float = 0  # grows with the number and rarity of the words in common
     coverage: float = 0  # their share of the text
@@ -69,16 +70,18 @@ class Scale:
 FOR_SAVES = Scale(
     Signals(
         meaning=1,
-        near_words=1.86,
-        shared_words=0.05,
-        title_words=0.08,
-        identifier=0.1,
-        memory_length=-0.07,
+        gist=1.77,
+        near_words=2.22,
+        shared_words=0.06,
+        title_words=0.13,
+        identifier=0.15,
+        memory_length=-0.15,
+        rivals=-1.82,
         crowd=-0.04,
-        bias=-1.09,
+        bias=-1.28,
     ),
     Signals(
-        shared_words=0.25, coverage=0.62, title_words=0.32, identifier=0.1, memory_length=-0.02, crowd=-0.04, bias=-0.68
+        shared_words=0.25, coverage=0.62, title_words=0.32, identifier=0.1, memory_length=-0.02, crowd=-0.04, bias=-0.72
     ),
     analyzer.STOP_WORDS,
 )
@@ -206,12 +209,14 @@ class Comparison:
     def _look(self, rows: Rows) -> _Look:
         """At one memory's opening and its best few passages."""
         index, rarity = self._index, self._rarity
+        gist = self._gist(rows)
         rows = np.union1d(rows[:1], rows[keywords.best(self._rough(rows), _PASSAGES)])
         cosines, held = self._cosines(rows), self._held(rows).any(axis=0)
         coverage = float(held @ rarity / rarity.sum())
         uses_model = self._embedding is not None and bool(index.embedded[rows].all())
         signals = Signals(
             meaning=float(2 * cosines[0] + cosines.max()) / 3,
+            gist=gist,
             near_words=self._near_words(rows, coverage) if uses_model else 0,
             shared_words=math.sqrt(held @ rarity),
             coverage=coverage,
@@ -228,6 +233,11 @@ class Comparison:
             for row, share in zip(rows, shares, strict=True)
         ]
         return _Look(signals, self._scale.with_model if uses_model else self._scale.keywords_alone, passages)
+
+    def _gist(self, rows: Rows) -> float:
+        if not self._embedding:
+            return 0
+        return float(unit(unit(self._index.vectors[rows].astype(np.float32)).mean(axis=0)) @ self._embedding.vector)
 
     def _near_words(self, rows: Rows, coverage: float) -> float:
         if not (self._embedding and self._words):
