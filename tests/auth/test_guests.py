@@ -1,7 +1,8 @@
 import pytest
 
 from memhold.errors import MemholdError
-from tests.support.console import press
+from memhold.server.console.sections import PAGES
+from tests.support.console import crawl, press
 from tests.support.servers import Agent
 from tests.support.sign_in import join
 
@@ -101,3 +102,17 @@ def test_the_console_invites_a_guest_and_asks_where_a_bot_writes(server, team):
     assert "The key for ci" in admin.submit("/team/agents", agent="ci").text
     admin.get("/team/agents")
     assert "admins can still read" in press(admin, "Remove… ci").text
+
+
+def test_no_page_shows_a_guest_the_rest_of_the_team(team, guest):
+    insider, outsider = team.agent("ada-code", "ada"), team.agent("zqagent", "zqperson")
+    team.api("POST", "/groups", name="zqgroup")
+    inside = insider.save("The port of billing-api is 5432.", namespace="projects/apollo", content_type="decision")
+    for namespace in ("shared", "projects/zqplace"):
+        hidden = outsider.save("The port of billing-api is 6432. zqtext", namespace=namespace, tags=["zqtag"])
+        outsider.ok("memory_link", source_id=hidden, target_id=inside)
+        outsider.ok("team_board", action="notice", text="zqnotice", namespace=namespace)
+    everywhere = [page.path for page in PAGES if page.method == "GET" and "{" not in page.path]
+    pages = list(crawl(join(team, "gus"), *everywhere, each_kind=1))
+    assert [page.path for page in pages if page.status >= 500 or "zq" in page.text or "6432." in page.text] == []
+    assert any("is 5432" in page.text for page in pages)
