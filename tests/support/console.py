@@ -24,8 +24,9 @@ def press(visitor, label, /, **typed):
 
 
 def links(page):
+    """Those to pages of the console."""
     found = (attributes.get("href", "") for tag, attributes in page.tags if tag == "a")
-    return [link.partition("#")[0] for link in found if link.startswith("/")]
+    return [link.partition("#")[0] for link in found if link.startswith("/") and not link.startswith("/client")]
 
 
 def route_of(method, address):
