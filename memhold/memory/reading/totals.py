@@ -10,7 +10,7 @@ from memhold.schemas.base import Arguments
 from memhold.schemas.bulk import CountRequest, NamespaceNames, Total
 from memhold.storage.interface import Tx
 from memhold.storage.records import Selection
-from memhold.storage.vault import listing, outlines
+from memhold.storage.vault import listing
 
 # Under a filter, counting reads every match. It stops here unless the exact number is asked for.
 COUNTED = 1000
@@ -31,5 +31,5 @@ def readable_namespaces(services: Services, principal: Principal, request: Argum
 def at_a_glance(tx: Tx, selection: Selection, most: int = COUNTED) -> Total:
     if selection == Selection(namespaces=selection.namespaces, now=selection.now):
         return Total(count=listing.count(tx, selection))  # each namespace keeps a tally
-    found = outlines.count_up_to(tx, selection, most + 1)
+    found = listing.count_up_to(tx, selection, most + 1)
     return Total(count=min(found, most), exact=found <= most)

@@ -74,12 +74,10 @@ def archive_faded(
     return ids
 
 
-def outlook(
-    tx: Tx, namespaces: Sequence[str], now: float, days: int, limit: int, keep: Sequence[int] = (), glance: bool = False
-) -> Outlook:
+def outlook(tx: Tx, namespaces: Sequence[str], now: float, days: int, limit: int, keep: Sequence[int] = ()) -> Outlook:
     until = now + days * DAY
-    faded_total, faded = _faded(tx, namespaces, now, limit, keep, glance)
-    fading_total, soon = fading.fading_between(tx, namespaces, (now, until), now, limit, glance=glance)
+    faded_total, faded = _faded(tx, namespaces, now, limit, keep)
+    fading_total, soon = fading.fading_between(tx, namespaces, (now, until), now, limit)
     expiring = ages.expiring(tx, namespaces, now, until)
     return Outlook(
         faded=[FadingMemory(**fields, fades_at=at) for fields, at in _entries(tx, faded, now)],
@@ -93,9 +91,9 @@ def outlook(
 
 
 def _faded(
-    tx: Tx, namespaces: Sequence[str], now: float, limit: int, keep: Sequence[int], glance: bool = False
+    tx: Tx, namespaces: Sequence[str], now: float, limit: int, keep: Sequence[int]
 ) -> tuple[int, list[tuple[float, int]]]:
-    total, found = fading.fading_between(tx, namespaces, (_EVER, now), now, limit + len(keep), glance=glance)
+    total, found = fading.fading_between(tx, namespaces, (_EVER, now), now, limit + len(keep))
     kept = [
         memory.id
         for memory in memories.previews(tx, keep).values()

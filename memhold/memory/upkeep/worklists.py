@@ -10,7 +10,6 @@ from memhold.memory.core import fading, views
 from memhold.memory.core.services import Services
 from memhold.memory.core.visibility import reachable
 from memhold.schemas.bulk import DueMemory, Total, Worklist, WorklistPage, WorklistRequest
-from memhold.schemas.content_types import TRAITS
 from memhold.schemas.upkeep import SOON_DAYS
 from memhold.storage.interface import Tx
 from memhold.storage.vault import ages, memories, note_checks, outlines, shares
@@ -67,22 +66,7 @@ def _fading(
     tx: Tx, namespaces: Sequence[str], content_type: str | None, span: tuple[float, float], now: float, enough: int
 ) -> tuple[list[Entry], bool]:
     """Those that were never used or changed come first. An index orders them, so their pages are cheap."""
-    start, end = span
-    lives = {
-        name: traits.half_life_days * DAY
-        for name, traits in TRAITS.items()
-        if traits.half_life_days and content_type in (None, name)
-    }
-    unused: list[tuple[float, int]] = []
-    for name, life in lives.items():
-        _, oldest = ages.untouched(tx, namespaces, name, (start - life, end - life), now, enough + 1, counted=False)
-        unused += [(occurred_at + life, memory_id) for occurred_at, memory_id in oldest]
+    _, unused = fading.never_used(tx, namespaces, span, now, enough + 1, counted=False, only=content_type)
     if len(unused) > enough:
         return [*sorted(unused)], False
-    cutoffs = {name: end - life * fading.SHORTEST for name, life in lives.items()}
-    used = [
-        (age.since + own_life, age.id)
-        for age in ages.touched(tx, namespaces, cutoffs, now)
-        if (own_life := fading.half_life(age)) and start < age.since + own_life <= end
-    ]
-    return [*sorted(unused), *sorted(used)], True
+    return [*sorted(unused), *sorted(fading.used(tx, namespaces, span, now, content_type))], True

@@ -12,6 +12,5 @@ def ask(
     if context.form.get("confirmed") == "yes":
         return context.form.get("choice", "")
     unconfirmed = Unconfirmed(question, consequence, button)
-    extras: dict[str, object] = {"reversible": True, "choices": choices or {}}
-    unconfirmed.values = {**unconfirmed.values, **extras}  # type: ignore[dict-item]
+    unconfirmed.values |= {"reversible": True, "choices": choices or {}}
     raise unconfirmed

@@ -48,14 +48,6 @@ def ids(tx: Tx, selection: Selection) -> list[int]:
     return sorted(tx.column(f"SELECT id FROM memories WHERE {where}", *parameters), reverse=True)
 
 
-def count_up_to(tx: Tx, selection: Selection, most: int) -> int:
-    """Stops reading at `most`, so that its cost does not grow with the matches."""
-    where, parameters = listing.condition(selection)
-    if not selection.content_types and len(selection.namespaces) > 1:
-        where = where.replace("namespace IN", "namespace || '' IN", 1)  # any other index narrows it more
-    return int(tx.value(f"SELECT count(*) FROM (SELECT 1 FROM memories WHERE {where} LIMIT ?) t", *parameters, most))
-
-
 def unscanned_up_to(tx: Tx, namespaces: Sequence[str], now: float, most: int) -> int:
     """As the sum of `upkeep.backlog`, but it stops at `most`. It reads the latest changes first."""
     sql = (

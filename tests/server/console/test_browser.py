@@ -83,10 +83,10 @@ def test_axe_finds_nothing_serious_and_no_page_scrolls_sideways(browser, demo, a
     assert visited == {page for page in PAGES if page.method == "GET"}
 
 
-def test_a_bulk_change_by_keyboard_alone(browser, demo, agent):
-    ids = [agent.save(f"Scratch {number}", namespace="projects/scratch") for number in range(3)]
-    with tab(browser, demo.url, PHONE) as page:
-        sign_in(page, TEAM, "ada")
+def test_a_bulk_change_by_keyboard_alone(browser, server, team, member, ben):
+    ids = [ben.save(f"Scratch {number}", namespace="projects/scratch") for number in range(3)]
+    with tab(browser, server.url, PHONE) as page:
+        sign_in(page, team.name, "ben")
         page.goto("/memories")
         page.get_by_label("Namespace").select_option("projects/scratch")
         expect(page.locator("#add")).to_have_attribute("href", "/memories/new?namespace=projects%2Fscratch")
@@ -97,7 +97,7 @@ def test_a_bulk_change_by_keyboard_alone(browser, demo, agent):
         page.keyboard.press("Enter")
         button(page, "Forget 2 memories").press("Enter")
         expect(page.get_by_role("status").first).to_contain_text("Forgot 2 memories.")
-        assert agent.timeline(namespace="projects/scratch") == ids[-1:]
+        assert ben.timeline() == ids[-1:]
 
 
 def test_inviting_a_teammate(browser, demo, page):
