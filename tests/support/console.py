@@ -35,7 +35,7 @@ def route_of(method, address):
 
 
 def crawl(visitor, *start, each_kind=2):
-    """Follows links, loading a few pages of each route and set of parameters."""
+    """Follows links within the console, loading a few pages of each route and set of parameters."""
     queue, seen, loaded = list(start), set(start), {}
     for address in queue:
         names = sorted(part.partition("=")[0] for part in urlsplit(address).query.split("&"))
@@ -43,5 +43,5 @@ def crawl(visitor, *start, each_kind=2):
         loaded[kind] = loaded.get(kind, 0) + 1
         if address in start or loaded[kind] <= each_kind:
             yield (page := visitor.get(address))
-            queue += [link for link in dict.fromkeys(links(page)) if link not in seen]
+            queue += [link for link in dict.fromkeys(links(page)) if link not in seen and link != "/client"]
             seen.update(queue)

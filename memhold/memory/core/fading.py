@@ -16,9 +16,11 @@ from memhold.storage.vault.ages import Age
 _GAIN_PER_USE = 0.1
 _LONGEST = 3.0
 _LOSS_PER_COMPLAINT = 0.25
-SHORTEST = 0.5
+_SHORTEST = 0.5
 _RECENT_DAYS = 180
 _END_OF_TIME = 253_402_300_799  # of the year 9999, the last that can be spelled
+
+Span = tuple[float, float]  # after the first moment, and up to the second
 
 
 def half_life(age: Age) -> float | None:
@@ -27,7 +29,7 @@ def half_life(age: Age) -> float | None:
     if days is None or age.exempt:
         return None
     use = min(_LONGEST, 1 + _GAIN_PER_USE * (age.reads + age.helpful))
-    doubt = max(SHORTEST, 1 - _LOSS_PER_COMPLAINT * max(0, age.complaints - age.helpful))
+    doubt = max(_SHORTEST, 1 - _LOSS_PER_COMPLAINT * max(0, age.complaints - age.helpful))
     return days * DAY * use * doubt
 
 
@@ -65,24 +67,39 @@ def condition(tx: Tx, memory_id: int, now: float) -> Fading:
 
 
 def fading_between(
-    tx: Tx, namespaces: Sequence[str], span: tuple[float, float], now: float, limit: int, *, glance: bool = False
+    tx: Tx, namespaces: Sequence[str], span: Span, now: float, limit: int
 ) -> tuple[int, list[tuple[float, int]]]:
-    """The live memories that reach their half-life within `span`: how many, and the first ones' times and ids.
+    """The live memories that reach their half-life within `span`: how many, and the first ones' times and ids."""
+    unused_count, unused = never_used(tx, namespaces, span, now, limit + 1, counted=True)
+    others = used(tx, namespaces, span, now)
+    return unused_count + len(others), sorted(unused + others)[:limit]
 
-    A `glance` stops once those that were never used or changed overflow the limit. Its number is then a lower bound.
-    """
-    start, end = span
-    lives = {name: traits.half_life_days * DAY for name, traits in TRAITS.items() if traits.half_life_days}
-    cutoffs = {name: end - life * SHORTEST for name, life in lives.items()}
+
+def never_used(
+    tx: Tx, namespaces: Sequence[str], span: Span, now: float, limit: int, *, counted: bool, only: str | None = None
+) -> tuple[int, list[tuple[float, int]]]:
+    """Those of `fading_between` that fade by age alone, and so can be read from an index: `limit` of each type."""
     total, found = 0, []
-    for name, base in lives.items():
-        occurred = (start - base, end - base)
-        count, oldest = ages.untouched(tx, namespaces, name, occurred, now, limit + 1, counted=not glance)
+    for name, base in _half_lives(only).items():
+        count, oldest = ages.untouched(
+            tx, namespaces, name, (span[0] - base, span[1] - base), now, limit, counted=counted
+        )
         total += count
         found += [(occurred_at + base, memory_id) for occurred_at, memory_id in oldest]
-    if not (glance and total > limit):
-        for age in ages.touched(tx, namespaces, cutoffs, now):
-            if (life := half_life(age)) and start < age.since + life <= end:
-                total += 1
-                found.append((age.since + life, age.id))
-    return total, sorted(found)[:limit]
+    return total, found
+
+
+def used(tx: Tx, namespaces: Sequence[str], span: Span, now: float, only: str | None = None) -> list[tuple[float, int]]:
+    """The rest of `fading_between`: those that were read, judged or changed."""
+    start, end = span
+    cutoffs = {name: end - life * _SHORTEST for name, life in _half_lives(only).items()}
+    return [
+        (age.since + life, age.id)
+        for age in ages.touched(tx, namespaces, cutoffs, now)
+        if (life := half_life(age)) and start < age.since + life <= end
+    ]
+
+
+def _half_lives(only: str | None) -> dict[str, float]:
+    """In seconds, for each type that fades, or for `only` that one."""
+    return {name: t.half_life_days * DAY for name, t in TRAITS.items() if t.half_life_days and only in (None, name)}

@@ -40,7 +40,7 @@ class Unconfirmed(Exception):
     """Stops a change that cannot be undone. The person is asked, and the form comes again with their answer."""
 
     def __init__(self, question: str, consequence: str, button: str) -> None:
-        self.values = {"question": question, "consequence": consequence, "button": button}
+        self.values: dict[str, object] = {"question": question, "consequence": consequence, "button": button}
 
 
 class PageContext:

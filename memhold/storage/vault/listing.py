@@ -94,6 +94,16 @@ def by_time(tx: Tx, selection: Selection, where: str) -> str:
     return f"memories WHERE {where}"  # a filter may have a better index
 
 
+def count_up_to(tx: Tx, selection: Selection, most: int) -> int:
+    """Stops reading at `most`, so that its cost does not grow with the matches."""
+    where, parameters = condition(selection)
+    if not selection.content_types and len(selection.namespaces) > 1:
+        where = where.replace("namespace IN", "namespace || '' IN", 1)  # any other index narrows it more
+    if selection.tags and all(_is_common(tx, tag, _COMMON_TAG) for tag in selection.tags):
+        where = where.replace(_TAGGED, _HAS_TAG)
+    return int(tx.value(f"SELECT count(*) FROM (SELECT 1 FROM memories WHERE {where} LIMIT ?) t", *parameters, most))
+
+
 def _is_common(tx: Tx, tag: str, common: int) -> bool:
     return tx.row("SELECT 1 FROM memory_tags WHERE tag = ? LIMIT 1 OFFSET ?", tag.casefold(), common) is not None
 

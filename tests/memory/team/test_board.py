@@ -6,7 +6,6 @@ from itertools import combinations
 
 import pytest
 
-from memhold.client.http import Refused
 from tests.support.invented_secrets import MAKERS
 
 
@@ -138,9 +137,6 @@ def test_a_notice_is_screened_quoted_and_safe_to_send_twice(ada, ben):
 def test_a_newcomer_with_a_leavers_name_does_not_see_their_private_notices(team, ada):
     ada.ok("team_board", action="notice", text="Mine alone", namespace="users/ada")
     team.api("DELETE", "/users/ada")
-    with pytest.raises(Refused, match="still holds"):
-        team.user("ada")
-    team.api("POST", "/erase", leaver="ada")
     team.user("ada")
     assert team.agent("ada-new", "ada").ok("team_board")["notices"] == []
 

@@ -18,7 +18,9 @@ def private(context: PageContext) -> Response:
     """Whether a capture is still unshared takes a look at each, so counting stops at _COUNTED."""
     filters = context.queried("kinds", "project")
     first = context.call(captures.private, limit=_COUNTED, **filters)
-    found = context.call(captures.private, limit=PAGE, **filters, **context.queried("before_id"))
+    found = first
+    if len(first.captures) > PAGE or "before_id" in context.query:
+        found = context.call(captures.private, limit=PAGE, **filters, **context.queried("before_id"))
     return context.show("captures", found=found, total=Total(count=len(first.captures), exact=not first.next_before_id))
 
 
