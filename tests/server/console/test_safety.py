@@ -19,7 +19,7 @@ GETS = [page for page in PAGES if page.method == "GET"]
 PARAMETERS = [
     *("q", "typing", "namespace", "content_type", "tags", "author", "after", "before", "show", "agent", "cursor"),
     *("revision", "below", "supersedes", "days", "kind", "name", "around", "client", "after_id", "who", "where"),
-    *("action", "target", "since", "batch"),
+    *("action", "target", "since", "batch", "offset", "among", "exact", "files", "metadata", "project"),
 ]
 ODD = ["", " ", "0", "1", "-1", "1e3", "9" * 30, "\0", "é" * 300, "*", "[", "0001-01-03", "9998-01-01", "²", MARKUP]
 
@@ -46,7 +46,9 @@ def marked(team, admin, ada):
     ada.ok("memory_link", source_id=1, target_id=2)
     ada.ok("team_board", action="claim", task=MARKUP, text=MARKUP, namespace="shared")
     ada.ok("team_board", action="notice", text=MARKUP, namespace="shared")
-    bot.save(MARKUP, **fields)
+    bot.save(MARKUP, metadata={MARKUP: [MARKUP]}, **fields)
+    decision = ada.save(MARKUP, content_type="decision", metadata={MARKUP: MARKUP}, namespace="projects/api")
+    ada.client.request("POST", "/bulk", {"action": "pin", "ids": [decision], "apply": True})
     bot.ok("memory_update", id=first, content=f"{MARKUP} proposed", tags=[MARKUP, "b"])
     team.api("PATCH", "/policy", secret_patterns=["<x-bad>[0-9]{20}"])
     admin.get("/account")
@@ -82,6 +84,7 @@ def test_markup_stays_text_on_every_page_and_in_every_form(marked):
     showing = {route_of("GET", page.path).path for page in pages if "<x-bad" in page.text}
     assert {"/", "/memories", "/memories/{id}", "/entities", "/entity", "/graph", "/account", "/team/agents"} <= showing
     assert {"/inbox/proposals", "/inbox/conflicts", "/inbox/fading", "/team/policies", "/team/undo"} <= showing
+    assert {"/projects/{name}", "/changes/undo"} <= showing
     for form in forms.values():
         # The same in every field; and in each by itself, where the others are in order.
         names = [name for name in form.values if name != "csrf"]
