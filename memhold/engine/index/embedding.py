@@ -6,11 +6,14 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from http import HTTPStatus
 from pathlib import Path
 
 from memhold.engine.index import indexing
-from memhold.engine.models.model import Model
+from memhold.engine.models.endpoint import EndpointFault
+from memhold.engine.models.model import Embedding, Model
 from memhold.engine.models.model_files import label_of
+from memhold.engine.models.options import ModelOptions
 from memhold.errors import MemholdError, Unavailable
 from memhold.storage.interface import Store
 from memhold.storage.vault import memories, search
@@ -29,19 +32,28 @@ _LOAD_TIMEOUT_SECONDS = 8.0
 _POLL_SECONDS = 3.0
 _FIRST_RETRY_SECONDS = 1.0
 _LAST_RETRY_SECONDS = 300.0
+_LAST_ENDPOINT_RETRY_SECONDS = 30.0
 
 
 class Embedder:
-    def __init__(self, store: Store, model_name: str, model_dir: Path, stand_aside: StandAside | None) -> None:
+    """While an endpoint is down, `model` is None, so no search waits for it. The thread watches for its return."""
+
+    def __init__(
+        self, store: Store, model_name: str, model_dir: Path, options: ModelOptions, stand_aside: StandAside | None
+    ) -> None:
         self._store = store
         self._name = model_name
         self._cache = model_dir
+        self._options = options
         self._label: str | None = None
+        self._loaded: Model | None = None
         self.model: Model | None = None
         self.fault: str | None = "the embedding model is still loading"
         self._stand_aside = stand_aside
         self._load_deadline = 0.0
         self._next_poll = 0.0
+        self._pause = 0.0
+        self._retry_after = 0.0
         self._tried = threading.Event()
         self._stopping = threading.Event()
         self._changed = threading.Condition()
@@ -52,9 +64,9 @@ class Embedder:
 
     @property
     def label(self) -> str:
-        """What current vectors record. It is known before the model has loaded."""
+        """What current vectors record. For a local model, it is known before that has loaded."""
         if self._label is None:
-            self._label = label_of(self._name)
+            self._label = label_of(self._name, self._options)
         return self._label
 
     @property
@@ -99,21 +111,34 @@ class Embedder:
         with self._changed:
             return self._changed.wait_for(lambda: bool(self.model) and not self._queue and not self._busy, timeout)
 
-    def embed(self, model: Model, tenant_id: str, passage_ids: Sequence[int], *, backlog: bool = False) -> None:
+    def embed_queries(self, model: Model, queries: Sequence[str]) -> dict[str, Embedding]:
+        """Leaves out those that an endpoint fails on or refuses."""
+        if model is not self.model:
+            return {}
+        try:
+            embeddings = model.embed_many(queries, query=True)
+        except EndpointFault as error:
+            self._note_fault(error)
+            return {}
+        return {query: found for query, found in zip(queries, embeddings, strict=True) if found.vector.any()}
+
+    def embed(self, model: Model, tenant_id: str, passage_ids: Sequence[int], *, background: bool = False) -> None:
         """No transaction is open while the model runs."""
         vault = self._store.vault(tenant_id)
         generation = vault.generation
         with vault.read() as tx:
             waiting = search.waiting_among(tx, model.label, passage_ids)
             owners = memories.get_many(tx, {passage.memory_id for passage in waiting})
-        embedded = []
-        for passage in waiting:
+        embedded: list[tuple[int, bytes, bytes]] = []
+        step = _BATCH if model.is_remote else 1
+        for first in range(0, len(waiting), step):
             if self._stopping.is_set():
                 break
-            began = time.thread_time()
-            text = indexing.text_for_model(owners[passage.memory_id], passage.start, passage.stop)
-            embedded.append((passage.id, *model.embed(text).packed()))
-            if backlog and self._stand_aside:
+            began, passages = time.thread_time(), waiting[first : first + step]
+            texts = [indexing.text_for_model(owners[p.memory_id], p.start, p.stop) for p in passages]
+            embeddings = model.embed_many(texts, background=background)
+            embedded += [(p.id, *found.packed()) for p, found in zip(passages, embeddings, strict=True)]
+            if background and len(passage_ids) == _BATCH and self._stand_aside:
                 self._stand_aside(tenant_id, time.thread_time() - began)
         if embedded:
             with vault.write() as tx:
@@ -121,47 +146,80 @@ class Embedder:
                     search.set_vectors(tx, model.label, embedded)
 
     def _run(self) -> None:
-        pause = _FIRST_RETRY_SECONDS
-        while self.model is None and not self._load():
-            if self._stopping.wait(pause):
-                return
-            pause = min(2 * pause, _LAST_RETRY_SECONDS)
-        while self.model and (tenant_id := self._next_tenant()):
-            try:
-                with self._store.claim(f"embed {tenant_id}") as ours:
-                    if ours:
-                        self._embed_batch(self.model, tenant_id)
-            except Exception as error:
-                # The passages stay in the queue. The tenant's next save, search or status call tries again.
-                log.warning("embedding failed", extra={"facts": {"tenant_id": tenant_id, "cause": _cause(error)}})
-                self._stopping.wait(_FIRST_RETRY_SECONDS)
+        while not self._stopping.is_set():
+            if model := self.model:
+                if tenant_id := self._next_tenant():
+                    self._take_turn(model, tenant_id)
+            else:
+                if self._tried.is_set():
+                    self._back_off()
+                if not self._stopping.is_set():
+                    self._load()
 
-    def _load(self) -> bool:
+    def _take_turn(self, model: Model, tenant_id: str) -> None:
         try:
-            model = Model(self._name, self._cache)
+            with self._store.claim(f"embed {tenant_id}") as ours:
+                if ours:
+                    self._embed_batch(model, tenant_id)
+        except EndpointFault as error:
+            self.wake(tenant_id)
+            if error.http_status == HTTPStatus.TOO_MANY_REQUESTS:  # a backlog can reach a limit that a query does not
+                self._retry_after = error.retry_after
+                self._back_off()
+            else:
+                self._note_fault(error)
+        except Exception as error:
+            # The passages stay in the queue. The tenant's next save, search or status call tries again.
+            log.warning("embedding failed", extra={"facts": {"tenant_id": tenant_id, "cause": _cause(error)}})
+            self._stopping.wait(_FIRST_RETRY_SECONDS)
+
+    def _back_off(self) -> None:
+        """Each pause is twice the last, or what the endpoint asked for."""
+        longest = _LAST_ENDPOINT_RETRY_SECONDS if self._options.endpoint else _LAST_RETRY_SECONDS
+        self._pause = min(2 * self._pause or _FIRST_RETRY_SECONDS, longest)
+        asked_for, self._retry_after = min(self._retry_after, _LAST_RETRY_SECONDS), 0
+        self._stopping.wait(max(self._pause, asked_for))
+
+    def _load(self) -> None:
+        try:
+            if self._loaded:
+                self._loaded.check_endpoint()
+                log.info("the embeddings endpoint answers again")
+            else:
+                self._loaded = Model(self._name, self._cache, self._options)
+        except EndpointFault as error:
+            self._note_fault(error)
         except Exception as error:
             self.fault = f"the embedding model did not load: {_cause(error)}"
             log.warning("the embedding model did not load: %s", error)
-            return False
         else:
-            self._label, self.model, self.fault = model.label, model, None
-            return True
+            with self._changed:
+                self._label, self.model, self.fault = self._loaded.label, self._loaded, None
+                if not self._queue:
+                    self._pause = 0  # otherwise, only once a batch has passed
         finally:
             self._tried.set()
 
+    def _note_fault(self, error: EndpointFault) -> None:
+        with self._changed:
+            if error.message != self.fault:
+                log.warning("search is by keyword only: %s", error.message)
+            self.fault, self.model, self._retry_after = error.message, None, error.retry_after
+            self._changed.notify_all()
+
     def _next_tenant(self) -> str | None:
-        while not self._stopping.is_set():
+        while self.model and not self._stopping.is_set():
             self._poll_other_nodes()
             with self._changed:
                 self._busy = False
                 self._changed.notify_all()
                 was_idle = not self._queue
-                self._changed.wait_for(lambda: self._queue or self._stopping.is_set(), _POLL_SECONDS)
+                self._changed.wait_for(lambda: self._queue or self._stopping.is_set() or not self.model, _POLL_SECONDS)
                 tenant_id = next(iter(self._queue), None)
                 self._busy = tenant_id is not None
             if tenant_id and was_idle:
                 self._await_lull()
-            if tenant_id and not self._stopping.is_set():
+            if tenant_id and self.model and not self._stopping.is_set():
                 self.forget(tenant_id)
                 return tenant_id
         return None
@@ -184,8 +242,9 @@ class Embedder:
         with self._store.vault(tenant_id).read() as tx:
             waiting = search.waiting(tx, model.label, _BATCH)
         if waiting:
-            self.embed(model, tenant_id, waiting, backlog=len(waiting) == _BATCH)
+            self.embed(model, tenant_id, waiting, background=True)
             self.wake(tenant_id)
+        self._pause = 0
 
 
 def _cause(error: Exception) -> str:

@@ -1,5 +1,6 @@
 """The embedding model: one vector for a text, and one for each of its words."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,11 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memhold.engine import analyzer
+from memhold.engine.models import calibration
+from memhold.engine.models.calibration import UNCHANGED, Scale
+from memhold.engine.models.endpoint import Endpoint, another_model
 from memhold.engine.models.model_files import DEFAULT_MODEL, label_of, open_model
-from memhold.engine.models.runner import Floats, unit
+from memhold.engine.models.options import DEFAULT_OPTIONS, ModelOptions
+from memhold.engine.models.runner import Floats, Runner, unit
 from memhold.errors import Unavailable
 
-_PREFIXES = {"e5-": ("query: ", "passage: "), "nomic-embed": ("search_query: ", "search_document: ")}
 # English vocabularies hold 30 to 50 thousand tokens, multilingual ones well over 100 thousand.
 _MULTILINGUAL_VOCABULARY = 100_000
 # Unrelated sentences. Many models put all texts near one point, and these locate it.
@@ -30,16 +34,23 @@ _BACKGROUND = (
     "Thanks, I really enjoyed dinner with your family!",
     "Tighten the bolts before you attach the wheel.",
 )
+# The least cosine between two vectors that one model gives one text, on whatever hardware.
+_SAME_MODEL = 0.9
 _PROBE = ("a green garden gate", "the green garden gate", "bank interest rates rose")
 
 
 @dataclass(frozen=True, slots=True)
 class Embedding:
-    """Unit vectors. `word_vectors` has a row for each of `words`; a model that exposes no tokens leaves both empty."""
+    """Unit vectors. `word_vectors` has a row for each of `words`; a model that exposes no tokens leaves both empty.
+
+    `scale` and `word_scale` turn cosines with these vectors into what the default model would give.
+    """
 
     vector: Floats
     words: list[str]
     word_vectors: Floats
+    scale: Scale = UNCHANGED
+    word_scale: Scale = UNCHANGED
 
     def packed(self) -> tuple[bytes, bytes]:
         """As stored: a signed byte for each dimension of the text, and a sign bit for each dimension of each word."""
@@ -48,61 +59,114 @@ class Embedding:
 
 
 class Model:
-    """Texts are embedded one at a time: an int8 model quantises per batch, so a batch would change their vectors."""
+    """Runs in this process, or at an endpoint. With an endpoint, any call may raise `EndpointFault`."""
 
-    def __init__(self, name: str, cache: Path) -> None:
+    def __init__(self, name: str, cache: Path, options: ModelOptions = DEFAULT_OPTIONS) -> None:
         """Slow, and it may download the model."""
-        self.label = label_of(name)
-        self._runner = open_model(name, cache)
-        self._prefixes = next((pair for mark, pair in _PREFIXES.items() if mark in Path(name).name.lower()), ("", ""))
-        self._tokenizer = self._runner.tokenizer
-        self.multilingual = self._tokenizer.get_vocab_size(False) > _MULTILINGUAL_VOCABULARY or "-zh" in name
+        self._prefixes = options.prefixes(name)
+        self._endpoint = Endpoint(name, options.endpoint) if options.endpoint else None
+        self._runner = None if options.endpoint else open_model(name, cache)
         self._centre: Floats | None = None
         self._word_centre: Floats | None = None
+        self._scale = self._word_scale = UNCHANGED
         self._check()
-        if name.lower() != DEFAULT_MODEL.lower():  # whose vectors already lie around zero
-            samples = [self.embed(text) for text in _BACKGROUND]
-            self._centre = np.mean([sample.vector for sample in samples], axis=0)
-            if samples[0].words:
-                self._word_centre = np.concatenate([sample.word_vectors for sample in samples]).mean(axis=0)
+        if self._endpoint or name.lower() != DEFAULT_MODEL.lower():  # whose vectors already lie around zero
+            self._find_centres()
+            answers = self._calibrate()
+        self.label = label_of(name, options)
+        if self._runner:
+            self.multilingual = self._runner.tokenizer.get_vocab_size(False) > _MULTILINGUAL_VOCABULARY or "-zh" in name
+        else:
+            translations = [sample.vector for sample in self.embed_many(calibration.TRANSLATIONS, background=True)]
+            self.multilingual = calibration.knows_other_scripts(translations, answers) or "-zh" in name
+            self._first_answer = answers[0]
+            self.label += f":{len(answers[0])}"
+
+    @property
+    def is_remote(self) -> bool:
+        return self._endpoint is not None
+
+    def check_endpoint(self) -> None:
+        """Raises unless it answers, and with the same model as at first."""
+        [again] = self.embed_many([calibration.PAIRS[0][1]], background=True)
+        if again.vector @ self._first_answer < _SAME_MODEL:
+            raise another_model()
+
+    def knows(self, word: str) -> bool:
+        """Whether the word is common enough to be one token, and so is no typo. An endpoint does not tell."""
+        if self._runner is None:
+            return False
+        return any(self._runner.tokenizer.token_to_id(mark + word) is not None for mark in ("", "▁", "Ġ"))
+
+    def embed(self, text: str, *, query: bool = False) -> Embedding:
+        return self.embed_many([text], query=query)[0]
+
+    def embed_many(self, texts: Sequence[str], *, query: bool = False, background: bool = False) -> list[Embedding]:
+        """An endpoint takes them in batches, and gets more time in the `background`.
+
+        A local model takes one at a time: int8 weights are quantised per batch, so a batch would change the vectors.
+        """
+        prefix = self._prefixes[0 if query else 1]
+        texts = [prefix + text for text in texts]
+        if self._endpoint:
+            return [self._embedding(vector) for vector in self._endpoint.vectors(texts, background=background)]
+        assert self._runner
+        embeddings = []
+        for text in texts:
+            vector, tokens = self._runner.run(text, query=query)
+            words = None if tokens is None else _pool_words(self._runner, text, len(prefix), tokens)
+            embeddings.append(self._embedding(vector, words))
+        return embeddings
+
+    def _embedding(self, vector: Floats, pooled: tuple[list[str], Floats] | None = None) -> Embedding:
+        words, word_vectors = pooled or ([], np.zeros((0, len(vector)), np.float32))
+        vector = _centred(vector, self._centre) if vector.any() else vector
+        return Embedding(vector, words, _centred(word_vectors, self._word_centre), self._scale, self._word_scale)
 
     def _check(self) -> None:
         """A folder has no checksum. Vectors from broken weights would replace the good ones in every vault."""
         with np.errstate(all="ignore"):
-            text, alike, unlike = (self.embed(text).vector for text in _PROBE)
+            text, alike, unlike = (sample.vector for sample in self.embed_many(_PROBE, background=True))
             if not text @ alike > text @ unlike + 0.01:
-                raise Unavailable("it gives meaningless vectors, so its files are probably damaged")
+                cause = "it is probably no embedding model" if self._endpoint else "its files are probably damaged"
+                raise Unavailable(f"it gives meaningless vectors, so {cause}")
 
-    def knows(self, word: str) -> bool:
-        """Whether the word is common enough to be one token, and so is no typo."""
-        return any(self._tokenizer.token_to_id(mark + word) is not None for mark in ("", "▁", "Ġ"))
+    def _find_centres(self) -> None:
+        samples = self.embed_many(_BACKGROUND, background=True)
+        self._centre = np.mean([sample.vector for sample in samples], axis=0)
+        if samples[0].words:
+            self._word_centre = np.concatenate([sample.word_vectors for sample in samples]).mean(axis=0)
 
-    def embed(self, text: str, *, query: bool = False) -> Embedding:
-        prefix = self._prefixes[0 if query else 1]
-        vector, tokens = self._runner.run(prefix + text, query=query)
-        words: list[str] = []
-        word_vectors = np.zeros((0, len(vector)), np.float32)
-        if tokens is not None:
-            words, word_vectors = self._pool_words(prefix + text, len(prefix), tokens)
-        return Embedding(_centred(vector, self._centre), words, _centred(word_vectors, self._word_centre))
+    def _calibrate(self) -> list[Floats]:
+        """Returns the vectors of the answers."""
+        asked = self.embed_many([question for question, _ in calibration.PAIRS], query=True, background=True)
+        said = self.embed_many([answer for _, answer in calibration.PAIRS], background=True)
+        answers = [sample.vector for sample in said]
+        own = calibration.text_averages([sample.vector for sample in asked], answers)
+        self._scale = Scale.between(own, calibration.DEFAULT_TEXTS)
+        if all(sample.words for sample in (*asked, *said)):
+            own = calibration.word_averages(*([sample.word_vectors for sample in side] for side in (asked, said)))
+            self._word_scale = Scale.between(own, calibration.DEFAULT_WORDS)
+        return answers
 
-    def _pool_words(self, text: str, start: int, tokens: Floats) -> tuple[list[str], Floats]:
-        """Sums the tokens of each word that is not a stop word."""
-        spans: list[list[int]] = []  # first token, last token + 1, first character, last character + 1
-        for token, (low, high) in enumerate(self._tokenizer.encode(text).offsets):
-            piece = text[low:high].lstrip()
-            if low < start or not piece[:1].isalnum():
-                continue
-            low = high - len(piece)
-            if spans and spans[-1][3] == low and not analyzer.is_unspaced(piece):
-                spans[-1][1], spans[-1][3] = token + 1, high
-            else:
-                spans.append([token, token + 1, low, high])
-        kept = [span for span in spans if _carries_meaning(text[span[2] : span[3]])] or spans
-        membership = np.zeros((len(kept), len(tokens)), np.float32)
-        for row, span in enumerate(kept):
-            membership[row, span[0] : span[1]] = 1
-        return [text[span[2] : span[3]] for span in kept], membership @ tokens
+
+def _pool_words(runner: Runner, text: str, start: int, tokens: Floats) -> tuple[list[str], Floats]:
+    """Sums the tokens of each word that is not a stop word."""
+    spans: list[list[int]] = []  # first token, last token + 1, first character, last character + 1
+    for token, (low, high) in enumerate(runner.tokenizer.encode(text).offsets):
+        piece = text[low:high].lstrip()
+        if low < start or not piece[:1].isalnum():
+            continue
+        low = high - len(piece)
+        if spans and spans[-1][3] == low and not analyzer.is_unspaced(piece):
+            spans[-1][1], spans[-1][3] = token + 1, high
+        else:
+            spans.append([token, token + 1, low, high])
+    kept = [span for span in spans if _carries_meaning(text[span[2] : span[3]])] or spans
+    membership = np.zeros((len(kept), len(tokens)), np.float32)
+    for row, span in enumerate(kept):
+        membership[row, span[0] : span[1]] = 1
+    return [text[span[2] : span[3]] for span in kept], membership @ tokens
 
 
 def _carries_meaning(word: str) -> bool:

@@ -1,4 +1,4 @@
-"""Finds, checks and opens the embedding model's files."""
+"""Finds, checks and opens the files of the embedding model and the reranker."""
 
 import hashlib
 import json
@@ -8,6 +8,9 @@ import threading
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from memhold.engine.models.options import DEFAULT_OPTIONS, ModelOptions
 from memhold.engine.models.runner import Runner
 from memhold.errors import Unavailable
 
@@ -30,12 +33,20 @@ _DOWNLOAD_FAULT = "it is missing from MEMHOLD_MODEL_DIR or damaged, and could no
 _registering = threading.Lock()
 
 
-def label_of(name: str) -> str:
-    """What stored vectors record. A folder is known by its weights, so moving it keeps them valid."""
-    weights = _weights_in(Path(name).expanduser())
-    if weights is None:
-        return f"{_FORMAT}:{name.lower()}"
-    return f"{_FORMAT}:sha256:{_hash_of(weights)[:16]}"
+def label_of(name: str, options: ModelOptions = DEFAULT_OPTIONS) -> str:
+    """What stored vectors record. A folder is known by its weights, and an endpoint by its model's name.
+
+    So moving either one keeps the vectors valid.
+    """
+    if options.endpoint:
+        label = f"endpoint:{name.lower()}"
+    elif weights := _weights_in(Path(name).expanduser()):
+        label = f"sha256:{_hash_of(weights)[:16]}"
+    else:
+        label = name.lower()
+    if (prefix := options.prefixes(name)[1]) != DEFAULT_OPTIONS.prefixes(name)[1]:
+        label += f":{hashlib.sha256(prefix.encode()).hexdigest()[:8]}"
+    return f"{_FORMAT}:{label}"
 
 
 def _weights_in(folder: Path) -> Path | None:
@@ -69,6 +80,31 @@ def open_model(name: str, cache: Path) -> Runner:
         raise Unavailable(_FOLDER_FAULT if weights else _DOWNLOAD_FAULT) from error
 
 
+def open_reranker(name: str, cache: Path) -> Any:
+    """A `TextCrossEncoder` of fastembed. Slow, and it downloads what is missing or damaged."""
+    from fastembed.common.model_description import ModelSource
+    from fastembed.rerank.cross_encoder import TextCrossEncoder
+
+    options: dict[str, Any] = {"cache_dir": str(cache), "threads": 1, "cuda": False}
+    folder = Path(name).expanduser()
+    with _registering:
+        listed = {entry["model"].lower(): entry for entry in TextCrossEncoder.list_supported_models()}
+        if weights := _weights_in(folder):
+            name = f"folder/{hashlib.sha256(str(weights).encode()).hexdigest()[:16]}"
+            if name not in listed:
+                TextCrossEncoder.add_custom_model(name, ModelSource(hf=name), str(weights.relative_to(folder)))
+            options["specific_model_path"] = str(folder)
+        elif name.lower() not in listed:
+            raise Unavailable("MEMHOLD_RERANKER is neither one that fastembed lists nor a folder with a model.onnx")
+    if not weights:
+        _discard_damaged(_download_of(listed[name.lower()]["sources"].get("hf") or name, cache))
+    encoder = TextCrossEncoder(name, **options)
+    fitting, unrelated = encoder.rerank("When does the train leave?", ["The train leaves at seven.", "I like basil."])
+    if np.ndim(fitting) or not fitting > unrelated:
+        raise Unavailable("it gives meaningless scores, so it is damaged or no cross-encoder")
+    return encoder
+
+
 def _download_of(repository: str, cache: Path) -> Path:
     return cache / f"models--{repository.replace('/', '--')}"
 
@@ -80,7 +116,7 @@ def _discard_damaged(download: Path) -> None:
     """
     for blob in download.glob("blobs/*"):
         if _HASH.fullmatch(blob.name) and _hash_of(blob, as_git=len(blob.name) == 40) != blob.name:
-            log.warning("a file of the embedding model is damaged, and is downloaded again: %s", blob)
+            log.warning("a file of a model is damaged, and is downloaded again: %s", blob)
             try:
                 blob.unlink(missing_ok=True)
             except OSError:

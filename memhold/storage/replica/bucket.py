@@ -112,6 +112,9 @@ class Bucket:
     def forget_head(self, name: str) -> None:
         self._heads.pop(name, None)
 
+    def has_head(self, name: str) -> bool:
+        return name in self._heads
+
     def recorded_head(self, name: str) -> Entry | None:
         return Entry.parse(self._heads.get(name))
 

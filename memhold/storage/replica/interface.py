@@ -7,9 +7,10 @@ from typing import Protocol
 
 from memhold.clock import Clock
 from memhold.storage.accounts.erasures import Erasures
-from memhold.storage.interface import CopyState, Database, Tx
+from memhold.storage.interface import CopyState, Database
 from memhold.storage.replica.bucket import Bucket
 from memhold.storage.replica.shipper import Shipper
+from memhold.storage.replica.state_cache import StateCache
 from memhold.storage.replica.upload import Upload
 from memhold.storage.sqlite.connection import Damaged
 from memhold.storage.sqlite.file import SqliteFile
@@ -29,6 +30,7 @@ class Replicated(Protocol):
     folder: DataFolder
     generations: Counter[str]
     shipper: Shipper
+    state_cache: StateCache
     states: dict[str, State]
 
     def path(self, name: str) -> Path: ...
@@ -41,7 +43,7 @@ class Replicated(Protocol):
 
     def ship(self, name: str) -> None: ...
 
-    def note_state(self, name: str, tx: Tx) -> None: ...
+    def note_state(self, name: str, state: State, waiting_since: float | None) -> None: ...
 
     def copy_state(self, name: str) -> CopyState: ...
 

@@ -9,7 +9,7 @@ from memhold.storage.replica.errors import BucketDown
 from memhold.storage.replica.interface import Replicated
 from memhold.storage.replica.objects import within
 from memhold.storage.replica.upload import Upload
-from memhold.storage.sqlite import file
+from memhold.storage.sqlite import file, outbox
 from memhold.storage.sqlite.connection import Damaged, StorageFault, Unwritable
 from memhold.storage.sqlite.file import SqliteFile
 from memhold.storage.sqlite.folder import ACCOUNTS, kind_of
@@ -123,7 +123,7 @@ class Opener:
         if name not in self._compared:
             store.shipper.wake(name)  # it compares before it uploads
         with opened.read() as tx:
-            store.note_state(name, tx)
+            store.note_state(name, outbox.state(tx), outbox.waiting_since(tx))
         self._opened_before.add(name)
         return True
 

@@ -4,6 +4,7 @@ import heapq
 import logging
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -15,6 +16,7 @@ from memhold.storage.replica.errors import BucketDown, Fenced
 log = logging.getLogger(__name__)
 
 _WORKERS = 8
+_BACKLOG_WORKERS = 4
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Pace:
     drain: float = 20.0
 
 
-@dataclass
+@dataclass(slots=True)
 class _Track:
     wanted: int = 0  # counts requests to upload
     tried: int = 0  # the count when the last finished try began
@@ -52,6 +54,8 @@ class Shipper:
         self._pace = pace
         self._tracks: dict[str, _Track] = {}
         self._queue: list[tuple[float, str]] = []
+        self._backlog: deque[str] = deque()
+        self._running = 0
         lock = threading.Lock()
         self._work = threading.Condition(lock)
         self._finished = threading.Condition(lock)
@@ -62,7 +66,8 @@ class Shipper:
         for _ in range(_WORKERS):
             threading.Thread(target=self._run, name="shipper", daemon=True).start()
 
-    def wake(self, name: str, waited: float = 0) -> None:
+    def wake(self, name: str, waited: float = 0, *, backlog: bool = False) -> None:
+        """A `backlog` is left from before the start. It can be thousands of vaults, so new commits go first."""
         now = time.monotonic()
         with self._work:
             track = self._track(name)
@@ -71,7 +76,10 @@ class Shipper:
                 track.waiting_since = now - waited
             elif track.running and track.next_waiting_since is None:
                 track.next_waiting_since = now
-            if track.due is None:
+            if backlog and not track.running:
+                self._backlog.append(name)
+                self._work.notify()
+            elif track.due is None:
                 self._schedule(name, max(now + self._pace.gather, track.began + self._pace.interval))
 
     def note_copied(self, name: str, at: float) -> None:
@@ -111,10 +119,14 @@ class Shipper:
                 for name, track in waiting.items():
                     track.failures = 0
                     self._schedule(name, time.monotonic())
-                self._finished.wait_for(
-                    lambda: all(track.done == track.wanted or track.failures >= 3 for track in waiting.values()),
-                    self._pace.drain,
-                )
+                left = list(waiting.values())
+
+                def drained() -> bool:
+                    while left and (left[-1].done == left[-1].wanted or left[-1].failures >= 3):
+                        left.pop()
+                    return not left
+
+                self._finished.wait_for(drained, self._pace.drain)
             self._stopped = True
             self._work.notify_all()
             self._finished.notify_all()
@@ -146,23 +158,35 @@ class Shipper:
     def _take(self) -> str | None:
         with self._work:
             while not self._stopped:
-                delay = self._queue[0][0] - time.monotonic() if self._queue else None
-                if delay is None or delay > 0:
-                    self._work.wait(delay)
-                    continue
-                due, name = heapq.heappop(self._queue)
-                track = self._tracks[name]
-                if track.due == due and not track.running:
+                if name := self._next_due() or self._next_of_backlog():
+                    track = self._tracks[name]
                     track.due, track.running, track.began = None, True, time.monotonic()
-                    if self._queue:
+                    self._running += 1
+                    if self._queue or self._backlog:
                         self._work.notify()  # another thread must now watch the queue
                     return name
+                self._work.wait(self._queue[0][0] - time.monotonic() if self._queue else None)
             return None
+
+    def _next_due(self) -> str | None:
+        while self._queue and self._queue[0][0] <= time.monotonic():
+            due, name = heapq.heappop(self._queue)
+            if self._tracks[name].due == due and not self._tracks[name].running:
+                return name
+        return None
+
+    def _next_of_backlog(self) -> str | None:
+        while self._backlog and self._running < _BACKLOG_WORKERS:
+            track = self._tracks[name := self._backlog.popleft()]
+            if track.done < track.wanted and track.due is None and not track.running:
+                return name
+        return None
 
     def _finish(self, name: str, goal: int, failure: Exception | None) -> None:
         with self._work:
             track = self._tracks[name]
             track.running, track.tried = False, goal
+            self._running -= 1
             due, track.due = track.due, None
             if failure is None:
                 if track.problem:

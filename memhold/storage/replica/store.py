@@ -8,19 +8,20 @@ from pathlib import Path
 
 from memhold.clock import DAY, Clock, system_clock
 from memhold.errors import CannotStart, MemholdError, Unavailable
-from memhold.storage.interface import CopyState, Tx
+from memhold.storage.interface import NOT_FETCHED, CopyState
 from memhold.storage.replica.bucket import Bucket
 from memhold.storage.replica.entries import Entry
 from memhold.storage.replica.errors import BadObject, BucketDown, BucketRefused, Fenced, WrongKey
 from memhold.storage.replica.objects import within
 from memhold.storage.replica.opening import Opener
 from memhold.storage.replica.shipper import Pace, Shipper
+from memhold.storage.replica.state_cache import StateCache
 from memhold.storage.replica.upkeep import Upkeep
 from memhold.storage.replica.upload import Upload
 from memhold.storage.sqlite import file, outbox
 from memhold.storage.sqlite.connection import Damaged, StorageFault
 from memhold.storage.sqlite.file import SqliteFile
-from memhold.storage.sqlite.folder import ACCOUNTS
+from memhold.storage.sqlite.folder import ACCOUNTS, DataFolder
 from memhold.storage.sqlite.outbox import State
 from memhold.storage.sqlite.store import OPEN_FILES, SqliteStore
 
@@ -51,6 +52,7 @@ class ReplicatedStore(SqliteStore):
         self.upkeep = Upkeep(self, self.opener, retention, snapshot_every)
         self.accounts_at_start: State | None = None  # None if the data folder had none
         self.states: dict[str, State] = {}  # as last seen, so that upkeep opens no idle file
+        self.state_cache = StateCache(DataFolder(folder))
         self._locks: dict[tuple[str, str], threading.RLock] = {}
         self._claiming = threading.Lock()
         self._never_copied: set[str] = set()
@@ -68,7 +70,13 @@ class ReplicatedStore(SqliteStore):
         with file.disk_faults():
             self.folder.tombstone(tenant_id).touch()
         super().delete_vault(tenant_id)
+        self.state_cache.forget(tenant_id)
         self.shipper.wake(tenant_id)
+
+    def fingerprint(self, tenant_id: str) -> str | None:
+        if tenant_id not in self.states and not self.path(tenant_id).exists():
+            return NOT_FETCHED
+        return super().fingerprint(tenant_id)
 
     def fault(self) -> str | None:
         return "a newer server has taken over its bucket, so it is fenced" if self.bucket.fenced else super().fault()
@@ -82,6 +90,7 @@ class ReplicatedStore(SqliteStore):
             with suppress(Unavailable):
                 within(_LAST_REQUEST_SECONDS, self.bucket.save_heads)
         super().close()
+        self.state_cache.save()
 
     def check_writable(self) -> None:
         if self.bucket.fenced:
@@ -174,17 +183,18 @@ class ReplicatedStore(SqliteStore):
             self.states.pop(tenant_id, None)
             self.folder.tombstone(tenant_id).unlink(missing_ok=True)
 
-    def note_state(self, name: str, tx: Tx) -> None:
+    def note_state(self, name: str, state: State, waiting_since: float | None) -> None:
         """Remembers a file's state, and schedules the upload of whatever an earlier run left unsent."""
-        state = self.states[name] = outbox.state(tx)
-        since, head = outbox.waiting_since(tx), Entry.parse(state.head)
+        self.states[name] = state
+        head = Entry.parse(state.head)
         if head:
             self.shipper.note_copied(name, head.at)
         unchecked = self.opener.needs_comparing(name, state)
         if name != ACCOUNTS and (state.base is None or (unchecked and self.bucket.began_empty)):
             self._never_copied.add(name)
-        if since is not None or head is None or unchecked:
-            self.shipper.wake(name, waited=0 if since is None else max(self.clock() - since, 0))
+        if waiting_since is not None or head is None or name in self._never_copied:
+            waited = 0 if waiting_since is None else max(self.clock() - waiting_since, 0)
+            self.shipper.wake(name, waited, backlog=name != ACCOUNTS)
 
     def _start(self) -> None:
         try:
@@ -216,11 +226,22 @@ class ReplicatedStore(SqliteStore):
             log.log(level, "Starting without the bucket; changes wait in the data folder. %s", error.message)
 
     def _open_file(self, name: str) -> SqliteFile:
+        self.state_cache.forget(name)
         return self.opener.open(name)
+
+    def _close_file(self, name: str, opened: SqliteFile) -> None:
+        state = None
+        try:
+            with suppress(StorageFault), opened.read() as tx:
+                state = outbox.state(tx) if outbox.waiting_since(tx) is None else None
+        finally:
+            opened.close()
+        if state and name != ACCOUNTS:
+            self.state_cache.put(name, state)
 
     def _ship_never_copied(self) -> None:
         """Runs before the accounts are uploaded, so that they never name a tenant whose vault is not in the bucket."""
-        self.upkeep.surveyed.wait()
+        self.upkeep.uncopied_found.wait()
         for name in list(self._never_copied):
             # One vault's own fault must not hold back everyone's revocations. Its status shows it.
             with suppress(StorageFault, BadObject, WrongKey):

@@ -5,6 +5,8 @@ import threading
 import time
 from contextlib import suppress
 
+from boltons.iterutils import partition
+
 from memhold.clock import DAY
 from memhold.errors import MemholdError
 from memhold.storage.accounts import tenants
@@ -23,6 +25,8 @@ _FEWEST_BYTES = 8 << 20
 _ROUND_SECONDS = 600
 _HEADS_SECONDS = 3600
 _CATCH_UP_SECONDS = 20
+# Vaults that nobody uses are checked against the bucket, or fetched from it, in turns this long and this far apart.
+_TURN_SECONDS, _REST_SECONDS = 1.0, 3.0
 
 
 class Upkeep:
@@ -34,6 +38,7 @@ class Upkeep:
         self._snapshot_every = snapshot_every
         self.retention = retention
         self.surveyed = threading.Event()
+        self.uncopied_found = threading.Event()  # the survey has seen every vault that may be missing from the bucket
         self._store = store
         # Deleted text leaves the bucket only after a later snapshot has aged, so one must follow any change.
         self._snapshot_age = min(DAY, retention / 4)
@@ -41,6 +46,7 @@ class Upkeep:
         self._wanted = threading.Event()
         self._stopped = False
         self._next_try: dict[str, float] = {}
+        self._unchecked: dict[str, None] = {}
 
     def start(self) -> None:
         threading.Thread(target=self._run, name="upkeep", daemon=True).start()
@@ -66,7 +72,7 @@ class Upkeep:
                 continue
             try:
                 if self._opener.needs_comparing(name, state):
-                    store.shipper.wake(name)
+                    self._unchecked[name] = None
                     continue
                 if self._snapshot_due(name):
                     self.snapshot(name)
@@ -140,14 +146,22 @@ class Upkeep:
         try:
             self._survey()
         finally:
+            self.uncopied_found.set()
             self.surveyed.set()
-        began = heads_saved = time.monotonic()
+        heads_saved = listed = time.monotonic()
+        next_round = 0.0
         while not self._stopped:
+            nudged = self._wanted.is_set()
             self._wanted.clear()
             try:
-                self.round()
-                if time.monotonic() - began >= _ROUND_SECONDS:
-                    self._fetch_unused()
+                if nudged or time.monotonic() >= next_round:
+                    next_round = time.monotonic() + self._round_seconds
+                    self.round()
+                if time.monotonic() - listed >= _ROUND_SECONDS:
+                    listed = time.monotonic()
+                    self._store.state_cache.save()
+                    self.list_unfetched()
+                self.check_unused()
                 if time.monotonic() - heads_saved >= _HEADS_SECONDS and self._store.bucket.epoch:
                     heads_saved = time.monotonic()
                     self._store.bucket.save_heads()
@@ -156,31 +170,55 @@ class Upkeep:
             except Exception:
                 log.exception("Upkeep of the copies failed, and will be tried again.")
             if not self._stopped:
-                self._wanted.wait(self._round_seconds)
+                self._wanted.wait(_REST_SECONDS if self._unchecked else next_round - time.monotonic())
+
+    def list_unfetched(self) -> None:
+        """After a lost disk, a vault that nobody opens would never be pruned or checked, and have only one copy."""
+        with self._store.accounts.read() as tx:
+            self._unchecked |= {name: None for name in tenants.ids(tx) if name not in self._store.states}
+
+    def check_unused(self, seconds: float = _TURN_SECONDS) -> None:
+        """Compares or fetches vaults one at a time, which leaves the other threads for commits."""
+        store, deadline = self._store, time.monotonic() + seconds
+        while self._unchecked and not self._stopped and time.monotonic() < deadline:
+            name, _ = self._unchecked.popitem()
+            state = store.states.get(name)
+            with store.accounts.read() as tx:
+                wanted = self._opener.needs_comparing(name, state) if state else tenants.get(tx, name) is not None
+            if wanted and not store.copy_state(name).problem:
+                store.shipper.wake(name)
+                if store.shipper.wait(name, _ROUND_SECONDS):
+                    return  # the shipper keeps trying this one. In an outage, the others would only join it
 
     def _survey(self) -> None:
-        """Finds what the last run left unsent. It reads each file's state and nothing else."""
+        """Finds what the last run left unsent. It opens only the files that have changed since they were cached."""
         store = self._store
         for name in store.folder.vaults(".deleted"):
             with suppress(MemholdError):
                 store.delete_vault(name)
-        for name in store.folder.vaults():
-            if name in store.states:
-                continue
-            try:
-                with store.files.unless_open(name) as closed:
-                    if closed and store.path(name).exists():
-                        with file.peek(store.path(name)) as tx:
-                            store.note_state(name, tx)
-            except MemholdError:
-                store.shipper.wake(name)  # which mends the file, or shows the fault in its status
+        store.state_cache.load()
+        # The accounts' uploads, and so every revocation, wait for the first of these two.
+        copied, uncopied = partition(store.folder.vaults(), store.bucket.has_head)
+        for name in uncopied:
+            self._survey_vault(name)
+        self.uncopied_found.set()
+        for name in copied:
+            self._survey_vault(name)
+        store.state_cache.save()
 
-    def _fetch_unused(self) -> None:
-        """After a lost disk, a vault that nobody opens would never be pruned, or checked."""
+    def _survey_vault(self, name: str) -> None:
         store = self._store
-        with store.accounts.read() as tx:
-            absent = [tenant.id for tenant in tenants.every(tx) if tenant.id not in store.states]
-        for name in absent:
-            if not self._stopped and not store.copy_state(name).problem:
-                store.shipper.wake(name)
-                store.shipper.wait(name, _ROUND_SECONDS)  # one at a time, which leaves the other threads for commits
+        if name in store.states:
+            return
+        try:
+            with store.files.unless_open(name) as closed:
+                if closed and (state := store.state_cache.get(name)):
+                    store.note_state(name, state, None)
+                elif closed and store.path(name).exists():
+                    with file.peek(store.path(name)) as tx:
+                        state, since = outbox.state(tx), outbox.waiting_since(tx)
+                    if since is None:
+                        store.state_cache.put(name, state)
+                    store.note_state(name, state, since)
+        except MemholdError:
+            store.shipper.wake(name)  # which mends the file, or shows the fault in its status

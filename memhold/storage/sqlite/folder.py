@@ -46,7 +46,22 @@ class DataFolder:
         return self.root / f"vaults/{tenant_id}.deleted"
 
     def vaults(self, suffix: str = ".sqlite") -> list[str]:
-        return sorted(path.stem for path in (self.root / "vaults").glob(f"*{suffix}"))
+        try:
+            names = os.listdir(self.root / "vaults")
+        except OSError:
+            return []
+        return sorted(name.removesuffix(suffix) for name in names if name.endswith(suffix))
+
+    def fingerprint(self, tenant_id: str) -> str | None:
+        """Changes whenever a vault is written or replaced. None if it is missing, or has a log beside it."""
+        path = f"{self.root}/vaults/{tenant_id}.sqlite"  # a Path would cost more than the two system calls
+        if os.path.exists(f"{path}-wal"):
+            return None
+        try:
+            found = os.stat(path)
+        except OSError:
+            return None
+        return f"{found.st_ino}.{found.st_size}.{found.st_mtime_ns}"
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:

@@ -21,9 +21,16 @@ class _Slot:
 
 
 class OpenFiles:
-    def __init__(self, open_file: Callable[[str], SqliteFile], capacity: int, keep: str) -> None:
+    def __init__(
+        self,
+        open_file: Callable[[str], SqliteFile],
+        close_file: Callable[[str, SqliteFile], None],
+        capacity: int,
+        keep: str,
+    ) -> None:
         """`keep` is never closed to make room."""
         self._open_file = open_file
+        self._close_file = close_file
         self._capacity = capacity
         self._keep = keep
         self._slots: OrderedDict[str, _Slot] = OrderedDict()
@@ -121,7 +128,7 @@ class OpenFiles:
                 self._wait(lambda: name not in self._slots or not self._slots[name].users)
                 slot = self._slots.pop(name, None)
             if slot and slot.file:
-                slot.file.close()
+                self._close_file(name, slot.file)
             yield
         finally:
             with self._changed:

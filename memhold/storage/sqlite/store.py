@@ -38,7 +38,7 @@ class SqliteStore:
         self.backup_key = backup_key  # for encrypted backup files
         self.folder = DataFolder(folder)
         self.clock = clock
-        self.files = OpenFiles(self._open, open_files, keep=ACCOUNTS)
+        self.files = OpenFiles(self._open, self._close_file, open_files, keep=ACCOUNTS)
         self.generations: Counter[str] = Counter()
         self.accounts: Database = _Handle(self, ACCOUNTS)
         self._aside_lock = threading.Lock()
@@ -59,6 +59,9 @@ class SqliteStore:
         with self.files.closed(tenant_id), file.disk_faults():
             for path in (self.path(tenant_id), *self.folder.aside(tenant_id)):
                 file.delete(path)
+
+    def fingerprint(self, tenant_id: str) -> str | None:
+        return self.folder.fingerprint(tenant_id)
 
     def claim(self, job: str) -> AbstractContextManager[bool]:
         return nullcontext(True)
@@ -148,6 +151,9 @@ class SqliteStore:
                 f"The {kind_of(name)} file is missing from the data folder. Ask the operator to restore it."
             )
         return SqliteFile(self.path(name), kind_of(name), self.clock)
+
+    def _close_file(self, name: str, opened: SqliteFile) -> None:
+        opened.close()
 
     def _open(self, name: str) -> SqliteFile:
         """A vault may be older than an erasure: restored, copied back by hand, or cut off by a crash."""
