@@ -15,6 +15,7 @@ from memhold.auth.manage import tenants
 from memhold.auth.principals import Operator, Principal, for_operator
 from memhold.clock import system_clock
 from memhold.engine.models.model_files import DEFAULT_MODEL
+from memhold.engine.models.options import DEFAULT_OPTIONS, ModelOptions
 from memhold.engine.ranking.weights import WEIGHTS, Weights
 from memhold.engine.search_engine import SearchEngine
 from memhold.memory.core import fields
@@ -75,11 +76,11 @@ class Bench:
 
 
 @contextmanager
-def bench(arguments: argparse.Namespace) -> Iterator[Bench]:
+def bench(arguments: argparse.Namespace, options: ModelOptions = DEFAULT_OPTIONS) -> Iterator[Bench]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.keep or Path(scratch)
         store = SqliteStore(folder)
-        engine = SearchEngine(store, system_clock, arguments.model, arguments.model_dir)
+        engine = SearchEngine(store, system_clock, arguments.model, arguments.model_dir, options=options)
         engine.start()
         try:
             if not engine.await_idle(300):

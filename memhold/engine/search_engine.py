@@ -13,6 +13,8 @@ from memhold.engine.index.embedding import Embedder, StandAside
 from memhold.engine.index.end_user_index import EndUserIndex
 from memhold.engine.index.vault_index import VaultIndex
 from memhold.engine.models.model import Embedding, Model
+from memhold.engine.models.options import DEFAULT_OPTIONS, ModelOptions
+from memhold.engine.models.reranker import Reranker
 from memhold.storage.interface import Store, Tx
 from memhold.storage.records import Memory
 from memhold.storage.vault import search
@@ -30,12 +32,14 @@ class SearchEngine:
         model_name: str,
         model_dir: Path,
         *,
+        options: ModelOptions = DEFAULT_OPTIONS,
         cache_bytes: int = CACHE_BYTES,
         stand_aside: StandAside | None = None,
     ) -> None:
         self._store = store
         self._clock = clock
-        self.embedder = Embedder(store, model_name, model_dir, stand_aside)
+        self.embedder = Embedder(store, model_name, model_dir, options, stand_aside)
+        self.reranker = Reranker(options.reranker, model_dir) if options.reranker else None
         self._cache_bytes = cache_bytes
         self._indexes: OrderedDict[str, VaultIndex] = OrderedDict()
         self._sizes: dict[str, int] = {}
@@ -44,6 +48,8 @@ class SearchEngine:
 
     def start(self) -> None:
         self.embedder.start()
+        if self.reranker:
+            self.reranker.start()
 
     def stop(self) -> None:
         self.embedder.stop()
@@ -64,7 +70,7 @@ class SearchEngine:
 
     def embed_ahead(self, model: Model, queries: Sequence[str]) -> Future[dict[str, Embedding]]:
         """The model needs no interpreter lock, so the caller can read postings meanwhile."""
-        return self._ahead.submit(lambda: {query: model.embed(query, query=True) for query in queries})
+        return self._ahead.submit(self.embedder.embed_queries, model, queries)
 
     def index(self, tx: Tx, tenant_id: str, memories: Sequence[Memory], *, keep_vectors: bool = True) -> None:
         """Call it in the transaction that adds these memories or changes their title, content or tags."""

@@ -53,7 +53,7 @@ def near(
     if model and 0 < len(waiting) <= _EMBEDDED_NOW:
         with suppress(Unavailable):  # on a full disk they are compared by keywords
             engine.embedder.embed(model, tenant_id, waiting)
-    embeddings = {text: model.embed(text, query=True) for text in texts if model and _understands(model, text)}
+    embeddings = engine.embedder.embed_queries(model, [t for t in texts if _understands(model, t)]) if model else {}
 
     with engine.reading(tenant_id, end_user) as (tx, index):
         readable = ReadableIndex.of(index, namespaces)

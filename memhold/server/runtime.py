@@ -15,6 +15,7 @@ from memhold.auth.operator_sessions import OperatorSessions
 from memhold.auth.principals import Actor, Principal
 from memhold.auth.sealing import Sealer
 from memhold.clock import Clock, system_clock
+from memhold.engine.models.options import EndpointOptions, ModelOptions
 from memhold.engine.search_engine import SearchEngine
 from memhold.errors import RateLimited
 from memhold.memory.core.services import Services
@@ -66,6 +67,7 @@ class Runtime:
             clock,
             settings.model,
             settings.model_dir,
+            options=_model_options(settings),
             cache_bytes=settings.search_cache_mb << 20,
             stand_aside=self.scheduler.stand_aside,
         )
@@ -125,6 +127,15 @@ class Runtime:
         self.services.store.close()
         if self.tracer_provider:
             self.tracer_provider.shutdown()
+
+
+def _model_options(settings: Settings) -> ModelOptions:
+    endpoint = None
+    if url := settings.embedding_url:
+        key = settings.embedding_key.get_secret_value() if settings.embedding_key else None
+        endpoint = EndpointOptions(url, key, settings.embedding_dimensions, settings.embedding_timeout)
+    prefixes = settings.embedding_query_prefix, settings.embedding_document_prefix
+    return ModelOptions(endpoint, *prefixes, reranker=settings.reranker)
 
 
 def _tenant_id(actor: Actor) -> str:

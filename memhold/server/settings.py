@@ -29,6 +29,18 @@ def _origin(url: str) -> str:
     return f"{parts.scheme}://{netloc.lower()}"
 
 
+def _endpoint(url: str) -> str:
+    if not re.fullmatch(r"https?://([\w.-]+|\[[0-9a-fA-F:]+\])(:\d{1,5})?([/?][!-~]*)?", url.strip(), re.ASCII):
+        raise ValueError("should be like http://127.0.0.1:11434/v1, with any key in MEMHOLD_EMBEDDING_KEY")
+    return url.strip()
+
+
+def _header_value(key: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"[!-~]+", key.get_secret_value().strip()):
+        raise ValueError("should be in ASCII and without spaces")
+    return SecretStr(key.get_secret_value().strip())
+
+
 def _host(name: str) -> str:
     if not re.fullmatch(r"([\w.-]+|\[[0-9a-f:]+\])(:\d+)?", name, re.ASCII | re.IGNORECASE):
         raise ValueError("should be host names separated by commas, such as memory.example.com")
@@ -91,6 +103,13 @@ class Settings(BaseSettings):
 
     model: str = "Xenova/all-MiniLM-L6-v2"
     model_dir: Folder = Field(default_factory=lambda: user_cache_path("memhold", appauthor=False) / "models")
+    embedding_url: Annotated[str, AfterValidator(_endpoint)] | None = None
+    embedding_key: Annotated[SecretStr, AfterValidator(_header_value)] | None = None
+    embedding_dimensions: int | None = Field(default=None, ge=1)
+    embedding_timeout: float = Field(default=5, gt=0, le=300)
+    embedding_query_prefix: str | None = None
+    embedding_document_prefix: str | None = None
+    reranker: str | None = None
     search_cache_mb: int = Field(default=128, ge=1)
 
     rate_limit: int = Field(default=1200, ge=0)

@@ -114,6 +114,9 @@ class Database(Protocol):
         """Removes what deleted rows left behind in logs and free pages."""
 
 
+NOT_FETCHED = "not fetched"
+
+
 class Store(Protocol):
     @property
     def accounts(self) -> Database: ...
@@ -124,6 +127,12 @@ class Store(Protocol):
     def create_vault(self, tenant_id: str) -> None: ...
 
     def delete_vault(self, tenant_id: str) -> None: ...
+
+    def fingerprint(self, tenant_id: str) -> str | None:
+        """Stays the same for as long as the vault does, and opens nothing. None if that cannot be told.
+
+        It is `NOT_FETCHED` for a vault that nobody has used since the disk was lost.
+        """
 
     def claim(self, job: str) -> AbstractContextManager[bool]:
         """True unless another node is at this job. The claim ends with the block or with the node, so keep it short."""

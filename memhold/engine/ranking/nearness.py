@@ -200,7 +200,7 @@ class Comparison:
     def _cosines(self, rows: Rows) -> Floats:
         if not self._embedding or self._readable.centre is None:
             return np.zeros(len(rows), np.float32)
-        return meaning.cosines(self._index, rows, self._embedding.vector, self._readable.centre)[0]
+        return meaning.cosines(self._index, rows, self._embedding, self._readable.centre)[0]
 
     def _held(self, rows: Rows, mark: str = "") -> Mask:
         """A row for each passage, and a column for each term."""
@@ -237,14 +237,15 @@ class Comparison:
     def _gist(self, rows: Rows) -> float:
         if not self._embedding:
             return 0
-        return float(unit(unit(self._index.vectors[rows].astype(np.float32)).mean(axis=0)) @ self._embedding.vector)
+        gist = unit(unit(self._index.vectors[rows].astype(np.float32)).mean(axis=0))
+        return float(self._embedding.scale(gist @ self._embedding.vector))
 
     def _near_words(self, rows: Rows, coverage: float) -> float:
         if not (self._embedding and self._words):
             return _ANY_WORD + _SAME_WORD * coverage
-        vectors = self._embedding.word_vectors[list(self._words)]
+        chosen = np.array(list(self._words), np.intp)
         held = np.array([keywords.holds(self._found[word], rows) for word in self._words.values()]).T
-        matches, _ = meaning.word_matches(self._tx, self._index, rows, vectors, held)
+        matches, _ = meaning.word_matches(self._tx, self._index, rows, self._embedding, chosen, held)
         return float(np.average(matches.max(axis=0), weights=self._word_weights))
 
     @cached_property

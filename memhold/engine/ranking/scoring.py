@@ -109,7 +109,7 @@ class Ranking:
 
         plain = centred = np.zeros(len(rows), np.float32)
         if self.embedding and self.readable.centre is not None:
-            plain, centred = meaning.cosines(index, rows, self.embedding.vector, self.readable.centre)
+            plain, centred = meaning.cosines(index, rows, self.embedding, self.readable.centre)
         trust = (index.embedded[rows] * self.trust).astype(np.float32)
         code = _has(index.traits[rows[keywords.best(centred, 20)]], Trait.CODE).sum() / max(1, min(20, len(rows)))
         named = "subject" in sparse
@@ -193,7 +193,7 @@ class Ranking:
             by_words += held * (term.idf * np.log((len(rows) + 1) / (np.count_nonzero(held) + 0.5)))
         by_meaning = np.zeros(len(rows), np.float32)
         if self.embedding and self.readable.centre is not None:
-            by_meaning = meaning.cosines(index, rows, self.embedding.vector, self.readable.centre)[1] * self.trust
+            by_meaning = meaning.cosines(index, rows, self.embedding, self.readable.centre)[1] * self.trust
         by_words, by_meaning = _from_median(by_words), _from_median(by_meaning)
         places = keywords.best(by_words + by_meaning, count)
         return [Passage(int(index.start[rows[k]]), int(index.stop[rows[k]]), float(by_meaning[k])) for k in places]
@@ -237,7 +237,7 @@ class Ranking:
             rows = rows[rough[rows] > 0]
             return rows[self._spread(rows, rough[rows], count)]
         cosines = meaning.rough_cosines(self.index, self.embedding.vector - self.readable.centre)
-        rough += cosines * self.trust
+        rough += cosines * (self.trust * self.embedding.scale.gain)
         both = (self._spread(rows, rough[rows], count), self._spread(rows, cosines[rows], count // 2))
         return rows[np.concatenate(both)]
 
@@ -283,17 +283,21 @@ class Ranking:
         return np.where((early <= 0) & (late < 0), 1, 0.9 * np.exp(-np.maximum(early / 3, late / 7).clip(0) / DAY))
 
     def _word_matches(self, rows: Rows) -> "_WordMatches":
-        """Without word vectors, a word matches or does not."""
+        """Without a model, a word matches or does not."""
         if not (self.embedding and self.embedding.words and self.trust > 0.5):
             idf = np.array([term.idf for term in self.terms], np.float32)
             held = _holding(self.terms, rows)
-            return _WordMatches(rows, held * np.float32(_SAME_WORD), None, held, idf / max(float(idf.sum()), 1e-9))
+            nearest = held * np.float32(_SAME_WORD)
+            if self.embedding and self.readable.centre is not None and self.trust > 0.5:
+                plain, _ = meaning.cosines(self.index, rows, self.embedding, self.readable.centre)
+                nearest = np.where(self.index.embedded[rows, None], meaning.expected_matches(plain, held), nearest)
+            return _WordMatches(rows, nearest, None, held, idf / max(float(idf.sum()), 1e-9))
         names = [(analyzer.word_terms(word) or ("",))[0] for word in self.embedding.words]
         found = self.readable.terms(self.tx, [name for name in names if name not in self.found]) | self.found
         idf = np.array([found[name].idf for name in names], np.float32)
         chosen = keywords.best(idf, _QUERY_WORDS)
         held = _holding([found[names[place]] for place in chosen], rows)
-        nearest, spare = meaning.word_matches(self.tx, self.index, rows, self.embedding.word_vectors[chosen], held)
+        nearest, spare = meaning.word_matches(self.tx, self.index, rows, self.embedding, chosen, held)
         for column, place in enumerate(chosen.tolist()):
             if names[place] in self.stand_ins:
                 nearest[:, column] = np.maximum(nearest[:, column], _SAME_WORD * held[:, column])

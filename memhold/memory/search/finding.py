@@ -14,7 +14,7 @@ from memhold.engine.index.filtering import selected
 from memhold.engine.index.readable import ReadableIndex
 from memhold.engine.index.vault_index import Mask, among
 from memhold.engine.models.model import Embedding, Model
-from memhold.engine.ranking import aliases, keywords, page, scoring
+from memhold.engine.ranking import aliases, keywords, page, reranking, scoring
 from memhold.engine.ranking import query as queries
 from memhold.engine.ranking.ordering import later_first
 from memhold.engine.ranking.page import Hit
@@ -89,17 +89,18 @@ def find(services: Services, principal: Principal, request: SearchRequest, weigh
         if unembedded <= _EMBEDDED_IN_SEARCH:
             _embed_now(services, model, tenant_id, waiting)
     embeddings = ahead.result() if ahead else {}
-    if model:
-        embeddings |= {query.wording: model.embed(query.wording, query=True) for query in asked if query.corrections}
+    if model and (corrected := [query.wording for query in asked if query.corrections]):
+        embeddings |= engine.embedder.embed_queries(model, corrected)
+    reranker = engine.reranker if engine.reranker and engine.reranker.ready() else None
 
     with engine.reading(tenant_id, principal.access.end_user) as (tx, index):
         readable = ReadableIndex.of(index, selection.namespaces)
         if readable is not filtered_in:  # the vault changed between the reads
             allowed = selected(tx, readable, selection)
-        search = _Search(tx, readable, allowed, selection, request, weights)
+        search = _Search(tx, readable, allowed, selection, request, weights, reranking.DEPTH if reranker else 0)
         answers = [search.answer(query, embeddings.get(query.wording), model) for query in asked]
-        conflicts = conflicting_ids(tx, principal, [hit.memory.id for hit in _in_turn(answers, search.limit)], now)
-        answers = [replace(answer, hits=later_first(answer.hits, conflicts)) for answer in answers]
+        found_ids = {hit.memory.id for answer in answers for hit in answer.hits}
+        conflicts = conflicting_ids(tx, principal, sorted(found_ids), now)
         # Memories saved after the search began may lack vectors without making it degraded.
         lacking = readable.unembedded[search.allowed[readable.unembedded]]
         if unembedded <= _EMBEDDED_IN_SEARCH:
@@ -107,12 +108,20 @@ def find(services: Services, principal: Principal, request: SearchRequest, weigh
         behind = len(set(index.memory_id[lacking].tolist()))
         searched = int(np.count_nonzero(search.allowed & (index.start == 0)))
 
-    degraded = None
+    if reranker:
+        answers = [replace(a, hits=reranking.reranked(reranker, a.query, a.hits)[: search.limit]) for a in answers]
+    answers = [replace(answer, hits=later_first(answer.hits, conflicts)) for answer in answers]
+
+    reasons = []
     if model is None:
-        degraded = f"Keywords only: {engine.fault or 'the embedding model was still loading'}."
+        reasons.append(f"Keywords only: {engine.fault or 'the embedding model was still loading'}.")
+    elif any(query.terms and query.wording not in embeddings for query in asked):
+        reasons.append(f"Keywords only: {engine.fault or 'the embeddings endpoint did not take the query'}.")
     elif behind:
-        degraded = f"{behind} of these memories await vectors from the current model: found by keyword only."
-    return Found(answers, _in_turn(answers, search.limit), conflicts, selection, searched, degraded)
+        reasons.append(f"{behind} of these memories await vectors from the current model: found by keyword only.")
+    if engine.reranker and not reranker:
+        reasons.append(f"Not reranked: {engine.reranker.fault or 'the reranker was still loading'}.")
+    return Found(answers, _in_turn(answers, search.limit), conflicts, selection, searched, " ".join(reasons) or None)
 
 
 class _Search:
@@ -126,11 +135,14 @@ class _Search:
         selection: Selection,
         request: SearchRequest,
         weights: Weights,
+        reranked: int,
     ) -> None:
+        """`reranked` hits are wanted for the reranker, however short the page."""
         self._tx, self._readable, self._selection, self._weights = tx, readable, selection, weights
         self._favour = request.favour
         self._entities = aliases.known_in(tx, readable, selection.now)
         self.limit = min(request.limit, LONGEST_PAGE)
+        self._wanted, self._looked_into = max(self.limit, reranked), max(_LOOKED_INTO, reranked)
         self.allowed = allowed
         if request.entity:
             self.allowed &= aliases.mentioning(tx, readable, aliases.resolve(self._entities, request.entity))
@@ -142,16 +154,16 @@ class _Search:
         trust = 1.0 if model and model.multilingual else query.latin_share
         stand_ins = aliases.stand_ins(tx, readable, self._entities, query.wording)
         ranking = Ranking(tx, readable, self.allowed, query, embedding, trust, stand_ins, self._weights)
-        ranked = ranking.rank(self.limit)
+        ranked = ranking.rank(self._wanted)
         if self._favour:
             favoured = index.namespace[ranked.rows] == index.names.get(self._favour, -1)
             ranked.points["favoured"] = np.float32(self._weights["favoured"]) * favoured
-        hits = page.candidates(tx, index, ranked, query, self.limit)
+        hits = page.candidates(tx, index, ranked, query, self._wanted)
         standings = fading.standings(tx, [hit.memory for hit in hits], self._selection.now)
-        hits, terms = page.settle(hits, query, standings)[: self.limit], ranking.term_weights
+        hits, terms = page.settle(hits, query, standings)[: self._wanted], ranking.term_weights
         for place, hit in enumerate(hits):
             hit.terms = terms
-            if place < _LOOKED_INTO and len(hit.memory.content) > SHORT:
+            if place < self._looked_into and len(hit.memory.content) > SHORT:
                 hit.passages = ranking.best_passages(hit.row, _PASSAGES // (1 + min(place, 2)))
         return Answer(query, hits, ranking.unknown_words)
 

@@ -33,6 +33,10 @@ def every(tx: Tx) -> list[Tenant]:
     return [_tenant(row) for row in tx.rows(f"{_SELECT} ORDER BY name")]
 
 
+def ids(tx: Tx) -> list[str]:
+    return tx.column("SELECT id FROM tenants")
+
+
 def put(tx: Tx, tenant: Tenant) -> None:
     values = {
         "name": tenant.name,

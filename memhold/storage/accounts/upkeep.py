@@ -8,20 +8,21 @@ def last_run(tx: Tx, tenant_id: str) -> float | None:
     return moment
 
 
-def due(tx: Tx, now: float, interval: float) -> list[str]:
-    """The active tenants whose last run, or else whose creation, is that far from now. Longest waiting first.
+def due(tx: Tx, now: float, interval: float) -> dict[str, str | None]:
+    """With their last fingerprints, the active tenants whose last run, or else whose creation, is that far from now.
 
-    One that lies ahead was recorded by a clock that has since been set back.
+    The longest waiting come first. A run that lies ahead was recorded by a clock that has since been set back.
     """
-    return tx.column(
-        "SELECT t.id FROM tenants t LEFT JOIN upkeep_runs r ON r.tenant_id = t.id "
+    rows = tx.rows(
+        "SELECT t.id, r.fingerprint FROM tenants t LEFT JOIN upkeep_runs r ON r.tenant_id = t.id "
         "WHERE t.suspended = 0 AND abs(coalesce(r.finished_at, t.created_at) - ?) >= ? "
         "ORDER BY coalesce(r.finished_at, t.created_at), t.id",
         now,
         interval,
     )
+    return dict(rows)
 
 
-def record_run(tx: Tx, tenant_id: str, now: float) -> None:
+def record_run(tx: Tx, tenant_id: str, now: float, fingerprint: str | None = None) -> None:
     if tx.row("SELECT 1 FROM tenants WHERE id = ?", tenant_id):
-        tx.upsert("upkeep_runs", {"tenant_id": tenant_id}, {"finished_at": now})
+        tx.upsert("upkeep_runs", {"tenant_id": tenant_id}, {"finished_at": now, "fingerprint": fingerprint})

@@ -91,6 +91,9 @@ class PostgresStore:
         with self._pool.transaction(begin_sql) as (_, (taken,)):
             yield taken
 
+    def fingerprint(self, tenant_id: str) -> str | None:
+        return None
+
     def unembedded(self) -> list[str]:
         with self.accounts.read() as tx:
             return tx.column("SELECT id FROM memhold.vaults WHERE unembedded")
