@@ -67,7 +67,7 @@ class Bench:
                 saved = []
                 for memory in map(dict, vault.memories):
                     namespace = memory.pop("namespace", "shared")
-                    saved.append(save.store(writer, fields.read_times(memory, writer.now), namespace))
+                    saved.append(save.store(writer, fields.read_times(memory, writer.now, "UTC"), namespace))
             listed.write_text(json.dumps([result.id for result in saved]))
         self.services.search.embedder.wake(principal.tenant.id)
         if not self.services.search.await_idle(3600):

@@ -3,18 +3,18 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
 
 from memhold.schemas.errors import ErrorReply
 from memhold.server import health
-from memhold.server.api.routes import routes as api_routes
-from memhold.server.console.routes import routes as console_routes
-from memhold.server.light_client.routes import routes as client_routes
+from memhold.server.deferred_routes import DeferredRoutes
 from memhold.server.mcp.endpoint import McpEndpoint
 from memhold.server.metrics_route import routes as monitoring_routes
 from memhold.server.middleware.admission import Admission
@@ -22,12 +22,8 @@ from memhold.server.middleware.cors import ClientCors
 from memhold.server.middleware.forwarded import Forwarded
 from memhold.server.middleware.origin_guard import OriginGuard
 from memhold.server.middleware.request_log import RequestLog
-from memhold.server.oauth.routes import routes as oauth_routes
 from memhold.server.pages.browser_request import error_page
-from memhold.server.pages.routes import routes as page_routes
 from memhold.server.runtime import Runtime
-from memhold.server.scim.routes import routes as scim_routes
-from memhold.server.sso.routes import routes as sso_routes
 
 
 def create_app(runtime: Runtime) -> Starlette:
@@ -44,18 +40,7 @@ def create_app(runtime: Runtime) -> Starlette:
             await asyncio.to_thread(runtime.close)
 
     app = Starlette(
-        routes=[
-            *mcp.routes(),
-            *health.routes(runtime),
-            *api_routes(runtime),
-            *client_routes(runtime),
-            *console_routes(runtime),
-            *monitoring_routes(runtime),
-            *oauth_routes(runtime),
-            *page_routes(runtime),
-            *scim_routes(runtime),
-            *sso_routes(runtime),
-        ],
+        routes=[*mcp.routes(), *health.routes(runtime), *monitoring_routes(runtime)],
         middleware=[
             Middleware(RequestLog, runtime.metrics),
             *_tracing(runtime),
@@ -68,7 +53,22 @@ def create_app(runtime: Runtime) -> Starlette:
         lifespan=lifespan,
     )
     app.router.redirect_slashes = False
+    app.router.default = DeferredRoutes(partial(_other_routes, runtime))
     return app
+
+
+def _other_routes(runtime: Runtime) -> list[Route]:
+    """A machine that wakes for an MCP call need not wait for these."""
+    from memhold.server.api.routes import routes as api_routes
+    from memhold.server.console.routes import routes as console_routes
+    from memhold.server.light_client.routes import routes as client_routes
+    from memhold.server.oauth.routes import routes as oauth_routes
+    from memhold.server.pages.routes import routes as page_routes
+    from memhold.server.scim.routes import routes as scim_routes
+    from memhold.server.sso.routes import routes as sso_routes
+
+    parts = (api_routes, client_routes, console_routes, oauth_routes, page_routes, scim_routes, sso_routes)
+    return [route for routes in parts for route in routes(runtime)]
 
 
 def _tracing(runtime: Runtime) -> list[Middleware]:

@@ -8,6 +8,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from starlette.responses import Response
 
 from memhold.auth.oauth.device_flow import DeviceEndpoint
 from memhold.client import config, login, saved_login
@@ -130,6 +131,6 @@ def test_the_doctor_names_a_wrong_public_url(tmp_path, cli, public_url, status, 
 
 def test_the_doctor_names_the_step_that_a_proxy_hides(own_server, cli):
     for path in ("/register", "/.well-known/oauth-authorization-server"):
-        own_server.app.router.routes[:] = [route for route in own_server.app.routes if route.path != path]
+        own_server.app.add_route(path, Response(status_code=404))
         check = sign_in_check(cli, own_server.operator)
         assert (check["status"], check["detail"].startswith(f"{path} answered HTTP 404")) == ("fail", True)
