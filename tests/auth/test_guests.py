@@ -20,6 +20,15 @@ def guest(team):
     return team.agent("gus-code", "gus", manage=True)
 
 
+def test_a_guest_cannot_draw_another_repository_into_their_project(ada, guest):
+    def project_of(agent, name):
+        request = {"name": name, "qualified_name": f"acme-{name}", "first_commit": "c0ffee" * 6}
+        return agent.api("POST", "/repositories", request)["namespace"]
+
+    assert project_of(guest, "apollo") == "projects/apollo"
+    assert project_of(ada, "payroll") == "projects/payroll"
+
+
 def test_a_guest_reaches_only_their_projects(team, ada, guest):
     inside = ada.save("The launch is on Friday", namespace="projects/apollo")
     for namespace in ("shared", "projects/zeus"):

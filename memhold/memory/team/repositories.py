@@ -69,7 +69,9 @@ def _to_record(tx: Tx, principal: Principal, request: ProjectRequest, namespace:
     # Rights to the repository's own name are needed too, or a member could divert a closed project's captures.
     if not all(principal.can(name, Level.PROPOSE) for name in (namespace, _PROJECTS + request.name)):
         return []
-    fingerprints = dict.fromkeys([*_under_name(request), *_under_any_name(request)])
+    # A first commit alone draws a repository of any name into the project, and with it the team's shared captures.
+    trusted = not (principal.access.guest or principal.access.narrow)
+    fingerprints = dict.fromkeys([*_under_name(request), *(_under_any_name(request) if trusted else ())])
     return [fingerprint for fingerprint in fingerprints if repositories.namespace_of(tx, fingerprint) is None]
 
 
