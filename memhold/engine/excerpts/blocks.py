@@ -27,7 +27,8 @@ _BLOCK = re.compile(
 )
 _OPENING = re.compile(rf"(?:{_FRONT_MATTER})?\s*", re.MULTILINE)
 _RULE = re.compile(r"[ \t|:-]+\r?")
-_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)[.!?]\s+(?=[^a-z\s])|[。！？]\s*")
+# A pattern that opens with its characters, not with a look behind, is searched for several times faster.
+_SENTENCE_END = re.compile(r"[.!?](?<!\be\.g.)(?<!\bi\.e.)\s+(?=[^a-z\s])|[。！？]\s*")
 _LINE_END = re.compile(r"\n")
 _SPACE = re.compile(r"\s+")
 # A lead-in longer than this is cut to its last sentence.

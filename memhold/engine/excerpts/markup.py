@@ -3,16 +3,18 @@
 import re
 
 _NOISE = re.compile(
+    # Every alternative starts in one of these ways. Checking that first spares most characters the whole list.
+    r"(?=[`!\[<\\-]|[ \t][ \t`{])(?:"
     r"(?P<code>^[ \t]*```(?s:.*?)(?:^[ \t]*```|\Z)|`[^`\n]{1,300}`)"
     r"|(?<![\w\])])!?\[(?P<label>(?:[^\[\]]|\[[^\[\]]{0,80}\]){0,300})\]"
     r"\((?=[^\s)]{0,300}[/.#])(?:[^\s()]|\([^\s()]{0,80}\)){1,600}(?: \"[^\"\n]{0,200}\")?\)"
     r"|<a (?:name|id)=\"[^\"\n]{0,300}\"> ?</a>|[ \t]\{#[\w.-]{1,100}\}"
     r"|(?P<padding>(?<=\|) {2,}|(?<=\S) {2,40}(?=\|))|(?P<rule>(?<=---)-+(?=:? ?\|))"
-    r"|\\(?P<escaped>[!-/:-@\[\]^_{}~])",
+    r"|\\(?P<escaped>[!-/:-@\[\]^_{}~]))",
     re.MULTILINE,
 )
 # Converters that escape all punctuation leave this at each sentence's end. Elsewhere a backslash may be meant.
-_ESCAPED_STOP = re.compile(r"[a-z]{2}\\\.(?:\s|$)")
+_ESCAPED_STOP = re.compile(r"\\\.(?<=[a-z]{2}..)(?:\s|$)")
 _BLANK_LINES = re.compile(r"\n(?:[ \t\r]*\n){2,}")
 
 

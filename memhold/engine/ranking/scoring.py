@@ -105,7 +105,7 @@ class Ranking:
         pool_size = max(POOL, 2 * wanted)
         sparse = self._sparse_signals()
         rows = self._shortlist(sparse, max(SHORTLIST, 2 * pool_size))
-        rows = np.unique(np.concatenate([rows, *self._beside(rows[keywords.best(self._rough[rows], pool_size)])]))
+        rows = _union(rows, *self._beside(rows[keywords.best(self._rough[rows], pool_size)]))
 
         plain = centred = np.zeros(len(rows), np.float32)
         if self.embedding and self.readable.centre is not None:
@@ -136,13 +136,14 @@ class Ranking:
         pool = self._spread(rows, sum(points.values(), likely), pool_size)
         # A few telling words in a passage about something else barely move its vector.
         literal = keywords.best(bm25, _BEST_BY_KEYWORDS)
-        pool = np.union1d(pool, literal[bm25[literal] > 0])
+        pool = _union(pool, literal[bm25[literal] > 0])
         rows, trust = rows[pool], trust[pool]
         points = {name: values[pool] for name, values in points.items()}
 
         # Each passage, the two before it and the one after.
-        around = np.stack((rows, *self._beside(rows)[:3]))
-        matches = self._word_matches(np.unique(around))
+        neighbours = self._beside(rows)
+        around = np.stack((rows, *neighbours[:3]))
+        matches = self._word_matches(_union(*around))
         places, shares = matches.rows.searchsorted(around), matches.shares
         own_words, beside = matches.nearest[places[0]], matches.nearest[places[1:]].max(axis=0)
         of_question = matches.nearest[places[1]] * _has(index.traits[around[1]], Trait.ASKS)[:, None]
@@ -164,7 +165,7 @@ class Ranking:
             nearby_spare=None if matches.spare is None else matches.spare[places].max(axis=0),
             nearby_held=matches.held[places].max(axis=0),
             word_shares=shares,
-            nearby_coverage=keywords.coverage(self.terms, rows, *self._beside(rows)),
+            nearby_coverage=keywords.coverage(self.terms, rows, *neighbours),
             unknown_identifier=any(map(analyzer.is_identifier, self.unknown_words)),
         )
 
@@ -312,6 +313,14 @@ class _WordMatches(NamedTuple):
     spare: Floats | None
     held: Mask
     shares: Floats
+
+
+def _union(*groups: Rows) -> Rows:
+    """Ascending. For a few hundred rows `np.unique` takes five times as long."""
+    rows = np.sort(np.concatenate(groups))
+    is_first = np.ones(len(rows), np.bool_)
+    is_first[1:] = rows[1:] != rows[:-1]
+    return rows[is_first]
 
 
 def _holding(terms: Sequence[Term], rows: Rows) -> Mask:
