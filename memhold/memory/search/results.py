@@ -153,7 +153,8 @@ def _result(hit: Hit, conflicts: list[int] | None, now: float, length: int, *, e
     passages = hit.passages if hit.passages and length > LONGEST_LINE else [Passage(*hit.span, 1.0)]
     snippet, section = excerpt(memory.content, hit.terms, length, passages)
     return SearchResult(
-        **vars(views.summary(memory, now, snippet)),
+        **views.heading_fields(memory, now),
+        snippet=snippet or quoting.shorten(memory.content, views.SNIPPET_LENGTH),
         section=section,
         score=round(hit.score, 4),
         match=hit.match,
