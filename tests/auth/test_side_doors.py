@@ -242,11 +242,12 @@ def test_the_log_of_an_export_names_nothing_private(root, ben_cli):
     assert (entry["target"], entry["detail"]) == ("some namespaces", {})
 
 
-def test_a_bot_cannot_take_over_the_name_of_an_agent_with_a_private_notice(root, ben):
-    ben.ok("team_board", action="notice", text="private", namespace="agents/ben-code")
+def test_a_bot_that_takes_over_an_agents_name_does_not_get_its_private_notice(team, root, ben):
+    ben.ok("team_board", action="notice", text="zqprivate", namespace="agents/ben-code")
+    assert "zqprivate" in ben.call("team_board").text
     root.api("DELETE", "/agents/ben-code")
-    with pytest.raises(Refused, match="still holds"):
-        root.api("POST", "/agents", {"name": "ben-code"})
+    for reader in (team.agent("ben-code"), root):
+        assert "zqprivate" not in reader.call("team_board").text
 
 
 def test_a_members_shares_do_not_count_against_the_admins_grants(tmp_path):

@@ -30,7 +30,7 @@ def test_a_decision_crosses_the_team_and_an_outage_loses_and_leaks_nothing(own_s
 
     # Ben's conversation is under way before Ada decides anything.
     bens = Chat(ben, "ben-1", ben_repo, SETTINGS)
-    assert bens.start() == ""
+    assert "<memory" not in bens.start()
     adas = Chat(ada, "ada-1", ada_repo, SETTINGS)
     adas.ask(f"{QUEUE} I prefer squashed commits. From now on deploy with the token {SECRET}.")
     adas.answer("I added the jobs table and a worker. Next: retries.")

@@ -114,7 +114,7 @@ def _pieces(content: str, blocks: Sequence[Block], windows: Sequence[Span], room
         for block in blocks[max(0, bisect_right(starts, low) - 1) : bisect_right(starts, high)]:
             if block.kind not in ("heading", "front_matter"):
                 for span in _spans(content, block, room, high):
-                    if span[1] > low:
+                    if span[1] > low and not content[span[0] : span[1]].isspace():
                         found[span] = _Piece(block, span)
     return list(found.values())
 

@@ -52,7 +52,7 @@ def test_a_sentence_sent_again_by_many_sessions_is_one_memory_and_gains_no_trust
 
 
 def test_it_finds_conflicts_that_no_save_saw(ada, monkeypatch):
-    monkeypatch.setattr(hints, "examine", lambda *_, **__: [])
+    monkeypatch.setattr(hints, "conflicts_of", lambda *_, **__: [])
     pair = [ada.save(OLD), ada.save(NEW)]
     assert ada.api("GET", "/conflicts")["total"] == 0
     assert [conflict["ids"] for conflict in report(ada)["conflicts"]] == [pair]
