@@ -1,23 +1,29 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
-PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+PYTEST := $(BIN)/pytest --dist loadfile
+# These tests often wait for another process, so they keep more workers busy than there are cores.
+PYTEST_WAITING := PATH="$(CURDIR)/.tools/bin:$$PATH" $(PYTEST) --numprocesses 3
 # These run a second time, on PostgreSQL. For all: make test-services ON_POSTGRES=tests
 ON_POSTGRES ?= tests/isolation tests/memory tests/auth tests/server/oauth
 
-.PHONY: run test test-services lint pins
+.PHONY: run test test-slow test-services lint pins
 
 run: .venv/installed
 	$(BIN)/memhold serve
 
 # Needs nothing but Python.
 test: .venv/installed-dev
-	$(PYTEST) -m "not services"
+	$(PYTEST) --numprocesses auto --maxprocesses 4 -m "not services and not slow"
+
+# So does this: whole processes, and the long searches for leaks between callers.
+test-slow: .venv/installed-dev
+	$(PYTEST_WAITING) -m "slow and not services"
 
 # Needs the programs that .ci/install-services lists on PATH.
 test-services: .venv/installed-dev
-	PATH="$(CURDIR)/.tools/bin:$$PATH" $(PYTEST) -m services
-	PATH="$(CURDIR)/.tools/bin:$$PATH" $(PYTEST) -m "not services" --postgres $(ON_POSTGRES)
+	$(PYTEST_WAITING) -m services
+	$(PYTEST_WAITING) -m "not services" --postgres $(ON_POSTGRES)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -13,6 +13,8 @@ from tests.support.laptops import acting_as
 from tests.support.node import node_modules
 from tests.support.servers import clean_environment
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
 

@@ -14,6 +14,8 @@ from memhold.local_files import OWNER_KEY
 from tests.support.laptops import Laptop
 from tests.support.servers import Agent, ProcessServer
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[1]
 PAGE = ROOT / "docs/tutorial.md"
 BLOCK = re.compile(r"(?<=```console\n).*?(?=```)", re.DOTALL)

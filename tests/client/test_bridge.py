@@ -92,6 +92,7 @@ def test_a_token_that_is_kept_in_a_file_is_followed_as_it_changes(tmp_path, monk
     assert identity.client(60).request("GET", "/whoami")["agent"] == ben.name
 
 
+@pytest.mark.slow
 def test_with_nothing_configured_the_local_server_starts_on_demand(tmp_path):
     laptop = Laptop(tmp_path)
     try:

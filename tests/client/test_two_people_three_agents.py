@@ -2,7 +2,11 @@
 
 import json
 
+import pytest
+
 from tests.support.laptops import Chat, Laptop, acting_as
+
+pytestmark = pytest.mark.slow
 
 SETTINGS = ".claude/settings.json"
 SECRET = "ghp_" + "aB3dE5gH7j" * 3 + "K9mN1p"

@@ -121,6 +121,7 @@ def check_call(tenant, operation, key, arguments):
         check_accounts_change(accounts, tenant.accounts, accounts.keys.get(key.key_id))
 
 
+@pytest.mark.slow
 @settings(max_examples=6)
 @given(st.randoms(use_true_random=True))
 def test_no_call_reads_or_changes_what_the_model_forbids(server, random):

@@ -12,6 +12,8 @@ from memhold.clock import system_clock
 from tests.isolation import calls
 from tests.support.servers import ThreadServer
 
+pytestmark = pytest.mark.slow
+
 HIDDEN = ["users/ben", "agents/ben-code", "ops"]
 CAPTURED = {"session": "billing", "tags": ["captured", "project:api"]}
 ROUNDS = 12

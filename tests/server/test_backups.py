@@ -18,6 +18,8 @@ from tests.support.replicas import files_holding, replicated_server
 from tests.support.s3 import MemoryObjects
 from tests.support.servers import Agent, ThreadServer
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def replicated(tmp_path_factory):

@@ -17,7 +17,7 @@ from tests.support.servers import ProcessServer, wait_until
 from tests.support.sign_in import Visitor, join
 
 DAY = 86400
-pytestmark = [pytest.mark.services] if sys.platform != "linux" else []  # prlimit and setpriv
+pytestmark = [pytest.mark.services] if sys.platform != "linux" else [pytest.mark.slow]  # prlimit and setpriv
 
 # File modes bind a server, even when the tests run as root.
 UNPRIVILEGED = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []

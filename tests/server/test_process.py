@@ -17,6 +17,8 @@ from memhold.errors import CannotStart
 from memhold.server.settings import load_settings
 from tests.support.servers import Agent, ProcessServer, clean_environment, free_port, wait_until
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_first_start_needs_no_configuration(tmp_path):
     def run(*words):

@@ -4,9 +4,13 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 from tests.support.laptops import Chat, Laptop
 from tests.support.servers import TIMEOUT
 from tests.support.sign_in import join
+
+pytestmark = pytest.mark.slow
 
 DECISION = "We decided to use NATS as the event bus for all services."
 

@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
@@ -37,6 +38,7 @@ def picture(agent):
     return seen
 
 
+@pytest.mark.slow
 def test_any_sequence_of_changes_can_be_undone_and_so_can_the_undo(server):
     class Runaway(RuleBasedStateMachine):
         def __init__(self):

@@ -2,7 +2,11 @@
 
 import tracemalloc
 
+import pytest
+
 from memhold.memory.core.fields import CONTENT_BYTES
+
+pytestmark = pytest.mark.slow
 
 
 def test_lists_of_large_memories_take_little_memory(own_server):

@@ -9,6 +9,8 @@ import pytest
 from tests.client.importing.samples import lines
 from tests.support.servers import TIMEOUT, ProcessServer, clean_environment, wait_until
 
+pytestmark = pytest.mark.slow
+
 TEXTS = [f"Parcel {number} went to depot {number % 7}" for number in range(2000)]
 SOURCE = lines(*({"content": text} for text in TEXTS))
 # The batches are small, but large enough for the server's second process. The last waits for the file `go-on`.

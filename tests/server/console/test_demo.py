@@ -3,8 +3,12 @@ import signal
 import subprocess
 import sys
 
+import pytest
+
 from tests.support.servers import TIMEOUT, clean_environment, wait_until
 from tests.support.sign_in import Visitor
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_demo_shows_a_team_at_work_and_leaves_nothing_behind(tmp_path):

@@ -8,6 +8,8 @@ import pytest
 from memhold.server.console.display import markdown
 from tests.support.markup import Document
 
+pytestmark = pytest.mark.slow
+
 WIDE_TABLE = "|a" * 250 + "|\n" + "|-" * 250 + "|\n" + "x\n" * 250 + "\n"
 ADDRESS = "[a]: https://example.com/" + "x" * 10_000
 TITLE = '[a]: https://example.com "' + "x" * 10_000 + '"'

@@ -72,6 +72,7 @@ def check_page(page):
     assert policy.startswith("default-src 'none'") and "unsafe" not in policy
 
 
+@pytest.mark.slow
 def test_markup_stays_text_on_every_page_and_in_every_form(marked):
     search = urlencode({"q": MARKUP, "tags": MARKUP, "agent": "ada-code"})
     pages = list(crawl(marked, "/", f"/memories?{search}", "/memories/1", "/team/undo?agent=ada-code&since=1h"))
@@ -92,6 +93,7 @@ def test_markup_stays_text_on_every_page_and_in_every_form(marked):
             check_page(marked.send("POST", form.action, form.values | dict.fromkeys(changed, MARKUP)))
 
 
+@pytest.mark.slow
 def test_odd_addresses_and_fields_get_a_page_and_never_a_fault(marked):
     random = Random(0)
     for page in GETS * 4:

@@ -1,6 +1,8 @@
 import re
 from dataclasses import replace
 
+import pytest
+
 from memhold.auth import operator_sessions
 from memhold.server import first_start
 from memhold.server.monitoring.overview import overview
@@ -50,6 +52,7 @@ def test_faults_lag_and_further_pages_are_shown(server):
         assert words in html
 
 
+@pytest.mark.slow
 def test_the_first_start_prints_a_link_into_the_console_once(tmp_path):
     with ProcessServer(tmp_path, MEMHOLD_OPERATOR_KEY=None) as server:
         link = re.search(r"http\S+/invitation/\S+", server.log.read_text())[0]
