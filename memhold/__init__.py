@@ -1,6 +1,6 @@
 """The memory that a team's AI agents share."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Imported on first use, since hooks import this package on every prompt. __init__.pyi gives them their types.
 _EXPORTS = {
