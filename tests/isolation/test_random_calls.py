@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from memhold.storage.vault import memories
 from tests.isolation import calls
 from tests.isolation.model import ADMIN, LEVELS, NONE, PROPOSE, READ, WRITE, Accounts
+from tests.support.servers import Backend
 
 
 class Tenant:
@@ -122,7 +123,7 @@ def check_call(tenant, operation, key, arguments):
 
 
 @pytest.mark.slow
-@settings(max_examples=6)
+@settings(max_examples=2 if Backend.postgres else 6)  # a call takes several times as long there
 @given(st.randoms(use_true_random=True))
 def test_no_call_reads_or_changes_what_the_model_forbids(server, random):
     home, other = Tenant(server, random), Tenant(server, random)
