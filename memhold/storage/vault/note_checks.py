@@ -49,8 +49,10 @@ def cleared_by(tx: Tx, memory: Memory) -> str | None:
 
 def stale(tx: Tx, namespaces: Sequence[str], now: float) -> list[int]:
     """The live ones, latest first."""
+    # Every console page asks. Without the subquery, SQLite walks the index of changes through the whole vault.
+    marked = "SELECT id FROM memories WHERE stale IS NOT NULL"
     return tx.column(
-        f"SELECT id FROM memories WHERE stale IS NOT NULL AND namespace || '' IN ({placeholders(namespaces)}) "
+        f"SELECT id FROM memories WHERE id IN ({marked}) AND namespace || '' IN ({placeholders(namespaces)}) "
         f"AND {LIVE} ORDER BY updated_at DESC, id DESC",
         *namespaces,
         now,
