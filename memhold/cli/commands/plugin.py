@@ -26,7 +26,8 @@ def build(session: Session, folder: Path, no_ask: bool) -> None:
         warnings.append(f"{url} is reached only from this machine. For a team, pass its server with --url.")
     marketplace, files = plugin.build(folder, url, ask=not no_ask)
     lines = [
-        f"Wrote a plugin for {url} to {folder}. It holds no secret: commit it at the top of a repository.",
+        f"Wrote a plugin for {url} to {folder.resolve()}.",
+        "It holds no secret: commit it at the top of a repository.",
         "Each teammate then installs the memhold command, and runs:",
         f"  memhold login {url}",
         "  claude plugin marketplace add REPOSITORY",

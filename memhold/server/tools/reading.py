@@ -67,10 +67,11 @@ def _status(result: Status) -> str:
     places = [f"{name} ({n.level}, {n.memories})" for name, n in result.namespaces.items()]
     if result.more_namespaces:
         places.append(f"and {result.more_namespaces} more")
+    noun = "memory" if result.total == 1 else "memories"
     lines = [
         f"{result.verdict}: {result.next_step}",
         f"Tenant {result.tenant}, agent {result.agent}, user {result.user or 'none'}.",
-        f"{result.total} memories readable, {result.pending_embeddings} waiting to be embedded.",
+        f"{result.total} {noun} readable, {result.pending_embeddings} waiting to be embedded.",
         f"Namespaces (level, memories): {', '.join(places) or 'none'}.",
         "This credential only reads." if result.read_only else f"Saves go to {result.default_namespace}.",
     ]
