@@ -1,25 +1,28 @@
 """The search engine's state: the model, the embedding worker, and a bounded cache of vault indexes."""
 
 import threading
-from collections import OrderedDict
+import weakref
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from memhold.clock import Clock
 from memhold.engine.index import indexing
+from memhold.engine.index.cache import IndexCache
+from memhold.engine.index.common_postings import CommonPostings
 from memhold.engine.index.embedding import Embedder, StandAside
-from memhold.engine.index.end_user_index import EndUserIndex
+from memhold.engine.index.scratch import DEFAULT_PLACEMENT, Placement
 from memhold.engine.index.vault_index import VaultIndex
 from memhold.engine.models.model import Embedding, Model
 from memhold.engine.models.options import DEFAULT_OPTIONS, ModelOptions
 from memhold.engine.models.reranker import Reranker
-from memhold.storage.interface import Store, Tx
+from memhold.errors import Unavailable
+from memhold.storage.interface import Database, Store, Tx
 from memhold.storage.records import Memory
 from memhold.storage.vault import search
 
-# For all tenants together. The index in use is kept whatever its size; 100,000 passages take about 70 MB.
+# For all tenants together.
 CACHE_BYTES = 128 << 20
 _QUERY_THREADS = 4
 
@@ -34,24 +37,26 @@ class SearchEngine:
         *,
         options: ModelOptions = DEFAULT_OPTIONS,
         cache_bytes: int = CACHE_BYTES,
+        placement: Placement = DEFAULT_PLACEMENT,
         stand_aside: StandAside | None = None,
     ) -> None:
         self._store = store
         self._clock = clock
         self.embedder = Embedder(store, model_name, model_dir, options, stand_aside)
         self.reranker = Reranker(options.reranker, model_dir) if options.reranker else None
-        self._cache_bytes = cache_bytes
-        self._indexes: OrderedDict[str, VaultIndex] = OrderedDict()
-        self._sizes: dict[str, int] = {}
-        self._lock = threading.Lock()
+        self._indexes = IndexCache(cache_bytes, placement)
+        self._stopping = threading.Event()
+        self._copier = ThreadPoolExecutor(1, "postings")
         self._ahead = ThreadPoolExecutor(_QUERY_THREADS, "query")
 
     def start(self) -> None:
+        self._stopping.clear()
         self.embedder.start()
         if self.reranker:
             self.reranker.start()
 
     def stop(self) -> None:
+        self._stopping.set()
         self.embedder.stop()
 
     @property
@@ -61,12 +66,11 @@ class SearchEngine:
 
     @property
     def cached_bytes(self) -> int:
-        with self._lock:
-            return sum(self._sizes.values())
+        return self._indexes.nbytes
 
     def await_idle(self, timeout: float = 60) -> bool:
-        """Waits until the model is loaded and has embedded all that it was woken for."""
-        return self.embedder.await_idle(timeout)
+        """Waits until the model is loaded and has embedded all that it was woken for, and postings are copied."""
+        return self.embedder.await_idle(timeout) and not wait([self._copier.submit(bool)], timeout).not_done
 
     def embed_ahead(self, model: Model, queries: Sequence[str]) -> Future[dict[str, Embedding]]:
         """The model needs no interpreter lock, so the caller can read postings meanwhile."""
@@ -87,9 +91,7 @@ class SearchEngine:
 
     def drop(self, tenant_id: str) -> None:
         self.embedder.forget(tenant_id)
-        with self._lock:
-            for key in [key for key in self._indexes if key.partition(" ")[0] == tenant_id]:
-                self._release(key)
+        self._indexes.drop(tenant_id)
 
     @contextmanager
     def reading(self, tenant_id: str, end_user: str | None = None) -> Iterator[tuple[Tx, VaultIndex]]:
@@ -97,32 +99,21 @@ class SearchEngine:
 
         The index is the team's, or that of the end user whose namespace is given.
         """
-        key = f"{tenant_id} {end_user}" if end_user else tenant_id
-        with self._lock:
-            if key not in self._indexes:
-                self._indexes[key] = EndUserIndex(end_user) if end_user else VaultIndex()
-            index = self._indexes[key]
-            self._indexes.move_to_end(key)
-        vault = self._store.vault(tenant_id)
+        index, vault = self._indexes.get(tenant_id, end_user), self._store.vault(tenant_id)
         with index.lock, vault.read() as tx:
             index.catch_up(tx, vault.generation, self.embedder.label)
+            if common := index.start_copying(tx):
+                self._copier.submit(self._copy, vault, weakref.ref(common))
             try:
                 yield tx, index
             finally:
-                self._account(key, index)
+                self._indexes.used(tenant_id, index)
 
-    def _account(self, key: str, index: VaultIndex) -> None:
-        size = index.nbytes
-        with self._lock:
-            if self._indexes.get(key) is not index or self._sizes.get(key) == size:
-                return
-            self._sizes[key] = size
-            total = sum(self._sizes.values())
-            while total > self._cache_bytes and len(self._indexes) > 1:
-                total -= self._release(next(iter(self._indexes)))
-
-    def _release(self, key: str) -> int:
-        """Returns the bytes freed."""
-        if index := self._indexes.pop(key, None):
-            index.derived = {}  # these point back at it, which would keep its arrays until the next full collection
-        return self._sizes.pop(key, 0)
+    def _copy(self, vault: Database, postings: weakref.ref[CommonPostings]) -> None:
+        """Ends early if the index lets go of them. Whatever is not copied, searches read from the keyword index."""
+        with suppress(OSError, Unavailable):
+            while not self._stopping.is_set() and (common := postings()):
+                with vault.read() as tx:
+                    if not common.copy_next(tx):
+                        return
+                del common

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
+from memhold.engine.index.memory_table import Mask
 from memhold.engine.index.readable import ReadableIndex
-from memhold.engine.index.vault_index import Mask
 from memhold.engine.models.model import Model
 from memhold.engine.ranking.nearness import Comparison, Near, Scale, subject_terms
 from memhold.engine.ranking.query import Query
@@ -13,6 +13,7 @@ from memhold.errors import Unavailable
 from memhold.storage.interface import Tx
 from memhold.storage.vault.namespaces import is_one_end_user
 
+# Marks the memories to compare, by their slots in the index.
 Candidates = Callable[[Tx, ReadableIndex], Mask]
 
 # A text's subject shows in its opening, and the model's time grows with the length.
@@ -45,9 +46,10 @@ def near(
         if not allowed.any():
             return []
         postings = index.postings(tx, {term for text in texts for term in terms[text]})
-        if needs_shared_word and not any(allowed[rows].any() for rows, _ in postings.values()):
+        if needs_shared_word and not any(allowed.take(index.owner.take(rows)).any() for rows, _ in postings.values()):
             return []
-        waiting = index.id[allowed & ~index.embedded][: _EMBEDDED_NOW + 1].tolist()
+        lacking = first_seen.unembedded
+        waiting = index.id[lacking[allowed[index.owner[lacking]]][: _EMBEDDED_NOW + 1]].tolist()
 
     model = engine.embedder.model
     if model and 0 < len(waiting) <= _EMBEDDED_NOW:

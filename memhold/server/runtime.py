@@ -15,6 +15,7 @@ from memhold.auth.operator_sessions import OperatorSessions
 from memhold.auth.principals import Actor, Principal
 from memhold.auth.sealing import Sealer
 from memhold.clock import Clock, system_clock
+from memhold.engine.index.scratch import Placement
 from memhold.engine.models.options import EndpointOptions, ModelOptions
 from memhold.engine.search_engine import SearchEngine
 from memhold.errors import RateLimited
@@ -69,6 +70,7 @@ class Runtime:
             settings.model_dir,
             options=_model_options(settings),
             cache_bytes=settings.search_cache_mb << 20,
+            placement=Placement(None if settings.database_url else settings.data),
             stand_aside=self.scheduler.stand_aside,
         )
         operator_key = first_start.operator_key(Context(store, clock), settings)

@@ -18,6 +18,11 @@ def placeholders(values: Collection[object]) -> str:
     return ",".join("?" * len(values)) or "NULL"
 
 
+def padded(ids: Sequence[int]) -> list[int]:
+    """For `IN (...)`: the last is repeated up to a power of two, so that a few prepared statements serve any count."""
+    return [*ids, *list(ids[-1:]) * ((1 << (len(ids) - 1).bit_length()) - len(ids))]
+
+
 class Tx(ABC):
     """One transaction. Parameters are `?`; flags are stored as 0 and 1. A failure raises `Unavailable`."""
 

@@ -6,7 +6,8 @@ from collections.abc import Collection
 
 import numpy as np
 
-from memhold.engine.index.postings import NO_POSTINGS, Postings
+from memhold.engine.index.postings import NO_POSTINGS, Postings, counted
+from memhold.engine.index.scratch import Placement
 from memhold.engine.index.vault_index import VaultIndex
 from memhold.storage.interface import Row, Tx
 from memhold.storage.vault import search
@@ -18,8 +19,8 @@ _OCCURRENCE_BYTES = 5
 class EndUserIndex(VaultIndex):
     """End users' terms are not in the vault's keyword index, so this one holds all of its postings."""
 
-    def __init__(self, namespace: str) -> None:
-        super().__init__()
+    def __init__(self, namespace: str, placement: Placement) -> None:
+        super().__init__(placement)
         self.end_user = namespace
 
     def _clear(self, source: tuple[int, str] | None) -> None:
@@ -28,15 +29,14 @@ class EndUserIndex(VaultIndex):
         self._occurrence_count = 0
 
     @property
-    def nbytes(self) -> int:
-        return super().nbytes + _TERM_BYTES * len(self._occurrences) + _OCCURRENCE_BYTES * self._occurrence_count
+    def heap_bytes(self) -> int:
+        return super().heap_bytes + _TERM_BYTES * len(self._occurrences) + _OCCURRENCE_BYTES * self._occurrence_count
 
     def postings(self, tx: Tx, terms: Collection[str], *, remember: bool = True) -> dict[str, Postings]:
         return {term: self._counted(term) if term in self._occurrences else NO_POSTINGS for term in terms}
 
     def _counted(self, term: str) -> Postings:
-        rows, counts = np.unique(np.array(self._occurrences[term], np.int32), return_counts=True)
-        return rows, counts.astype(np.float32)
+        return counted(np.array(self._occurrences[term], np.int32))
 
     def _added(self, tx: Tx, model: str, last_id: int, limit: int) -> list[Row]:
         page = search.added(tx, model, last_id, limit, with_terms=True, end_user=self.end_user)
@@ -49,4 +49,4 @@ class EndUserIndex(VaultIndex):
 
     def _erased(self, tx: Tx) -> list[int]:
         assert self.end_user
-        return list(set(self.memory_id[self.present].tolist()) - set(search.ids_in(tx, [self.end_user])))
+        return list(set(self.memories.id[self.memories.present].tolist()) - set(search.ids_in(tx, [self.end_user])))

@@ -1,12 +1,13 @@
-"""Applies a `Selection` to the index's rows. A property test holds it equal to `listing.condition`, its SQL form."""
+"""Applies a `Selection` to an index's memories. A property test holds it equal to `listing.condition`, its SQL form."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from memhold.engine.index.memory_table import Mask, among
 from memhold.engine.index.postings import parse_ids
 from memhold.engine.index.readable import ReadableIndex
-from memhold.engine.index.vault_index import Mask, VaultIndex, among
+from memhold.engine.index.vault_index import VaultIndex
 from memhold.storage.facets import AllOf, AnyOf, Condition, Not
 from memhold.storage.interface import Tx
 from memhold.storage.records import Selection
@@ -14,27 +15,27 @@ from memhold.storage.vault import facets, listing, search
 
 
 def selected(tx: Tx, readable: ReadableIndex, selection: Selection) -> Mask:
-    """The rows of the live memories that pass. The caller owns the array."""
-    index = readable.index
-    mask = readable.mask.copy()
+    """For each slot of the index's `memories`, whether it is live and passes. The caller owns the array."""
+    index, table = readable.index, readable.index.memories
+    mask = readable.memory_mask.copy()
     if selection.content_types:
-        mask &= among(index.content_type, [index.names.get(name, -1) for name in selection.content_types])
+        mask &= table.named(table.content_type, selection.content_types)
     if selection.author is not None:
-        mask &= index.author == index.names.get(selection.author, -1)
+        mask &= table.named(table.author, [selection.author])
     if selection.session is not None:
-        sessions = (index.sessions.get((namespace, selection.session)) for namespace in selection.namespaces)
-        mask &= among(index.session, list(filter(None, sessions)))
+        sessions = (table.sessions.get((namespace, selection.session)) for namespace in selection.namespaces)
+        mask &= among(table.session, list(filter(None, sessions)))
     if selection.after is not None:
-        mask &= index.occurred_at >= selection.after
+        mask &= table.occurred_at >= selection.after
     if selection.before is not None:
-        mask &= index.occurred_at < selection.before
+        mask &= table.occurred_at < selection.before
     if selection.as_of is not None:
-        mask &= index.occurred_at <= selection.as_of
+        mask &= table.occurred_at <= selection.as_of
     if not selection.include_superseded:
-        mask &= index.valid_until == np.inf if selection.as_of is None else index.valid_until > selection.as_of
-        mask &= index.expires_at > (selection.now if selection.as_of is None else selection.as_of)
+        mask &= table.valid_until == np.inf if selection.as_of is None else table.valid_until > selection.as_of
+        mask &= table.expires_at > (selection.now if selection.as_of is None else selection.as_of)
     if selection.pinned is not None:
-        mask &= among(index.memory_id, search.pinned_ids(tx)) == selection.pinned
+        mask &= among(table.id, search.pinned_ids(tx)) == selection.pinned
     for tags in filter(None, [*([tag] for tag in selection.tags), selection.any_tags]):
         mask &= _listed_in(tx, index, *listing.tagged(tags))
     if selection.facets:
@@ -47,7 +48,7 @@ def _passing(tx: Tx, index: VaultIndex, condition: Condition) -> Mask:
         return ~_passing(tx, index, condition.condition)
     if isinstance(condition, AllOf | AnyOf):
         every = isinstance(condition, AllOf)
-        mask = np.full(index.size, every)
+        mask = np.full(index.memories.size, every)
         for part in condition.conditions:
             (np.logical_and if every else np.logical_or)(mask, _passing(tx, index, part), out=mask)
         return mask
@@ -56,5 +57,5 @@ def _passing(tx: Tx, index: VaultIndex, condition: Condition) -> Mask:
 
 def _listed_in(tx: Tx, index: VaultIndex, rows: str, parameters: Sequence[object]) -> Mask:
     if index.end_user:  # reads only that end user's few memories
-        return np.isin(index.memory_id, parse_ids(search.memory_ids(tx, rows, parameters, index.end_user)))
-    return np.isin(index.memory_id, index.filters.memory_ids(tx, index.position.memory, rows, parameters))
+        return np.isin(index.memories.id, parse_ids(search.memory_ids(tx, rows, parameters, index.end_user)))
+    return np.isin(index.memories.id, index.filters.memory_ids(tx, index.position.memory, rows, parameters))

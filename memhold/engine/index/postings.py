@@ -2,22 +2,24 @@
 
 from collections import Counter, OrderedDict
 from collections.abc import Collection, Iterable, Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 # The rows that hold a term, ascending, and how often each does.
-Postings = tuple[NDArray[np.int32], NDArray[np.float32]]
+Postings = tuple[NDArray[np.int32], NDArray[np.uint8]]
 
-NO_POSTINGS: Postings = (np.zeros(0, np.int32), np.zeros(0, np.float32))
+NO_POSTINGS: Postings = (np.zeros(0, np.int32), np.zeros(0, np.uint8))
 
 _TERM_BYTES = 500
-_POSTING_BYTES = 8
+_POSTING_BYTES = 5
+_MOST_OCCURRENCES = 255
 # Every query brings terms that no other will ask for, so any room is filled in time. It therefore follows the vault's
 # size: enough for the longest query, and then for about all the postings of an average passage.
 _LEAST_BYTES = 128 << 10
-_BYTES_A_ROW = 256
-_MOST_BYTES = 16 << 20
+_BYTES_A_ROW = 160
+_MOST_BYTES = 8 << 20
 
 
 class RecentPostings:
@@ -48,12 +50,12 @@ class RecentPostings:
         for row, text in passages:
             for term, count in Counter(text.split(" ")).items():
                 if term in self._terms:
-                    additions.setdefault(term, []).append((row, count))
+                    additions.setdefault(term, []).append((row, min(count, _MOST_OCCURRENCES)))
         for term, pairs in additions.items():
             (old_rows, old_counts), (new_rows, new_counts) = self._terms[term], zip(*pairs, strict=True)
             self._terms[term] = (
                 np.concatenate((old_rows, new_rows), dtype=np.int32, casting="unsafe"),
-                np.concatenate((old_counts, new_counts), dtype=np.float32, casting="unsafe"),
+                np.concatenate((old_counts, new_counts), dtype=np.uint8, casting="unsafe"),
             )
             self.nbytes += _POSTING_BYTES * len(pairs)
 
@@ -61,6 +63,15 @@ class RecentPostings:
 def parse_ids(listed: str) -> NDArray[np.int64]:
     """Not told the count, numpy takes 32 kB and shrinks it. The gaps left behind make a busy server's heap grow."""
     return np.fromstring(listed, np.int64, listed.count(",") + 1 if listed else 0, sep=",")
+
+
+def counted(ids: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.uint8]]:
+    """Each id once, ascending, and how often it occurs. Unlike `np.unique`, it is quick on sorted ids."""
+    ids.sort(kind="stable")
+    is_edge = np.ones(len(ids) + 1, np.bool_)
+    np.not_equal(ids[1:], ids[:-1], out=is_edge[1:-1])
+    edges = is_edge.nonzero()[0]
+    return ids.take(edges[:-1]), np.minimum(edges[1:] - edges[:-1], _MOST_OCCURRENCES).astype(np.uint8)
 
 
 def _size(postings: Postings) -> int:

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from memhold.engine.index.entity import Entity
+from memhold.engine.index.memory_table import Mask, Rows
 from memhold.engine.index.postings import Postings
-from memhold.engine.index.vault_index import Mask, Rows, VaultIndex, among
+from memhold.engine.index.vault_index import VaultIndex
 from memhold.engine.models.runner import Floats, unit
 from memhold.storage.interface import Tx
 
@@ -21,10 +23,11 @@ _CENTRE_PRIOR = 100
 
 @dataclass(frozen=True, slots=True)
 class Term:
-    """A term's readable postings, and its inverse document frequency among the readable memories."""
+    """A term's readable postings, how many readable memories hold it, and its inverse document frequency among them."""
 
     rows: Rows
-    counts: Floats
+    counts: NDArray[np.uint8]
+    holders: int
     idf: float
 
 
@@ -34,10 +37,12 @@ class ReadableIndex:
         self.namespaces = namespaces
         self.entities: list[Entity] | None = None
         self.entity_bytes = 0
-        codes = [index.names[name] for name in namespaces if name in index.names]
-        self.mask: Mask = among(index.namespace, codes) & index.live
-        self.memories = int(np.count_nonzero(self.mask & (index.start == 0)))
+        table = index.memories
+        self.memory_mask: Mask = table.named(table.namespace, namespaces) & table.live
+        self.mask = index.rows_in(self.memory_mask)
+        self.memories = int(np.count_nonzero(self.memory_mask))
         self.passages = int(np.count_nonzero(self.mask))
+        self._centre: Floats | None = None
 
     @staticmethod
     def of(index: VaultIndex, namespaces: Sequence[str]) -> "ReadableIndex":
@@ -51,42 +56,39 @@ class ReadableIndex:
 
     @property
     def nbytes(self) -> int:
-        return self.mask.nbytes + self.entity_bytes
+        return self.mask.nbytes + self.memory_mask.nbytes + self.unembedded.nbytes + self.entity_bytes
 
     @cached_property
     def mean_length(self) -> float:
-        lengths = self.index.length[self.mask]
-        return max(float(lengths.mean(dtype=np.float64)), 1.0) if len(lengths) else 1.0
+        total = int(self.index.memories.length.sum(where=self.memory_mask, dtype=np.int64))
+        return max(total / max(self.passages, 1), 1.0)
 
     @cached_property
     def unembedded(self) -> Rows:
-        return np.flatnonzero(self.mask & ~self.index.embedded)
+        return np.flatnonzero(self.mask > self.index.embedded)
 
-    @cached_property
-    def centre(self) -> Floats | None:
+    def centre(self, tx: Tx) -> Floats | None:
         """What the readable memories have in common. None while none of them has a vector."""
-        rows = np.flatnonzero(self.mask & self.index.embedded)
-        if not len(rows):
-            return None
-        sample = self.index.vectors[rows[:: len(rows) // _CENTRE_SAMPLE + 1]]
-        mean: Floats = unit(sample.astype(np.float32)).mean(axis=0)
-        return mean * np.float32(self.memories / (self.memories + _CENTRE_PRIOR))
+        if self._centre is None and len(self.unembedded) < self.passages:
+            rows = np.flatnonzero(self.mask & self.index.embedded)
+            mean = unit(self.index.vectors_of(tx, rows[:: len(rows) // _CENTRE_SAMPLE + 1])).mean(axis=0)
+            self._centre = mean * np.float32(self.memories / (self.memories + _CENTRE_PRIOR))
+        return self._centre
 
     def idf(self, holders: int) -> float:
         return math.log(1 + (self.memories - holders + 0.5) / (holders + 0.5))
 
     def terms(self, tx: Tx, terms: Collection[str], *, remember: bool = True) -> dict[str, Term]:
-        absent = Term(np.zeros(0, np.intp), np.zeros(0, np.float32), self.idf(0))
+        absent = Term(np.zeros(0, np.intp), np.zeros(0, np.uint8), 0, self.idf(0))
         found = self.index.postings(tx, terms, remember=remember)
         return {term: self._narrow(found[term]) if len(found[term][0]) else absent for term in terms}
 
     def _narrow(self, postings: Postings) -> Term:
         rows, counts = postings[0].astype(np.intp), postings[1]
-        keep = self.mask[rows]
-        if not keep.all():
+        if self.passages < self.index.size and not (keep := self.mask.take(rows)).all():
             rows, counts = rows[keep], counts[keep]
         holders = len(rows)
         if holders > 1 and self.passages > self.memories:
-            owners = self.index.memory_id[rows]
+            owners = self.index.owner.take(rows)
             holders = 1 + int(np.count_nonzero(owners[1:] != owners[:-1]))
-        return Term(rows, counts, self.idf(holders))
+        return Term(rows, counts, holders, self.idf(holders))

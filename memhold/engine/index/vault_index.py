@@ -1,94 +1,148 @@
-"""One vault's passages as arrays in memory, a row for each, in the order of their ids.
+"""One vault's passages as arrays, a row for each, in the order of their ids.
 
 It holds every namespace but those of end users, who each have an `EndUserIndex`.
 Whatever is computed from it must first be narrowed to a `ReadableIndex`.
 """
 
 import threading
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from memhold.engine.index.postings import NO_POSTINGS, Postings, RecentPostings, parse_ids
+from memhold.engine.index.columns import Columns
+from memhold.engine.index.common_postings import CommonPostings
+from memhold.engine.index.memory_table import Mask, MemoryTable, Rows, among, rows_with
+from memhold.engine.index.postings import NO_POSTINGS, Postings, RecentPostings, counted, parse_ids
 from memhold.engine.index.recent_filters import RecentFilters
+from memhold.engine.index.scratch import Placement
+from memhold.engine.index.vectors import Vectors
+from memhold.engine.models.runner import Floats
 from memhold.storage.interface import Row, Tx
 from memhold.storage.vault import search, search_postings
-
-Rows = NDArray[np.intp]
-Mask = NDArray[np.bool_]
 
 _PAGE = 2000
 # An edit leaves its old rows behind. They are dropped by reading all afresh, once they are this many and a third.
 _GONE_ROWS = 64
+# Once this many rows have been added, the common terms' postings are copied afresh.
+_ROWS_AFTER_COPY = 100_000
+_MANY_ROWS = 100_000
 _ENTRY_BYTES = 400
-_COLUMNS: dict[str, Any] = {
-    **dict.fromkeys(("id", "memory_id"), np.int64),
-    **dict.fromkeys(("start", "stop", "namespace", "content_type", "author", "session"), np.int32),
-    **dict.fromkeys(("previous", "next", "first", "last"), np.int32),
-    **dict.fromkeys(("occurred_at", "expires_at", "valid_until"), np.float64),
-    **dict.fromkeys(("present", "live", "embedded"), np.bool_),
+_TYPES: dict[str, Any] = {
+    "id": np.int64,
+    **dict.fromkeys(("owner", "start", "stop", "previous", "next"), np.int32),
     "length": np.float32,
     "traits": np.uint8,
+    "embedded": np.bool_,
 }
 
 
 class VaultIndex:
     """Use it only while holding `lock`, with a transaction that began after the lock was taken.
 
-    `present` is false for a replaced or erased passage, and `live` also for a forgotten or archived one. `session`
-    numbers a session within its namespace (0 for none), and `previous` and `next` are the live rows beside a row in
-    its session, or else in its memory. A row with no such neighbour points to itself. `first` and `last` are the
-    rows at the ends of a row's memory.
+    `owner` is the slot of a row's memory in `memories`. `previous` and `next` are the live rows beside a row in its
+    session, or else in its memory. A row with no such neighbour points to itself.
+    `vectors` is None until a row has one.
     """
 
     end_user: str | None = None
     id: NDArray[np.int64]
-    memory_id: NDArray[np.int64]
+    owner: NDArray[np.int32]
     start: NDArray[np.int32]
     stop: NDArray[np.int32]
-    namespace: NDArray[np.int32]
-    content_type: NDArray[np.int32]
-    author: NDArray[np.int32]
-    session: NDArray[np.int32]
     previous: NDArray[np.int32]
     next: NDArray[np.int32]
-    first: NDArray[np.int32]
-    last: NDArray[np.int32]
-    occurred_at: NDArray[np.float64]
-    expires_at: NDArray[np.float64]
-    valid_until: NDArray[np.float64]
-    present: Mask
-    live: Mask
-    embedded: Mask
     length: NDArray[np.float32]
     traits: NDArray[np.uint8]
+    embedded: Mask
 
-    def __init__(self) -> None:
+    def __init__(self, placement: Placement) -> None:
         self.lock = threading.Lock()
+        self._placement = placement
         self._clear(None)
 
     def _clear(self, source: tuple[int, str] | None) -> None:
         self._source = source
         self.position = search.Position(0, 0)
-        self.size = 0
-        self.names: dict[str, int] = {}
-        self.sessions: dict[tuple[str, str], int] = {}
+        self.memories = MemoryTable(self._placement)
+        self.vectors: Vectors | None = None
+        self._columns = Columns(_TYPES, self._placement)
+        self.common: CommonPostings | None = None
+        self._gone = self._no_room_until = 0
+        self._forget_recent()
+        self._resize(0)
+
+    def _forget_recent(self) -> None:
         self.derived: dict[Any, Any] = {}
-        self._buffers = {name: np.zeros(0, dtype) for name, dtype in _COLUMNS.items()}
-        self.vectors = np.zeros((0, 0), np.int8)
-        self.signs = np.zeros((0, 0), np.uint64)
         self._postings = RecentPostings()
         self.filters = RecentFilters()
-        self._grow(0)
+        if self.vectors:
+            self.vectors.forget_recent()
 
     @property
-    def nbytes(self) -> int:
-        rows = len(self._buffers["id"])
-        entries = len(self.names) + len(self.sessions) + 20
-        cached: int = self._postings.nbytes + self.filters.nbytes + sum(part.nbytes for part in self.derived.values())
-        return 110 * rows + self.vectors.nbytes + self.signs.nbytes + _ENTRY_BYTES * entries + cached
+    def _all_columns(self) -> list[Columns]:
+        return [self._columns, self.memories.columns, *([self.vectors.columns] if self.vectors else [])]
+
+    @property
+    def heap_bytes(self) -> int:
+        entries = len(self.memories.names) + len(self.memories.sessions) + 20
+        recent: int = self._postings.nbytes + self.filters.nbytes + sum(part.nbytes for part in self.derived.values())
+        arrays = sum(columns.heap_bytes for columns in self._all_columns)
+        others = (self.vectors.heap_bytes if self.vectors else 0) + (self.common.nbytes if self.common else 0)
+        return arrays + others + _ENTRY_BYTES * entries + recent
+
+    @property
+    def mapped_bytes(self) -> int:
+        return sum(columns.mapped_bytes for columns in self._all_columns)
+
+    def release(self) -> None:
+        """Frees the memory that is quick to fill again: the mapped pages, and what recent searches read."""
+        self._forget_recent()
+        for columns in self._all_columns:
+            columns.release()
+
+    def memory_ids(self, rows: NDArray[np.integer]) -> NDArray[np.int64]:
+        return self.memories.id.take(self.owner.take(rows))
+
+    def rows_in(self, memories: Mask) -> Mask:
+        """The rows of the memories that are marked. The caller owns the array."""
+        return memories.copy() if self.size == self.memories.size else memories.repeat(self.memories.count)
+
+    def vectors_of(self, tx: Tx, rows: Rows) -> Floats:
+        """Not of unit length, and zero for a row that has none."""
+        assert self.vectors
+        return self.vectors.of(tx, rows, self.id.take(rows)).astype(np.float32)
+
+    def postings(self, tx: Tx, terms: Collection[str], *, remember: bool = True) -> dict[str, Postings]:
+        """For each term, the rows that hold it, ascending, and how often each does."""
+        found = self._postings.among(terms)
+        if self.common:
+            found |= self.common.among([term for term in terms if term not in found])
+        if not (missing := [term for term in terms if term not in found]):
+            return found
+        read = dict.fromkeys(missing, NO_POSTINGS)
+        # In a large vault a term's postings can be megabytes of text, so a query's terms are read one at a time.
+        for some in [[term] for term in missing] if remember and self.size > _MANY_ROWS else [missing]:
+            for term, listed in search_postings.postings(tx, some).items():
+                ids, counts = counted(parse_ids(listed))
+                read[term] = self.memories.rows_with(ids).astype(np.int32), counts
+        if remember:
+            self._postings.keep(read, self.size)
+        return found | read
+
+    def start_copying(self, tx: Tx) -> CommonPostings | None:
+        """A new `common`, for the caller to fill, if the vault has grown to need one."""
+        placement, table = self._placement, self.memories
+        if self.common or self.end_user or self.size < max(placement.copied_from, self._no_room_until, 1):
+            return None
+        try:
+            rows_of_ids = partial(rows_with, table.first_id, table.first)
+            self.common = CommonPostings(tx, self.id, rows_of_ids, placement.folder, placement.common_from)
+        except OSError:  # searches go on with the keyword index
+            self._no_room_until = self.size + _PAGE
+        return self.common
 
     def catch_up(self, tx: Tx, generation: int, model: str) -> None:
         """Reads only what changed. `derived`, where callers keep what they computed from the rows, is emptied."""
@@ -97,165 +151,121 @@ class VaultIndex:
         if source == self._source and position == self.position:
             return
         rewound = position.memory < self.position.memory or position.passage < self.position.passage
-        gone = self.size - np.count_nonzero(self.present)
-        if source != self._source or rewound or gone > max(_GONE_ROWS, self.size // 3):
+        if source != self._source or rewound or self._gone > max(_GONE_ROWS, self.size // 3):
             self._clear(source)
+        self.derived = {}
         try:
             self._apply_changes(tx, model, position)
         except BaseException:
             self._clear(None)
             raise
         self.position = position
-        self.derived = {}
-
-    def postings(self, tx: Tx, terms: Collection[str], *, remember: bool = True) -> dict[str, Postings]:
-        """For each term, the rows that hold it, ascending, and how often each does."""
-        found = self._postings.among(terms)
-        missing = [term for term in terms if term not in found]
-        stored = search_postings.postings(tx, missing) if missing else {}
-        read = {term: self._parse(stored[term]) if term in stored else NO_POSTINGS for term in missing}
-        if remember:
-            self._postings.keep(read, self.size)
-        return found | read
-
-    def _parse(self, listed: str) -> Postings:
-        ids, counts = np.unique(parse_ids(listed), return_counts=True)
-        return np.searchsorted(self.id, ids).astype(np.int32), counts.astype(np.float32)
 
     def _apply_changes(self, tx: Tx, model: str, position: search.Position) -> None:
-        known = self.size
+        memories, known = self.memories, self.memories.size
         last_id = int(self.id[-1]) if known else 0
         if position.passage - self.position.passage > _PAGE:
             self._postings = RecentPostings()
+        if self.common and self.size - self.common.rows + position.passage - self.position.passage > _ROWS_AFTER_COPY:
+            self.common = None
         # A new passage's id is above the last position. Other indexes' passages below that need no second look.
         self._append_after(tx, model, self.position.passage)
-        touched = [self.session[known:]]
-        self._link_within(np.arange(known, self.size))
-        self._mark_ends(known)
+        touched = [memories.session[known:]]
         if known:
-            gone = [*self._erased(tx), *self.memory_id[known:].tolist()]
-            if gone:
-                rows = np.flatnonzero(among(self.memory_id[:known], gone))
-                self.present[rows] = self.live[rows] = False
-                touched.append(self.session[rows])
+            if gone := [*self._erased(tx), *memories.id[known:].tolist()]:
+                slots = np.flatnonzero(among(memories.id[:known], gone) & memories.present[:known])
+                touched.append(memories.session[slots])
+                self._remove(slots)
             if changed := search.changed_since(tx, self.position.memory, last_id, self.end_user):
-                rows = np.searchsorted(self.id, [row[0] for row in changed])
-                touched.append(self.session[rows])
-                self._set_standing(rows, [row[1:] for row in changed])
-                self._link_within(rows)
-                touched.append(self.session[rows])
-            if embedded := search.embedded_since(tx, model, self.position.passage, last_id, self.end_user):
-                self._set_vectors(np.searchsorted(self.id, [row[0] for row in embedded]), [row[1] for row in embedded])
+                slots = memories.first_id.searchsorted([row[0] for row in changed])
+                touched.append(memories.session[slots])
+                memories.set_standing(slots, [row[1:] for row in changed])
+                self._unlink(slots)
+                touched.append(memories.session[slots])
+            embedded = parse_ids(search.embedded_since(tx, model, self.position.passage, last_id, self.end_user))
+            for first in range(0, len(embedded), _PAGE):
+                stored = search.vectors(tx, model, embedded[first : first + _PAGE].tolist())
+                self._put_vectors(model, self.id.searchsorted(list(stored)), list(stored.values()))
         self._link(set(np.concatenate(touched).tolist()) - {0})
 
     def _erased(self, tx: Tx) -> list[int]:
         return search.erased_since(tx, self.position.memory)
 
     def _added(self, tx: Tx, model: str, last_id: int, limit: int) -> list[Row]:
-        return search.added(tx, model, last_id, limit, with_terms=bool(self._postings))
+        return search.added(tx, model, last_id, limit, with_terms=bool(self._postings or self.common))
 
     def _append_after(self, tx: Tx, model: str, last_id: int) -> None:
+        known_rows, known = self.size, self.memories.size
         while page := self._added(tx, model, last_id, _PAGE):
-            rows = np.arange(self.size, self.size + len(page))
-            self._grow(self.size + len(page))
-            columns = list(zip(*page, strict=True))
-            for name, values in zip(("id", "memory_id", "start", "stop", "length", "traits"), columns, strict=False):
-                self._buffers[name][rows] = values
-            self.present[rows] = True
-            self._set_standing(rows, [row[8:] for row in page])
-            if done := [k for k, vector in enumerate(columns[6]) if vector is not None]:
-                self._set_vectors(rows[done], [columns[6][k] for k in done])
-            if self._postings:
-                self._postings.extend(zip(rows.tolist(), columns[7], strict=True))
+            self._append(tx, model, page)
             if len(page) < _PAGE:
                 break
             last_id = page[-1][0]
+        if known_rows < self.size:
+            memories = self.memories
+            first = memories.first[known:]
+            memories.count[known:] = np.append(first[1:], self.size) - first
+            memories.length[known:] = np.add.reduceat(self.length[known_rows:], first - known_rows)
+            self._unlink(np.arange(known, memories.size))
 
-    def _grow(self, size: int) -> None:
-        if size > len(self._buffers["id"]):
-            capacity = size + size // 4 + 16
-            self._buffers = {name: _padded(buffer, capacity) for name, buffer in self._buffers.items()}
-            if self.vectors.size:
-                self.vectors = _padded(self.vectors, capacity)
-                self.signs = np.pad(self.signs, ((0, 0), (0, capacity - self.signs.shape[1])))
-        self.size = size
-        for name, buffer in self._buffers.items():
-            setattr(self, name, buffer[:size])
-
-    def _set_standing(self, rows: Rows, standings: Sequence[Row]) -> None:
-        namespaces, sessions, types, authors, states, occurred, expires, successors, until = zip(
-            *standings, strict=True
+    def _append(self, tx: Tx, model: str, page: list[Row]) -> None:
+        """A memory's passages have consecutive ids, and only the first starts at 0."""
+        memories, new = self.memories, slice(self.size, self.size + len(page))
+        self._resize(new.stop)
+        ids, owners, self.start[new], self.stop[new], self.length[new], self.traits[new], vectors, terms = zip(
+            *page, strict=True
         )
-        self.namespace[rows] = [self.names.setdefault(name, len(self.names)) for name in namespaces]
-        self.content_type[rows] = [self.names.setdefault(name, len(self.names)) for name in types]
-        self.author[rows] = [self.names.setdefault(name, len(self.names)) for name in authors]
-        self.session[rows] = [
-            self.sessions.setdefault(key, len(self.sessions) + 1) if key[1] else 0
-            for key in zip(namespaces, sessions, strict=True)
-        ]
-        self.live[rows] = [state == "live" for state in states]
-        self.occurred_at[rows] = occurred
-        self.expires_at[rows] = [np.inf if moment is None else moment for moment in expires]
-        self.valid_until[rows] = [
-            np.inf if successor is None else -np.inf if moment is None else moment
-            for successor, moment in zip(successors, until, strict=True)
-        ]
+        rows, opens = np.arange(new.start, new.stop), self.start[new] == 0
+        self.id[new], self.previous[new], self.next[new] = ids, rows - 1, rows + 1
+        self.owner[new] = opens.cumsum() + (memories.size - 1)
+        if firsts := np.flatnonzero(opens).tolist():
+            slots, memory_ids = np.arange(memories.size, memories.size + len(firsts)), [owners[k] for k in firsts]
+            memories.resize(memories.size + len(firsts))
+            memories.id[slots], memories.first[slots], memories.present[slots] = memory_ids, rows[opens], True
+            memories.first_id[slots] = self.id[new][opens]
+            standings = search.standings(tx, memory_ids)
+            memories.set_standing(slots, [standings[memory_id] for memory_id in memory_ids])
+        if done := [k for k, vector in enumerate(vectors) if vector is not None]:
+            self._put_vectors(model, rows[done], [vectors[k] for k in done])
+        for postings in (self._postings, self.common):
+            if postings:
+                postings.extend(zip(rows.tolist(), terms, strict=True))
 
-    def _set_vectors(self, rows: Rows, stored: Sequence[bytes]) -> None:
-        vectors = np.frombuffer(b"".join(stored), np.int8).reshape(len(stored), -1)
-        signs = sign_words(vectors)
-        if not self.vectors.size:
-            capacity = len(self._buffers["id"])
-            self.vectors = np.zeros((capacity, vectors.shape[1]), np.int8)
-            self.signs = np.zeros((signs.shape[1], capacity), np.uint64)
-        self.vectors[rows] = vectors
-        self.signs[:, rows] = signs.T
+    def _resize(self, size: int) -> None:
+        self.size = size
+        vars(self).update(self._columns.resize(size))
+        if self.vectors:
+            self.vectors.resize(size)
+
+    def _put_vectors(self, model: str, rows: Rows, stored: list[bytes]) -> None:
+        if self.vectors is None:
+            self.vectors = Vectors(model, len(stored[0]), self._placement)
+            self.vectors.resize(self.size)
+        self.vectors.put(rows, stored)
         self.embedded[rows] = True
 
-    def _mark_ends(self, known: int) -> None:
-        """For the rows after the `known` ones, which make up whole memories."""
-        if known < self.size:
-            firsts = np.flatnonzero(np.diff(self.memory_id[known:], prepend=-1))
-            counts = np.diff(firsts, append=self.size - known)
-            self.first[known:] = np.repeat(known + firsts, counts)
-            self.last[known:] = np.repeat(known + firsts + counts - 1, counts)
+    def _remove(self, slots: Rows) -> None:
+        if len(slots):
+            self.memories.present[slots] = self.memories.live[slots] = False
+            rows = np.concatenate([self.memories.rows_of(slot) for slot in slots.tolist()])
+            self._gone += len(rows)
+            if self.vectors:
+                self.vectors.erase(rows)
 
-    def _link_within(self, rows: Rows) -> None:
-        """Takes all the rows of some memories. A memory's passages have consecutive ids, and the first starts at 0."""
-        self.previous[rows] = self.next[rows] = rows
-        later = rows[self.start[rows] > 0]
-        self.previous[later], self.next[later - 1] = later - 1, later
+    def _unlink(self, slots: Rows) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+        """Parts these memories from their neighbours. Returns their first and last rows."""
+        first = self.memories.first[slots]
+        last = first + self.memories.count[slots] - 1
+        self.previous[first], self.next[last] = first, last
+        return first, last
 
     def _link(self, sessions: Collection[int]) -> None:
         if not sessions:
             return
-        rows = np.flatnonzero(among(self.session, sessions) & self.live)
-        rows = rows[np.lexsort((self.memory_id[rows], self.occurred_at[rows], self.session[rows]))]
-        self.previous[rows] = self.next[rows] = rows
-        joined = self.session[rows[1:]] == self.session[rows[:-1]]
-        self.previous[rows[1:][joined]] = rows[:-1][joined]
-        self.next[rows[:-1][joined]] = rows[1:][joined]
-
-
-def among(values: NDArray[Any], wanted: Collection[int]) -> Mask:
-    """`np.isin`, without its set-up cost when only a few values are wanted."""
-    if len(wanted) > 4:
-        return np.isin(values, list(wanted))
-    mask = np.zeros(len(values), np.bool_)
-    for value in wanted:
-        mask |= values == value
-    return mask
-
-
-def sign_words(vectors: NDArray[Any]) -> NDArray[np.uint64]:
-    """The signs of each vector, 64 to a machine word."""
-    packed = np.packbits(vectors > 0, axis=1)
-    if spare := -packed.shape[1] % 8:
-        packed = np.pad(packed, ((0, 0), (0, spare)))
-    return packed.view(np.uint64)
-
-
-def _padded(array: NDArray[Any], length: int) -> NDArray[Any]:
-    larger = np.zeros((length, *array.shape[1:]), array.dtype)
-    larger[: len(array)] = array
-    return larger
+        memories = self.memories
+        slots = np.flatnonzero(among(memories.session, sessions) & memories.live)
+        slots = slots[np.lexsort((memories.id[slots], memories.occurred_at[slots], memories.session[slots]))]
+        first, last = self._unlink(slots)
+        joined = memories.session[slots[1:]] == memories.session[slots[:-1]]
+        earlier, later = last[:-1][joined], first[1:][joined]
+        self.previous[later], self.next[earlier] = earlier, later

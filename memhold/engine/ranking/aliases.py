@@ -12,9 +12,9 @@ import numpy as np
 
 from memhold.engine import analyzer
 from memhold.engine.index.entity import Entity
+from memhold.engine.index.memory_table import Mask, Rows
 from memhold.engine.index.postings import parse_ids
 from memhold.engine.index.readable import ReadableIndex
-from memhold.engine.index.vault_index import Mask, Rows
 from memhold.engine.ranking import keywords
 from memhold.schemas.entities import MAX_ALIASES
 from memhold.storage.interface import Tx
@@ -95,14 +95,14 @@ def stand_ins(tx: Tx, readable: ReadableIndex, known: Sequence[Entity], wording:
 
 
 def mentioning(tx: Tx, readable: ReadableIndex, entity: Entity, naming: Rows | None = None) -> Mask:
-    """The rows of the readable memories that hold one of the entity's names in their title, tags or content.
+    """The readable memories that hold one of the entity's names in their title, tags or content.
 
     `naming` spares looking up `passages_naming` again.
     """
     index = readable.index
     naming = passages_naming(tx, readable, entity) if naming is None else naming
-    owners = np.append(index.memory_id[naming], [card.id for card in entity.cards])
-    return np.isin(index.memory_id, owners.astype(index.memory_id.dtype)) & readable.mask
+    owners = np.append(index.memory_ids(naming), [card.id for card in entity.cards])
+    return np.isin(index.memories.id, owners.astype(np.int64)) & readable.memory_mask
 
 
 def passages_naming(tx: Tx, readable: ReadableIndex, entity: Entity) -> Rows:

@@ -6,10 +6,13 @@ question asked with its answer stored and with it hidden. `python -m benchmarks.
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from memhold.engine.index.vault_index import Rows, VaultIndex
+from memhold.engine.index.memory_table import MemoryTable, Rows
+from memhold.engine.index.vault_index import VaultIndex
 from memhold.engine.models.runner import Floats
 from memhold.engine.ranking.query import Query
 from memhold.engine.ranking.scoring import Ranked
@@ -48,22 +51,27 @@ def of(index: VaultIndex, ranked: Ranked, query: Query, places: Rows, contents: 
     """From 0 to 1, for the memories with these texts, whose best passages are at these places in the pool."""
     if not len(places):
         return []
-    rows, owners = ranked.rows[places], index.memory_id[ranked.rows]
+    slots = index.owner.take(ranked.rows)
     scores = np.sum([points for name, points in ranked.points.items() if name != "favoured"], 0) / FULL_SCORE
-    own = owners[places, None] == owners  # for each memory, its passages in the pool
+    starts = np.append(0, (slots[1:] != slots[:-1]).nonzero()[0] + 1)
+    groups = starts.searchsorted(places, "right") - 1
 
-    near_words = (own[:, :, None] * ranked.nearby_words).max(axis=1) @ ranked.word_shares
+    def most(values: NDArray[Any]) -> NDArray[Any]:
+        """For each memory, the most that any of its passages in the pool has."""
+        return np.asarray(np.maximum(np.maximum.reduceat(values, starts)[groups], False))
+
+    near_words = most(ranked.nearby_words) @ ranked.word_shares
     trust = ranked.trust[places]
-    meaning = trust * (own * ranked.cosine).max(axis=1) + (1 - trust) * near_words
-    lead = np.log(np.maximum(scores[places], 0.05) / _rivals_score(index, ranked.rows, scores))
-    whole = index.first[rows] == index.last[rows]
+    meaning = trust * most(ranked.cosine) + (1 - trust) * near_words
+    lead = np.log(np.maximum(scores[places], 0.05) / _rivals_score(index.memories, slots, scores))
+    whole = index.memories.count.take(slots[places]) == 1
     passages = np.where(whole, 1, np.maximum(2, np.array(list(map(len, contents))) / _PASSAGE_CHARACTERS))
-    odds = _BIAS + _SAME_WORDS * (own * ranked.nearby_coverage).max(axis=1) + _NEAR_WORDS * near_words
+    odds = _BIAS + _SAME_WORDS * most(ranked.nearby_coverage) + _NEAR_WORDS * near_words
     odds += _MEANING * meaning + _LEAD * lead + _LENGTH * (1 - passages ** (-1 / 3))
     if ranked.nearby_spare is not None:
-        lacking = ~(own[:, :, None] & ranked.nearby_held).any(axis=1)
-        addressed = ((own[:, :, None] * ranked.nearby_spare).max(axis=1) * lacking).max(axis=1)
-        odds += _UNADDRESSED * (_ADDRESSED_FROM - addressed).clip(0) * (lacking.any(axis=1) & (trust > 0))
+        lacking = ~most(ranked.nearby_held)
+        addressed = (most(ranked.nearby_spare) * lacking).max(axis=1)
+        odds += _UNADDRESSED * np.maximum(_ADDRESSED_FROM - addressed, 0) * (lacking.any(axis=1) & (trust > 0))
     if query.asks_amount:
         odds += [0 if _AMOUNT.search(content) else _NO_AMOUNT for content in contents]
     likelihood = 1 / (1 + np.exp(-odds))
@@ -81,11 +89,14 @@ def of(index: VaultIndex, ranked: Ranked, query: Query, places: Rows, contents: 
     return list(likelihood.tolist())
 
 
-def _rivals_score(index: VaultIndex, rows: Rows, scores: Floats) -> float:
+def _rivals_score(table: MemoryTable, slots: NDArray[np.int32], scores: Floats) -> float:
     """The mean score of the memories after the best. Those of its own session back it up, and are no rivals."""
-    owners = index.memory_id[rows]
-    order = np.lexsort((-owners, -scores))
-    order = order[np.sort(np.unique(owners[order], return_index=True)[1])]
-    sessions = index.session[rows[order]]
-    rivals = order[1:][(sessions[1:] != sessions[0]) | (sessions[1:] == 0)][:_RIVALS]
-    return max(_UNRELATED, float(scores[rivals].sum()) / _RIVALS)
+    order = np.lexsort((-table.id.take(slots), -scores))
+    slots = slots[order]
+    ranked = zip(slots.tolist(), table.session.take(slots).tolist(), scores[order].tolist(), strict=True)
+    leader, own_session, _ = next(ranked)
+    rivals: dict[int, float] = {}
+    for slot, session, score in ranked:
+        if slot != leader and (session != own_session or not session) and len(rivals) < _RIVALS:
+            rivals.setdefault(slot, score)
+    return max(_UNRELATED, sum(rivals.values()) / _RIVALS)

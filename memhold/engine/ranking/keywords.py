@@ -5,11 +5,10 @@ import string
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from memhold.engine import analyzer
+from memhold.engine.index.memory_table import Mask, Rows
 from memhold.engine.index.readable import ReadableIndex, Term
-from memhold.engine.index.vault_index import Mask, Rows
 from memhold.engine.models.runner import Floats
 from memhold.storage.interface import Tx
 from memhold.storage.vault import search
@@ -26,26 +25,31 @@ def bm25(readable: ReadableIndex, terms: Sequence[Term]) -> Floats:
     total = sum(term.idf for term in terms)
     for term in terms:
         if len(term.rows):
-            damping = readable.index.length[term.rows] * (_K1 * _B / readable.mean_length) + _K1 * (1 - _B)
-            scores[term.rows] += term.counts * (term.idf / total * (_K1 + 1)) / (term.counts + damping)
+            counts = term.counts.astype(np.float32)
+            damping = readable.index.length.take(term.rows) * (_K1 * _B / readable.mean_length) + _K1 * (1 - _B)
+            scores[term.rows] += counts * (term.idf / total * (_K1 + 1)) / (counts + damping)
     return scores
 
 
-def holds(term: Term, rows: Rows) -> Mask:
-    if not len(term.rows):
+def holds(holders: Rows, rows: Rows) -> Mask:
+    """Which of `rows` are among the `holders`, which ascend."""
+    if not len(holders):
         return np.zeros(len(rows), np.bool_)
-    found: Mask = term.rows.take(term.rows.searchsorted(rows), mode="clip") == rows
+    found: Mask = holders.take(holders.searchsorted(rows), mode="clip") == rows
     return found
 
 
-def coverage(terms: Sequence[Term], rows: Rows, *beside: Rows) -> Floats:
-    """The share of the terms, by weight, that each of these rows holds, alone or with the rows `beside` it."""
-    shares, together = np.zeros(len(rows), np.float32), np.concatenate((rows, *beside))
-    total = sum(term.idf for term in terms)
-    for term in terms:
-        if len(term.rows) and len(rows):
-            shares[holds(term, together).reshape(-1, len(rows)).any(axis=0)] += term.idf / total
-    return shares
+def holding(terms: Sequence[Term], rows: Rows) -> Mask:
+    """A row for each of `rows`, and a column for each term."""
+    return np.array([holds(term.rows, rows) for term in terms], np.bool_).reshape(len(terms), len(rows)).T
+
+
+def coverage(terms: Sequence[Term], rows: Rows, beside: Sequence[Rows]) -> tuple[Floats, Floats]:
+    """The share of the terms, by weight, that each of these rows holds: alone, and with the rows `beside` it."""
+    idf = np.array([term.idf for term in terms])
+    shares = (idf / idf.sum()).astype(np.float32)
+    held = holding(terms, np.concatenate((rows, *beside))).T.reshape(len(terms), 1 + len(beside), len(rows))
+    return shares @ held[:, 0], shares @ held.any(axis=1)
 
 
 def enclosing(tx: Tx, readable: ReadableIndex, identifier: str) -> Rows:
@@ -67,19 +71,8 @@ def holding_all(terms: Iterable[Term]) -> Rows:
     rarest_first = sorted(terms, key=lambda term: len(term.rows))
     rows = rarest_first[0].rows if rarest_first else np.zeros(0, np.intp)
     for term in rarest_first[1:]:
-        rows = rows[holds(term, rows)]
+        rows = rows[holds(term.rows, rows)]
     return rows
-
-
-def best(scores: NDArray[np.floating], count: int) -> Rows:
-    """The places of the highest scores, ascending. Ties go to the later place, never to chance."""
-    if len(scores) <= count:
-        return np.arange(len(scores))
-    bar = np.partition(scores, -count)[-count]
-    places = np.flatnonzero(scores >= bar)
-    if len(places) > count:
-        places = np.sort(places[np.argsort(scores[places], kind="stable")[-count:]])
-    return places
 
 
 def correction(tx: Tx, readable: ReadableIndex, word: str) -> str | None:

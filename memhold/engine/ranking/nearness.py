@@ -16,11 +16,11 @@ import numpy as np
 from memhold.engine import analyzer
 from memhold.engine.excerpts.excerpt import Excerpt, Passage, excerpt
 from memhold.engine.index import indexing
+from memhold.engine.index.memory_table import Mask, Rows
 from memhold.engine.index.readable import ReadableIndex
-from memhold.engine.index.vault_index import Mask, Rows, among
 from memhold.engine.models.model import Embedding
 from memhold.engine.models.runner import Floats, unit
-from memhold.engine.ranking import keywords, meaning
+from memhold.engine.ranking import keywords, meaning, top
 from memhold.engine.ranking.small_talk import SMALL_TALK, is_order
 from memhold.storage.interface import Tx
 
@@ -142,14 +142,15 @@ def _is_subject(term: str, scale: Scale) -> bool:
 
 
 class Comparison:
-    """One text, which has a subject, against the `allowed` rows of an index."""
+    """One text, which has a subject, against the `allowed` memories of an index."""
 
     def __init__(
         self, tx: Tx, readable: ReadableIndex, allowed: Mask, text: str, embedding: Embedding | None, scale: Scale
     ) -> None:
         self._tx, self._readable, self._index, self._allowed = tx, readable, readable.index, allowed
         self._scale, self._names = scale, subject_terms(text, scale)
-        self._embedding = embedding if readable.centre is not None else None
+        self._centre = readable.centre(tx) if embedding else None
+        self._embedding = None if self._centre is None else embedding
         words = [(analyzer.word_terms(word) or ("",))[0] for word in (embedding.words if embedding else ())]
         self._words = {place: word for place, word in enumerate(words) if _is_subject(word, scale)}
         headings = [indexing.HEADING + name for name in self._names]
@@ -159,15 +160,15 @@ class Comparison:
         named = {analyzer.word_terms(word)[0] for word in identifiers}
         self._is_identifier = np.array([name in named for name in self._names], np.bool_)
         self._is_order = is_order(text)
-        self._crowd = math.log(max(1, int(np.count_nonzero(allowed & (self._index.start == 0))) / _FEW_MEMORIES))
+        self._crowd = math.log(max(1, int(np.count_nonzero(allowed)) / _FEW_MEMORIES))
 
     def near(self) -> list[Near]:
         rows = self._shortlist()
-        owners = self._index.memory_id[rows]
+        owners = self._index.owner[rows]
         best_first = owners[np.argsort(-self._rough(rows), kind="stable")].tolist()
         chosen = list(dict.fromkeys(best_first))[:_MEMORIES]
-        rows = np.flatnonzero(among(self._index.memory_id, chosen) & self._allowed)
-        looks = {number: self._look(rows[self._index.memory_id[rows] == number]) for number in chosen}
+        table = self._index.memories
+        looks = {int(table.id[slot]): self._look(table.rows_of(slot)) for slot in chosen}
         others = sorted((max(look.signals.meaning, 0) for look in looks.values()), reverse=True)[1:]
         rivals = sum([*others, *[_UNRELATED] * _RIVALS][:_RIVALS]) / _RIVALS
         terms, found = dict(zip(self._names, self._rarity.tolist(), strict=True)), []
@@ -179,18 +180,18 @@ class Comparison:
 
     def _rarity_of(self, name: str) -> float:
         """1 for a word that one memory holds, or none."""
-        holders = max(1, len(np.unique(self._index.memory_id[self._found[name].rows])))
+        holders = max(1, self._found[name].holders)
         memories = self._readable.memories + _MORE_MEMORIES
         return math.log(memories / (holders + 0.5)) / math.log(memories / 1.5)
 
     def _shortlist(self) -> Rows:
         """The best passages by keywords and by meaning, and the best openings."""
-        rows = np.flatnonzero(self._allowed)
         signals = [keywords.bm25(self._readable, [self._found[name] for name in self._names])]
-        if self._embedding and self._readable.centre is not None:
-            signals.append(meaning.rough_cosines(self._index, self._embedding.vector - self._readable.centre))
-        parts = (rows, rows[self._index.start[rows] == 0])
-        best = [part[keywords.best(signal[part], _SHORTLIST)] for part in parts for signal in signals]
+        if self._embedding and self._centre is not None:
+            signals.append(meaning.rough_cosines(self._index, self._embedding.vector - self._centre))
+        allowed, openings = self._index.rows_in(self._allowed), self._index.memories.first[self._allowed]
+        best = [top.best_allowed(signal, allowed, _SHORTLIST) for signal in signals]
+        best += [openings[top.best(signal[openings], _SHORTLIST)].astype(np.intp) for signal in signals]
         return np.unique(np.concatenate(best))
 
     def _rough(self, rows: Rows) -> Floats:
@@ -198,19 +199,19 @@ class Comparison:
         return rough
 
     def _cosines(self, rows: Rows) -> Floats:
-        if not self._embedding or self._readable.centre is None:
+        if not self._embedding or self._centre is None:
             return np.zeros(len(rows), np.float32)
-        return meaning.cosines(self._index, rows, self._embedding, self._readable.centre)[0]
+        return meaning.cosines(self._tx, self._index, rows, self._embedding, self._centre)[0]
 
     def _held(self, rows: Rows, mark: str = "") -> Mask:
         """A row for each passage, and a column for each term."""
-        return np.array([keywords.holds(self._found[mark + name], rows) for name in self._names]).T
+        return keywords.holding([self._found[mark + name] for name in self._names], rows)
 
     def _look(self, rows: Rows) -> _Look:
         """At one memory's opening and its best few passages."""
         index, rarity = self._index, self._rarity
         gist = self._gist(rows)
-        rows = np.union1d(rows[:1], rows[keywords.best(self._rough(rows), _PASSAGES)])
+        rows = np.union1d(rows[:1], rows[top.best(self._rough(rows), _PASSAGES)])
         cosines, held = self._cosines(rows), self._held(rows).any(axis=0)
         coverage = float(held @ rarity / rarity.sum())
         uses_model = self._embedding is not None and bool(index.embedded[rows].all())
@@ -237,14 +238,14 @@ class Comparison:
     def _gist(self, rows: Rows) -> float:
         if not self._embedding:
             return 0
-        gist = unit(unit(self._index.vectors[rows].astype(np.float32)).mean(axis=0))
+        gist = unit(unit(self._index.vectors_of(self._tx, rows)).mean(axis=0))
         return float(self._embedding.scale(gist @ self._embedding.vector))
 
     def _near_words(self, rows: Rows, coverage: float) -> float:
         if not (self._embedding and self._words):
             return _ANY_WORD + _SAME_WORD * coverage
         chosen = np.array(list(self._words), np.intp)
-        held = np.array([keywords.holds(self._found[word], rows) for word in self._words.values()]).T
+        held = keywords.holding([self._found[word] for word in self._words.values()], rows)
         matches, _ = meaning.word_matches(self._tx, self._index, rows, self._embedding, chosen, held)
         return float(np.average(matches.max(axis=0), weights=self._word_weights))
 

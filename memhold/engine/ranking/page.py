@@ -96,9 +96,10 @@ def candidates(tx: Tx, index: VaultIndex, ranked: Ranked, query: Query, limit: i
         return []
     totals = sum(ranked.points.values(), np.zeros(len(ranked.rows)))
     evidence = evidence_of(ranked, query)
-    order = np.lexsort((-index.memory_id[ranked.rows], -totals))
+    owners = index.memory_ids(ranked.rows)
+    order = np.lexsort((-owners, -totals))
     order = order[_worth_showing(ranked, query, totals, evidence)[order]]
-    _, firsts = np.unique(index.memory_id[ranked.rows[order]], return_index=True)
+    _, firsts = np.unique(owners[order], return_index=True)
     order = order[np.sort(firsts)]
     shown, repeats = _without_repeats(tx, index, ranked.rows[order], query, limit + _SPARE)
     order = order[list(shown)]
@@ -138,10 +139,10 @@ def _without_repeats(
 
     Memories that look alike but differ in a word or a number are never hidden. Beyond two they yield to other hits.
     """
-    ids = index.memory_id[rows].tolist()
+    ids = index.memory_ids(rows).tolist()
     alike = np.zeros((len(rows), len(rows)), np.bool_)
-    if index.vectors.size:
-        vectors = unit(index.vectors[rows].astype(np.float32))
+    if index.vectors:
+        vectors = unit(index.vectors_of(tx, rows))
         alike = np.tril(vectors @ vectors.T >= _ALIKE, -1)
     if not alike[:count].any():
         loaded = memories.get_many(tx, ids[:count])

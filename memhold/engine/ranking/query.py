@@ -13,6 +13,8 @@ from memhold.engine.ranking import dates, keywords
 from memhold.storage.interface import Tx
 
 _MAX_TERMS = 64
+# For a query of nothing else. Most passages hold them, so each costs as much as a hundred other terms.
+_MAX_STOP_WORDS = 8
 _MAX_CORRECTIONS = 3
 _LOOKUP_WORDS = 3
 _ASKS_WHEN = re.compile(r"\W*(?:when|since when|how long|(?:what|which) (?:year|month|date|day|time))\b", re.IGNORECASE)
@@ -51,7 +53,7 @@ class Query:
             self.words = every = []
         self.words = self.words or every
         terms = list(dict.fromkeys(term for word in self.words for term in _query_terms(word)))
-        self.terms = ([term for term in terms if term not in analyzer.STOP_WORDS] or terms)[:_MAX_TERMS]
+        self.terms = [term for term in terms if term not in analyzer.STOP_WORDS][:_MAX_TERMS] or terms[:_MAX_STOP_WORDS]
 
     @property
     def subject_words(self) -> list[str]:

@@ -1,22 +1,24 @@
 """Scores passages in three passes: all of them roughly, a shortlist by its vectors, and a pool word by word."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from memhold.clock import DAY
 from memhold.engine import analyzer, prefixes
 from memhold.engine.excerpts.excerpt import Passage
 from memhold.engine.index import indexing
 from memhold.engine.index.indexing import Trait
+from memhold.engine.index.memory_table import Mask, Rows
 from memhold.engine.index.readable import ReadableIndex, Term
-from memhold.engine.index.vault_index import Mask, Rows
 from memhold.engine.models.model import Embedding
 from memhold.engine.models.runner import Floats
-from memhold.engine.ranking import keywords, meaning
+from memhold.engine.ranking import keywords, meaning, top
 from memhold.engine.ranking.query import Query
 from memhold.engine.ranking.weights import KEYWORDS_ALONE, Weights
 from memhold.storage.interface import Tx
@@ -25,6 +27,8 @@ SHORTLIST = 192
 POOL = 48
 _BEST_BY_KEYWORDS = 5
 _PER_MEMORY = 3
+# When a few long memories crowd the best passages, this many times as many are looked at.
+_DEEPER = 32
 _QUERY_WORDS = 24
 # The usual cosine between one word in a query and the same word in a passage.
 _SAME_WORD = 0.7
@@ -32,11 +36,15 @@ _SAME_WORD = 0.7
 _ENCLOSED = 0.5
 _ENCLOSED_IDENTIFIERS = 4
 _YEAR = 365.2425 * DAY
+_UNWEIGHED = Term(np.zeros(0, np.intp), np.zeros(0, np.uint8), 0, 1e-3)
+
+# A signal that few rows have, as a sum: each of these groups of rows, ascending, gets its value.
+_Sparse = list[tuple[Rows, float]]
 
 
 @dataclass(slots=True)
 class Ranked:
-    """The pool, in no order. `points` holds each signal's share of the score; the rest is evidence of a real match.
+    """The pool, `rows` ascending. `points` holds each signal's share of the score; the rest is evidence of a match.
 
     The `nearby` figures take in the passages beside each one. All but the coverage have a column for each query word,
     which `word_shares` weighs: see `meaning.word_matches`. `among` counts the readable passages.
@@ -84,7 +92,8 @@ class Ranking:
             **{name: np.unique(np.concatenate(list(forms.values()))) for name, forms in self._forms.items()},
             **stand_ins,
         }
-        self.embedding = embedding if readable.centre is not None and trust > 0 else None
+        self.centre = readable.centre(tx) if embedding and trust > 0 else None
+        self.embedding = None if self.centre is None else embedding
         self.trust = trust if self.embedding else 0.0
         self.found = readable.terms(tx, terms_needed(query))
         self.enclosing: dict[str, Rows] = {}
@@ -93,9 +102,8 @@ class Ranking:
         for name, more in (*stand_ins.items(), *self.enclosing.items()):
             if name in self.found and len(more):
                 rows = np.union1d(self.found[name].rows, more)
-                self.found[name] = Term(
-                    rows, np.ones(len(rows), np.float32), readable.idf(min(len(rows), readable.memories))
-                )
+                holders = min(len(rows), readable.memories)
+                self.found[name] = Term(rows, np.ones(len(rows), np.uint8), holders, readable.idf(holders))
         self.terms = [self.found[term] for term in query.terms]
         self.bm25 = keywords.bm25(readable, self.terms)
         self.titled = self.found[indexing.title_term(query.text)].rows
@@ -105,13 +113,13 @@ class Ranking:
         pool_size = max(POOL, 2 * wanted)
         sparse = self._sparse_signals()
         rows = self._shortlist(sparse, max(SHORTLIST, 2 * pool_size))
-        rows = _union(rows, *self._beside(rows[keywords.best(self._rough[rows], pool_size)]))
+        rows = _union(rows, *self._beside(rows[top.best(self._rough[rows], pool_size)]))
 
         plain = centred = np.zeros(len(rows), np.float32)
-        if self.embedding and self.readable.centre is not None:
-            plain, centred = meaning.cosines(index, rows, self.embedding, self.readable.centre)
+        if self.embedding and self.centre is not None:
+            plain, centred = meaning.cosines(self.tx, index, rows, self.embedding, self.centre)
         trust = (index.embedded[rows] * self.trust).astype(np.float32)
-        code = _has(index.traits[rows[keywords.best(centred, 20)]], Trait.CODE).sum() / max(1, min(20, len(rows)))
+        code = _has(index.traits[rows[top.best(centred, 20)]], Trait.CODE).sum() / max(1, min(20, len(rows)))
         named = "subject" in sparse
         weight = {
             name: value + code * weights.get(f"code:{name}", 0) + named * weights.get(f"subject:{name}", 0)
@@ -120,8 +128,8 @@ class Ranking:
 
         bm25 = self.bm25[rows]
         own = centred * trust + bm25 * (1 - 0.7 * code * trust)
-        dated = self._nearness_in_time(rows)
-        points = {name: weight[name] * signal[rows] for name, signal in sparse.items()}
+        dated = self._nearness_in_time(index.owner.take(rows))
+        points = {name: weight[name] * _value_at(signal, rows) for name, signal in sparse.items()}
         points["meaning"] = weight["meaning"] * centred * trust
         points["keywords"] = (weight["keywords"] + KEYWORDS_ALONE * (1 - trust)) * bm25
         points["date"] = weight["date"] * dated
@@ -135,7 +143,7 @@ class Ranking:
         likely = 0.3 * (weight["words"] * own * trust + weight["context"] * nearby)
         pool = self._spread(rows, sum(points.values(), likely), pool_size)
         # A few telling words in a passage about something else barely move its vector.
-        literal = keywords.best(bm25, _BEST_BY_KEYWORDS)
+        literal = top.best(bm25, _BEST_BY_KEYWORDS)
         pool = _union(pool, literal[bm25[literal] > 0])
         rows, trust = rows[pool], trust[pool]
         points = {name: values[pool] for name, values in points.items()}
@@ -151,7 +159,7 @@ class Ranking:
         points["words"] = weight["words"] * words * trust
         points["context"] = weight["context"] * ((beside - own_words).clip(0) @ shares)
         points["reply"] = weight["reply"] * ((of_question - own_words).clip(0) @ shares)
-        coverage = keywords.coverage(self.terms, rows)
+        coverage, nearby_coverage = keywords.coverage(self.terms, rows, neighbours)
         return Ranked(
             rows=rows,
             points=points,
@@ -165,7 +173,7 @@ class Ranking:
             nearby_spare=None if matches.spare is None else matches.spare[places].max(axis=0),
             nearby_held=matches.held[places].max(axis=0),
             word_shares=shares,
-            nearby_coverage=keywords.coverage(self.terms, rows, *neighbours),
+            nearby_coverage=nearby_coverage,
             unknown_identifier=any(map(analyzer.is_identifier, self.unknown_words)),
         )
 
@@ -187,34 +195,31 @@ class Ranking:
     def best_passages(self, row: int, count: int) -> list[Passage]:
         """Within this row's memory, where a word counts for less the more of its passages hold it."""
         index = self.index
-        rows = np.arange(index.first[row], index.last[row] + 1)
+        rows = index.memories.rows_of(index.owner[row])
         by_words = np.zeros(len(rows), np.float32)
         for term in self.terms:
-            held = keywords.holds(term, rows)
+            held = keywords.holds(term.rows, rows)
             by_words += held * (term.idf * np.log((len(rows) + 1) / (np.count_nonzero(held) + 0.5)))
         by_meaning = np.zeros(len(rows), np.float32)
-        if self.embedding and self.readable.centre is not None:
-            by_meaning = meaning.cosines(index, rows, self.embedding, self.readable.centre)[1] * self.trust
+        if self.embedding and self.centre is not None:
+            by_meaning = meaning.cosines(self.tx, index, rows, self.embedding, self.centre)[1] * self.trust
         by_words, by_meaning = _from_median(by_words), _from_median(by_meaning)
-        places = keywords.best(by_words + by_meaning, count)
+        places = top.best(by_words + by_meaning, count)
         return [Passage(int(index.start[rows[k]]), int(index.stop[rows[k]]), float(by_meaning[k])) for k in places]
 
-    def _sparse_signals(self) -> dict[str, Floats]:
-        """The signals that come from postings alone, for every row. One that no row has is left out."""
-        signals: dict[str, Floats] = {}
+    def _sparse_signals(self) -> dict[str, _Sparse]:
+        """The signals that come from postings alone. One that no row has is left out."""
+        signals: dict[str, _Sparse] = {}
 
         def add(name: str, rows: Rows, value: float) -> None:
             if len(rows):
-                if name not in signals:
-                    signals[name] = np.zeros(self.index.size, np.float32)
-                signals[name][rows] += value
+                signals.setdefault(name, []).append((rows, value))
 
         total = sum(term.idf for term in self.terms)
         for name, term in zip(self.query.terms, self.terms, strict=True):
             add("heading", self.found[indexing.HEADING + name].rows, term.idf / total)
-            add("subject", self.found[indexing.SUBJECT + name].rows, 1)
-        if "subject" in signals:
-            np.minimum(signals["subject"], 1, out=signals["subject"])
+        if subjects := [rows for name in self.query.terms if len(rows := self.found[indexing.SUBJECT + name].rows)]:
+            add("subject", _union(*subjects) if len(subjects) > 1 else subjects[0], 1)
         add("title", self.titled, 1)
         identifiers, alone = self.query.identifiers, self.query.only_identifiers
         for name in identifiers:
@@ -225,36 +230,40 @@ class Ranking:
                 add("identifier", self.enclosing[name], (_ENCLOSED - 1) * share / len(identifiers))
         return signals
 
-    def _shortlist(self, sparse: dict[str, Floats], count: int) -> Rows:
+    def _shortlist(self, sparse: dict[str, _Sparse], count: int) -> Rows:
         """The best by all cheap signals together, and the best by meaning alone."""
-        rows = np.flatnonzero(self.allowed)
-        rough = self.bm25.copy()
+        rough, table = self.bm25.copy(), self.index.memories
         for name, signal in sparse.items():
-            rough += signal * (self.weights[name] / 8)
+            for rows, value in signal:
+                rough[rows] += value * self.weights[name] / 8
         if self.query.period:
-            rough[rows] += self._nearness_in_time(rows) * (self.weights["date"] / 8)
+            rough += (self._nearness_in_time(np.arange(table.size)) * (self.weights["date"] / 8)).repeat(table.count)
         self._rough = rough
-        if not self.embedding or self.readable.centre is None:
-            rows = rows[rough[rows] > 0]
-            return rows[self._spread(rows, rough[rows], count)]
-        cosines = meaning.rough_cosines(self.index, self.embedding.vector - self.readable.centre)
-        rough += cosines * (self.trust * self.embedding.scale.gain)
-        both = (self._spread(rows, rough[rows], count), self._spread(rows, cosines[rows], count // 2))
-        return rows[np.concatenate(both)]
+        if not self.embedding or self.centre is None:
+            return self._best_spread(rough, self.allowed & (rough > 0), count)
+        cosines = meaning.rough_cosines(self.index, self.embedding.vector - self.centre)
+        by_meaning = self._best_spread(cosines, self.allowed, count // 2)
+        cosines *= self.trust * self.embedding.scale.gain
+        rough += cosines
+        return np.concatenate((self._best_spread(rough, self.allowed, count), by_meaning))
+
+    def _best_spread(self, scores: Floats, allowed: Mask, count: int) -> Rows:
+        rows = top.leading(scores, allowed, _DEEPER * count)
+        return rows[self._spread(rows, scores.take(rows), count)]
 
     def _spread(self, rows: Rows, scores: Floats, count: int) -> Rows:
         """The places of the best scores, without letting the passages of a few long memories take them all."""
-        places = keywords.best(scores, count)
-        owners = self.index.memory_id[rows[places]]
+        places = top.best(scores, count)
+        owners = self.index.owner.take(rows[places])
         if not (owners[_PER_MEMORY:] == owners[:-_PER_MEMORY]).any():
             return places
-        places = keywords.best(scores, 32 * count)
-        places = places[np.lexsort((-scores[places], self.index.memory_id[rows[places]]))]
-        owners = self.index.memory_id[rows[places]]
+        places = top.best(scores, _DEEPER * count)
+        places = places[np.lexsort((-scores[places], self.index.owner.take(rows[places])))]
+        owners = self.index.owner.take(rows[places])
         keep = np.ones(len(places), np.bool_)
         keep[_PER_MEMORY:] = owners[_PER_MEMORY:] != owners[:-_PER_MEMORY]
         places = np.sort(places[keep])
-        return places[keywords.best(scores[places], count)]
+        return places[top.best(scores[places], count)]
 
     def _beside(self, rows: Rows) -> list[Rows]:
         """The row before, the one before that, the row after and the one after that, or the row itself for none."""
@@ -264,40 +273,42 @@ class Ranking:
 
     def _session_lead(self, rows: Rows, own: Floats) -> Floats:
         """How far the best passage of the same session is ahead."""
-        sessions, places = np.unique(self.index.session[rows], return_inverse=True)
+        sessions, places = np.unique(self.index.memories.session.take(self.index.owner.take(rows)), return_inverse=True)
         leaders = np.zeros(len(sessions), np.float32)
         np.maximum.at(leaders, places, own)
         lead: Floats = (leaders[places] - own.clip(0)) * (sessions[places] > 0)
         return lead
 
-    def _nearness_in_time(self, rows: Rows) -> Floats:
-        """1 inside the period. Things are often written down days after they happen, and sometimes just before."""
+    def _nearness_in_time(self, slots: NDArray[np.integer]) -> Floats:
+        """1 for a memory in the period. Things are often written down days after they happen, or just before."""
         period = self.query.period
         if period is None:
-            return np.zeros(len(rows), np.float32)
-        late = self.index.occurred_at[rows] - period.start
+            return np.zeros(len(slots), np.float32)
+        late = self.index.memories.occurred_at[slots] - period.start
         if period.yearly:
             late = (late + 30 * DAY) % _YEAR - 30 * DAY
         early, late = (-late).astype(np.float32), (late - (period.end - period.start)).astype(np.float32)
         if period.exact:
-            return ((early <= 0) & (late < 0)).astype(np.float32)
+            return np.asarray((early <= 0) & (late < 0), np.float32)
         return np.where((early <= 0) & (late < 0), 1, 0.9 * np.exp(-np.maximum(early / 3, late / 7).clip(0) / DAY))
 
     def _word_matches(self, rows: Rows) -> "_WordMatches":
         """Without a model, a word matches or does not."""
         if not (self.embedding and self.embedding.words and self.trust > 0.5):
             idf = np.array([term.idf for term in self.terms], np.float32)
-            held = _holding(self.terms, rows)
+            held = keywords.holding(self.terms, rows)
             nearest = held * np.float32(_SAME_WORD)
-            if self.embedding and self.readable.centre is not None and self.trust > 0.5:
-                plain, _ = meaning.cosines(self.index, rows, self.embedding, self.readable.centre)
+            if self.embedding and self.centre is not None and self.trust > 0.5:
+                plain, _ = meaning.cosines(self.tx, self.index, rows, self.embedding, self.centre)
                 nearest = np.where(self.index.embedded[rows, None], meaning.expected_matches(plain, held), nearest)
             return _WordMatches(rows, nearest, None, held, idf / max(float(idf.sum()), 1e-9))
         names = [(analyzer.word_terms(word) or ("",))[0] for word in self.embedding.words]
-        found = self.readable.terms(self.tx, [name for name in names if name not in self.found]) | self.found
+        # Of a query that has nothing but stop words, only the few that are its terms are looked up.
+        others = [] if self.query.terms[0] in analyzer.STOP_WORDS else [n for n in names if n not in self.found]
+        found = defaultdict(lambda: _UNWEIGHED, self.readable.terms(self.tx, others) | self.found)
         idf = np.array([found[name].idf for name in names], np.float32)
-        chosen = keywords.best(idf, _QUERY_WORDS)
-        held = _holding([found[names[place]] for place in chosen], rows)
+        chosen = top.best(idf, _QUERY_WORDS)
+        held = keywords.holding([found[names[place]] for place in chosen], rows)
         nearest, spare = meaning.word_matches(self.tx, self.index, rows, self.embedding, chosen, held)
         for column, place in enumerate(chosen.tolist()):
             if names[place] in self.stand_ins:
@@ -323,8 +334,11 @@ def _union(*groups: Rows) -> Rows:
     return rows[is_first]
 
 
-def _holding(terms: Sequence[Term], rows: Rows) -> Mask:
-    return np.array([keywords.holds(term, rows) for term in terms], np.bool_).reshape(len(terms), len(rows)).T
+def _value_at(signal: _Sparse, rows: Rows) -> Floats:
+    values = np.zeros(len(rows), np.float32)
+    for holders, value in signal:
+        values[keywords.holds(holders, rows)] += value
+    return values
 
 
 def _held_forms(tx: Tx, readable: ReadableIndex, terms: Sequence[str]) -> dict[str, dict[str, Rows]]:

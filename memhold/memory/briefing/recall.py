@@ -8,8 +8,8 @@ from dataclasses import replace
 from memhold.auth.principals import Principal
 from memhold.engine import subjects
 from memhold.engine.index.filtering import selected
+from memhold.engine.index.memory_table import Mask
 from memhold.engine.index.readable import ReadableIndex
-from memhold.engine.index.vault_index import Mask
 from memhold.engine.ranking.nearness import FOR_PROMPTS
 from memhold.memory.core import projects, scope, views
 from memhold.memory.core.services import Services

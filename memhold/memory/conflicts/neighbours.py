@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memhold.engine import analyzer
+from memhold.engine.index.memory_table import Mask
 from memhold.engine.index.readable import ReadableIndex
-from memhold.engine.index.vault_index import Mask
-from memhold.engine.ranking import keywords
+from memhold.engine.ranking import top
 from memhold.memory.core.services import Services
 from memhold.storage.vault.namespaces import is_one_end_user
 
@@ -45,7 +45,7 @@ def most_alike(
         else:
             rows, scores = held[0][0], np.zeros(len(held[0][0]))
         current = np.flatnonzero(_current(readable, rows, services.clock()))
-        pool = current[keywords.best(scores[current], _POOL)] if rare else current[-candidates:]
+        pool = current[top.best(scores[current], _POOL)] if rare else current[-candidates:]
         if not len(pool):
             return []
         rows, scores = rows[pool], scores[pool]
@@ -54,10 +54,10 @@ def most_alike(
         lengths = index.length[rows]
         scores /= 1 + _LENGTH_PENALTY * lengths / max(float(lengths.mean()), 1)
         ranked = rows[np.argsort(scores, kind="stable")[::-1]]
-        return list(dict.fromkeys(index.memory_id[ranked].tolist()))[:limit]
+        return list(dict.fromkeys(index.memory_ids(ranked).tolist()))[:limit]
 
 
 def _current(readable: ReadableIndex, rows: NDArray[np.int32], now: float) -> Mask:
-    index = readable.index
-    current: Mask = readable.mask[rows] & (index.valid_until[rows] == np.inf) & (index.expires_at[rows] > now)
+    table, slots = readable.index.memories, readable.index.owner.take(rows).astype(np.intp)
+    current: Mask = readable.memory_mask[slots] & (table.valid_until[slots] == np.inf) & (table.expires_at[slots] > now)
     return current

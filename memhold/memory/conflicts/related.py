@@ -6,9 +6,9 @@ from memhold.auth.access import Level
 from memhold.auth.principals import Principal
 from memhold.engine import subjects
 from memhold.engine.index.filtering import selected
+from memhold.engine.index.memory_table import Mask
 from memhold.engine.index.postings import parse_ids
 from memhold.engine.index.readable import ReadableIndex
-from memhold.engine.index.vault_index import Mask, among
 from memhold.engine.ranking.nearness import FOR_SAVES
 from memhold.memory.conflicts import describe
 from memhold.memory.conflicts.hints import Surroundings
@@ -42,10 +42,10 @@ def related_to(
     selection = Selection(namespaces=scope.namespaces_for(project, around.readable), now=now)
 
     def candidates(tx: Tx, readable: ReadableIndex) -> Mask:
-        index = readable.index
-        mask = among(index.content_type, [index.names.get(name, -1) for name in standing.TYPES])
-        mask |= np.isin(index.memory_id, parse_ids(standing.synced_ids(tx, selection.namespaces)))
-        mask &= selected(tx, readable, selection) & (index.memory_id != subject.id)
+        table = readable.index.memories
+        mask = table.named(table.content_type, standing.TYPES)
+        mask |= np.isin(table.id, parse_ids(standing.synced_ids(tx, selection.namespaces)))
+        mask &= selected(tx, readable, selection) & (table.id != subject.id)
         return mask & ~scope.of_other_projects(tx, readable, selection, project) if project else mask
 
     text = subject.opening if subject.opening.startswith(subject.title) else f"{subject.title}\n{subject.opening}"

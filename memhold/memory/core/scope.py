@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from memhold.engine.index.filtering import selected
+from memhold.engine.index.memory_table import Mask
 from memhold.engine.index.postings import parse_ids
 from memhold.engine.index.readable import ReadableIndex
-from memhold.engine.index.vault_index import Mask, among
 from memhold.memory.core import projects
 from memhold.storage.interface import Tx
 from memhold.storage.records import Selection
@@ -21,13 +21,13 @@ def namespaces_for(project: str | None, readable: Iterable[str]) -> tuple[str, .
 
 
 def of_other_projects(tx: Tx, readable: ReadableIndex, selection: Selection, project: str | None) -> Mask:
-    """The rows of memories that a namespace or a tag ties to a project, unless to this one."""
-    index = readable.index
-    homes = {index.names.get(name, -1): projects.of_namespace(name) for name in selection.namespaces}
-    tagged = np.isin(index.memory_id, parse_ids(standing.project_tagged_ids(tx)))
+    """The memories that a namespace or a tag ties to a project, unless to this one."""
+    table = readable.index.memories
+    homes = {name: projects.of_namespace(name) for name in selection.namespaces}
+    tagged = np.isin(table.id, parse_ids(standing.project_tagged_ids(tx)))
     if project and tagged.any():
         tagged &= ~selected(tx, readable, replace(selection, tags=(projects.TAG + project,)))
-    in_none = among(index.namespace, [code for code, home in homes.items() if home is None])
-    in_other = among(index.namespace, [code for code, home in homes.items() if home not in (None, project)])
+    in_none = table.named(table.namespace, [name for name, home in homes.items() if home is None])
+    in_other = table.named(table.namespace, [name for name, home in homes.items() if home not in (None, project)])
     other: Mask = in_other | (in_none & tagged)
     return other

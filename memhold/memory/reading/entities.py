@@ -11,7 +11,7 @@ from memhold.engine.excerpts.excerpt import SHORT, Passage, excerpt
 from memhold.engine.index.entity import Entity
 from memhold.engine.index.filtering import selected
 from memhold.engine.index.readable import ReadableIndex
-from memhold.engine.ranking import aliases, keywords, mentions
+from memhold.engine.ranking import aliases, mentions, top
 from memhold.memory.core import views
 from memhold.memory.core.fields import screen
 from memhold.memory.core.services import Services
@@ -67,7 +67,9 @@ def listing_of(services: Services, principal: Principal, request: EntityFilter) 
         current, counts = selected(tx, readable, selection), []
         for entity in shown:
             rows = aliases.passages_naming(tx, readable, entity)
-            owners = np.sort(np.append(index.memory_id[rows[current[rows]]], [card.id for card in entity.cards]))
+            owners = np.sort(
+                np.append(index.memory_ids(rows[current[index.owner[rows]]]), [card.id for card in entity.cards])
+            )
             counts.append(int(np.count_nonzero(np.diff(owners, prepend=0))))
     entries = [
         ListedEntity(**dict(_heading(entity)), memories=count) for entity, count in zip(shown, counts, strict=True)
@@ -85,10 +87,9 @@ def page(services: Services, principal: Principal, request: EntityRequest) -> En
         known = aliases.known_in(tx, readable, now)
         entity = aliases.resolve(known, request.name)
         naming = aliases.passages_naming(tx, readable, entity)
-        rows = np.flatnonzero(
-            aliases.mentioning(tx, readable, entity, naming) & selected(tx, readable, selection) & (index.start == 0)
-        )
-        newest = index.memory_id[rows[keywords.best(index.occurred_at[rows], _MEMORIES_READ)]].tolist()
+        table = index.memories
+        slots = np.flatnonzero(aliases.mentioning(tx, readable, entity, naming) & selected(tx, readable, selection))
+        newest = table.id[slots[top.best(table.occurred_at[slots], _MEMORIES_READ)]].tolist()
         cards = {card.id for card in entity.cards}
         ranked = sorted(
             memories.previews(tx, newest).values(),
@@ -97,12 +98,12 @@ def page(services: Services, principal: Principal, request: EntityRequest) -> En
         )
         ids, end = [memory.id for memory in ranked], request.offset + limit
         if end > len(ids) == _MEMORIES_READ:  # the older ones follow by time alone
-            older = rows[~np.isin(index.memory_id[rows], newest)]
-            ids += index.memory_id[older[np.argsort(index.occurred_at[older], kind="stable")[::-1]]].tolist()
+            older = slots[~np.isin(table.id[slots], newest)]
+            ids += table.id[older[np.argsort(table.occurred_at[older], kind="stable")[::-1]]].tolist()
         ids = ids[request.offset : end]
         found = list(memories.each(tx, ids))
-        naming = naming[np.isin(index.memory_id[naming], ids)][::-1]
-        spans = {int(index.memory_id[row]): (int(index.start[row]), int(index.stop[row])) for row in naming}
+        naming = naming[np.isin(index.memory_ids(naming), ids)][::-1]
+        spans = {int(table.id[index.owner[row]]): (int(index.start[row]), int(index.stop[row])) for row in naming}
     terms = dict.fromkeys(analyzer.terms(" ".join(entity.names)), 1.0)
     results = []
     for memory in found:
@@ -110,7 +111,7 @@ def page(services: Services, principal: Principal, request: EntityRequest) -> En
         results.append(views.summary(memory, now, shown.text))
     own = set(map(aliases.spelling, entity.names))
     related = [other.name for other in _spotted_in(found, known) if aliases.spelling(other.name) not in own]
-    return EntityPage(**dict(_heading(entity)), results=results, total=len(rows), related=related[:_RELATED])
+    return EntityPage(**dict(_heading(entity)), results=results, total=len(slots), related=related[:_RELATED])
 
 
 def ids_naming(services: Services, principal: Principal, name: str, selection: Selection) -> list[int]:
@@ -119,9 +120,7 @@ def ids_naming(services: Services, principal: Principal, name: str, selection: S
         readable = ReadableIndex.of(index, selection.namespaces)
         entity = aliases.resolve(aliases.known_in(tx, readable, selection.now), name)
         naming = aliases.mentioning(tx, readable, entity, aliases.passages_naming(tx, readable, entity))
-        return [
-            int(number) for number in index.memory_id[naming & selected(tx, readable, selection) & (index.start == 0)]
-        ]
+        return list(index.memories.id[naming & selected(tx, readable, selection)].tolist())
 
 
 def _spotted_in(found: Iterable[Memory], known: Sequence[Entity]) -> list[Entity]:

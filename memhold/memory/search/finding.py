@@ -11,10 +11,10 @@ import numpy as np
 from memhold.auth.principals import Principal
 from memhold.engine.excerpts.excerpt import SHORT
 from memhold.engine.index.filtering import selected
+from memhold.engine.index.memory_table import Mask, among
 from memhold.engine.index.readable import ReadableIndex
-from memhold.engine.index.vault_index import Mask, among
 from memhold.engine.models.model import Embedding, Model
-from memhold.engine.ranking import aliases, keywords, page, reranking, scoring
+from memhold.engine.ranking import aliases, page, reranking, scoring, top
 from memhold.engine.ranking import query as queries
 from memhold.engine.ranking.ordering import later_first
 from memhold.engine.ranking.page import Hit
@@ -102,11 +102,8 @@ def find(services: Services, principal: Principal, request: SearchRequest, weigh
         found_ids = {hit.memory.id for answer in answers for hit in answer.hits}
         conflicts = conflicting_ids(tx, principal, sorted(found_ids), now)
         # Memories saved after the search began may lack vectors without making it degraded.
-        lacking = readable.unembedded[search.allowed[readable.unembedded]]
-        if unembedded <= _EMBEDDED_IN_SEARCH:
-            lacking = lacking[among(index.id[lacking], waiting)]
-        behind = len(set(index.memory_id[lacking].tolist()))
-        searched = int(np.count_nonzero(search.allowed & (index.start == 0)))
+        behind = search.lacking_vectors(waiting if unembedded <= _EMBEDDED_IN_SEARCH else None)
+        searched = int(np.count_nonzero(search.allowed))
 
     if reranker:
         answers = [replace(a, hits=reranking.reranked(reranker, a.query, a.hits)[: search.limit]) for a in answers]
@@ -153,10 +150,10 @@ class _Search:
         tx, readable, index = self._tx, self._readable, self._readable.index
         trust = 1.0 if model and model.multilingual else query.latin_share
         stand_ins = aliases.stand_ins(tx, readable, self._entities, query.wording)
-        ranking = Ranking(tx, readable, self.allowed, query, embedding, trust, stand_ins, self._weights)
+        ranking = Ranking(tx, readable, index.rows_in(self.allowed), query, embedding, trust, stand_ins, self._weights)
         ranked = ranking.rank(self._wanted)
         if self._favour:
-            favoured = index.namespace[ranked.rows] == index.names.get(self._favour, -1)
+            favoured = index.memories.named(index.memories.namespace[index.owner[ranked.rows]], [self._favour])
             ranked.points["favoured"] = np.float32(self._weights["favoured"]) * favoured
         hits = page.candidates(tx, index, ranked, query, self._wanted)
         standings = fading.standings(tx, [hit.memory for hit in hits], self._selection.now)
@@ -167,16 +164,23 @@ class _Search:
                 hit.passages = ranking.best_passages(hit.row, _PASSAGES // (1 + min(place, 2)))
         return Answer(query, hits, ranking.unknown_words)
 
+    def lacking_vectors(self, passage_ids: Sequence[int] | None) -> int:
+        """How many of the memories searched have a passage without vectors, among these passages if any are given."""
+        index, rows = self._readable.index, self._readable.unembedded
+        if not len(rows):
+            return 0
+        slots = index.owner[rows if passage_ids is None else rows[among(index.id[rows], passage_ids)]]
+        return len(np.unique(slots[self.allowed[slots]]))
+
     def _newest(self, query: Query) -> list[Hit]:
         """For a query without words: `*`, a period alone, or signs alone (`=>`, an emoji) that a memory must hold."""
-        index, allowed, signal = self._readable.index, self.allowed, "date"
+        table, allowed, signal = self._readable.index.memories, self.allowed, "date"
         if query.period:
-            allowed = allowed & (index.occurred_at >= query.period.start) & (index.occurred_at < query.period.end)
+            allowed = allowed & (table.occurred_at >= query.period.start) & (table.occurred_at < query.period.end)
         elif not query.asks_for_all:
             signal = "verbatim"
-            allowed = allowed & among(index.memory_id, stored.containing(self._tx, self._selection, query.text, 1000))
-        rows = np.flatnonzero(allowed & (index.start == 0))
-        ids = index.memory_id[rows[keywords.best(index.occurred_at[rows], self.limit)]].tolist()
+            allowed = allowed & among(table.id, stored.containing(self._tx, self._selection, query.text, 1000))
+        ids = table.id[top.best_allowed(table.occurred_at, allowed, self.limit)].tolist()
         hits = []
         for memory in memories.get_many(self._tx, ids).values():
             at = max(0, memory.content.find(query.text)) if signal == "verbatim" else 0

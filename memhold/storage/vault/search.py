@@ -5,16 +5,17 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from memhold.schemas.names import is_end_user
-from memhold.storage.interface import Row, Tx, placeholders
+from memhold.storage.interface import Row, Tx, padded, placeholders
 from memhold.storage.records import Selection
 from memhold.storage.vault import counters, facets, listing, memories
 from memhold.storage.vault.namespaces import is_one_end_user
 
 _COUNTER = "passage"
-_BATCH = 1000
+_BATCH = 1024
 # Two ranges, because `<>` cannot use the index.
 _STALE = "(p.model < ? OR p.model > ?)"
 _TERMS = "coalesce(p.end_user_terms, p.terms)"
+_OF_THE_TEAM = "passages p WHERE p.end_user_terms IS NULL"
 _STANDING = (
     "m.namespace, m.session, m.content_type, m.author, m.state, m.occurred_at, m.expires_at, m.superseded_by, "
     "m.valid_until"
@@ -140,8 +141,26 @@ def set_vectors(tx: Tx, model: str, embedded: Sequence[tuple[int, bytes, bytes]]
     )
 
 
-def word_vectors(tx: Tx, ids: Collection[int]) -> dict[int, bytes]:
-    return dict(tx.rows(f"SELECT id, words FROM passages WHERE id IN ({placeholders(ids)})", *ids))
+def vectors(tx: Tx, model: str, ids: Sequence[int]) -> dict[int, bytes]:
+    """Leaves out the passages that lack this model's."""
+    return dict(_by_id(tx, "SELECT id, vector FROM passages WHERE model || '' = ? AND", ids, model))
+
+
+def word_vectors(tx: Tx, model: str, ids: Sequence[int]) -> dict[int, bytes]:
+    return dict(_by_id(tx, "SELECT id, words FROM passages WHERE model || '' = ? AND", ids, model))
+
+
+def standings(tx: Tx, memory_ids: Sequence[int]) -> dict[int, Row]:
+    """What filters ask of each memory."""
+    return {row[0]: row[1:] for row in _by_id(tx, f"SELECT id, {_STANDING} FROM memories m WHERE", memory_ids)}
+
+
+def _by_id(tx: Tx, select: str, ids: Sequence[int], *parameters: object) -> list[Row]:
+    rows = []
+    for first in range(0, len(ids), _BATCH):
+        batch = padded(ids[first : first + _BATCH])
+        rows += tx.rows(f"{select} id IN ({placeholders(batch)})", *parameters, *batch)
+    return rows
 
 
 def position(tx: Tx) -> Position:
@@ -150,27 +169,28 @@ def position(tx: Tx) -> Position:
 
 
 def added(tx: Tx, model: str, after_id: int, limit: int, *, with_terms: bool, end_user: str | None = None) -> list[Row]:
-    """Id, memory id, start, stop, length, traits, current vector or None, terms, then the memory's standing."""
-    rows, own = _passages(end_user)
+    """Id, memory id, start, stop, length, traits, current vector or None, and terms."""
+    rows, own = _passages(end_user) if end_user else (_OF_THE_TEAM, ())
     sql = (
         "SELECT p.id, p.memory_id, p.start, p.stop, p.length, p.traits, CASE WHEN p.model = ? THEN p.vector END, "
-        f"{_TERMS if with_terms else 'NULL'}, {_STANDING} FROM {rows} AND p.id > ? ORDER BY p.id LIMIT ?"
+        f"{_TERMS if with_terms else 'NULL'} FROM {rows} AND p.id > ? ORDER BY p.id LIMIT ?"
     )
     return tx.rows(sql, model, *own, after_id, limit)
 
 
-def embedded_since(tx: Tx, model: str, seq: int, up_to_id: int, end_user: str | None = None) -> list[Row]:
-    """Passage id and vector."""
-    rows, own = _passages(end_user)
+def embedded_since(tx: Tx, model: str, seq: int, up_to_id: int, end_user: str | None = None) -> str:
+    """The passages' ids, separated by commas."""
+    rows, own = _passages(end_user) if end_user else (_OF_THE_TEAM, ())
     label = "p.model || ''" if end_user else "p.model"
-    sql = f"SELECT p.id, p.vector FROM {rows} AND {label} = ? AND p.seq > ? AND p.id + 0 <= ?"
-    return tx.rows(sql, *own, model, seq, up_to_id)
+    sql = f"SELECT {_joined(tx, 'p.id')} FROM {rows} AND {label} = ? AND p.seq > ? AND p.id + 0 <= ?"
+    return str(tx.value(sql, *own, model, seq, up_to_id) or "")
 
 
 def changed_since(tx: Tx, seq: int, up_to_id: int, end_user: str | None = None) -> list[Row]:
-    """Passage id, then the standing of its memory."""
+    """For each memory, the id of its first passage, then its standing."""
     rows, own = _passages(end_user)
-    return tx.rows(f"SELECT p.id, {_STANDING} FROM {rows} AND m.seq > ? AND p.id + 0 <= ?", *own, seq, up_to_id)
+    sql = f"SELECT p.id, {_STANDING} FROM {rows} AND m.seq > ? AND p.id + 0 <= ? AND p.start = 0"
+    return tx.rows(sql, *own, seq, up_to_id)
 
 
 def memories_changed_since(tx: Tx, seq: int, limit: int) -> list[int]:
@@ -190,8 +210,11 @@ def memory_ids(tx: Tx, rows: str, parameters: Sequence[object], end_user: str | 
     if end_user:
         own = f"SELECT id AS memory_id FROM memories WHERE {facets.listed_in(rows, few=True)} AND namespace = ?"
         rows, parameters = f"({own}) own", [*parameters, end_user]
-    joined = "group_concat(memory_id)" if tx.dialect == "sqlite" else "string_agg(CAST(memory_id AS text), ',')"
-    return str(tx.value(f"SELECT {joined} FROM {rows}", *parameters) or "")
+    return str(tx.value(f"SELECT {_joined(tx, 'memory_id')} FROM {rows}", *parameters) or "")
+
+
+def _joined(tx: Tx, column: str) -> str:
+    return f"group_concat({column})" if tx.dialect == "sqlite" else f"string_agg(CAST({column} AS text), ',')"
 
 
 def containing(tx: Tx, selection: Selection, text: str, limit: int) -> list[int]:
@@ -213,8 +236,4 @@ def ids_in(tx: Tx, namespaces: Sequence[str]) -> list[int]:
 
 
 def terms_of(tx: Tx, ids: Sequence[int]) -> dict[int, str]:
-    found: dict[int, str] = {}
-    for first in range(0, len(ids), _BATCH):
-        batch = ids[first : first + _BATCH]
-        found.update(tx.rows(f"SELECT id, {_TERMS} FROM passages p WHERE id IN ({placeholders(batch)})", *batch))
-    return found
+    return dict(_by_id(tx, f"SELECT id, {_TERMS} FROM passages p WHERE", ids))

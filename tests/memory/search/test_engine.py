@@ -199,7 +199,7 @@ def test_the_cache_is_bounded_across_tenants(server):
     for team in teams * 2:
         with engine.reading(team.id) as (_, index):
             assert index.size == 1
-    assert 0 < engine.cached_bytes <= 30_000 < 5 * index.nbytes
+    assert 0 < engine.cached_bytes <= 30_000 < 5 * index.heap_bytes
 
 
 def test_an_index_grows_with_its_vault_and_not_with_searches_or_edits(own_server):

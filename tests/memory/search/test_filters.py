@@ -62,7 +62,9 @@ _FILTER = _KEYS | st.fixed_dictionaries({"$or": st.lists(_KEYS, min_size=1, max_
 
 def ids_from_both_forms(server, team, selection):
     with server.runtime.services.search.reading(team.id) as (tx, index):
-        found = sorted(index.memory_id[selected(tx, ReadableIndex.of(index, selection.namespaces), selection)].tolist())
+        found = sorted(
+            index.memories.id[selected(tx, ReadableIndex.of(index, selection.namespaces), selection)].tolist()
+        )
         assert found == sorted(memory.id for memory in listing.newest(tx, selection, 100))
     return found
 

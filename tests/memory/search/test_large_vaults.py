@@ -25,7 +25,7 @@ def test_a_common_name_is_found_only_with_its_words_side_by_side(server, team, a
     with server.runtime.services.search.reading(team.id) as (tx, index):
         for few in (100, 0):
             rows = aliases.rows_naming(tx, ReadableIndex.of(index, ["users/ada"]), "Zoë O'Quill", one_by_one=few)
-            assert index.memory_id[rows].tolist() == named
+            assert index.memory_ids(rows).tolist() == named
 
 
 def test_a_remembered_filter_follows_changes(server, team, ada):

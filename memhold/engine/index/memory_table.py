@@ -1,0 +1,103 @@
+"""What an index knows of each memory. Filters work on these arrays, which are far shorter than those of passages."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memhold.engine.index.columns import Columns
+from memhold.engine.index.scratch import Placement
+from memhold.storage.interface import Row
+
+Rows = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+_TYPES: dict[str, Any] = {
+    **dict.fromkeys(("id", "first_id"), np.int64),
+    **dict.fromkeys(("first", "count", "length", "namespace", "content_type", "author", "session"), np.int32),
+    **dict.fromkeys(("occurred_at", "expires_at", "valid_until"), np.float64),
+    **dict.fromkeys(("present", "live"), np.bool_),
+}
+
+
+class MemoryTable:
+    """A slot for each memory, in the order of its passages. A memory whose text is edited gets a new slot.
+
+    A memory has `count` passages with `length` terms in all. Their rows run on from `first`, and their ids from
+    `first_id`. `present` is false for a replaced or erased memory, and `live` also for a forgotten or archived one.
+    `namespace`, `content_type` and `author` are numbered by `names`, and `session` by `sessions` (0 for none).
+    """
+
+    id: NDArray[np.int64]
+    first_id: NDArray[np.int64]
+    first: NDArray[np.int32]
+    count: NDArray[np.int32]
+    length: NDArray[np.int32]
+    namespace: NDArray[np.int32]
+    content_type: NDArray[np.int32]
+    author: NDArray[np.int32]
+    session: NDArray[np.int32]
+    occurred_at: NDArray[np.float64]
+    expires_at: NDArray[np.float64]
+    valid_until: NDArray[np.float64]
+    present: Mask
+    live: Mask
+
+    def __init__(self, placement: Placement) -> None:
+        self.names: dict[str, int] = {}
+        self.sessions: dict[tuple[str, str], int] = {}
+        self.columns = Columns(_TYPES, placement)
+        self.resize(0)
+
+    def resize(self, size: int) -> None:
+        self.size = size
+        vars(self).update(self.columns.resize(size))
+
+    def set_standing(self, slots: Rows, standings: Sequence[Row]) -> None:
+        namespaces, sessions, types, authors, states, occurred, expires, successors, until = zip(
+            *standings, strict=True
+        )
+        self.namespace[slots] = [self.names.setdefault(name, len(self.names)) for name in namespaces]
+        self.content_type[slots] = [self.names.setdefault(name, len(self.names)) for name in types]
+        self.author[slots] = [self.names.setdefault(name, len(self.names)) for name in authors]
+        self.session[slots] = [
+            self.sessions.setdefault(key, len(self.sessions) + 1) if key[1] else 0
+            for key in zip(namespaces, sessions, strict=True)
+        ]
+        self.live[slots] = [state == "live" for state in states]
+        self.occurred_at[slots] = occurred
+        self.expires_at[slots] = [np.inf if moment is None else moment for moment in expires]
+        self.valid_until[slots] = [
+            np.inf if successor is None else -np.inf if moment is None else moment
+            for successor, moment in zip(successors, until, strict=True)
+        ]
+
+    def named(self, column: NDArray[np.int32], names: Collection[str]) -> Mask:
+        """The memories that have one of these names in a column of names."""
+        return among(column, [self.names[name] for name in names if name in self.names])
+
+    def rows_of(self, slot: int) -> Rows:
+        return np.arange(self.first[slot], self.first[slot] + self.count[slot])
+
+    def rows_with(self, passage_ids: NDArray[np.int64]) -> NDArray[np.int64]:
+        return rows_with(self.first_id, self.first, passage_ids)
+
+
+def rows_with(
+    first_id: NDArray[np.int64], first: NDArray[np.int32], passage_ids: NDArray[np.int64]
+) -> NDArray[np.int64]:
+    """Takes two columns of a table. Their values never change, so they may be used without the index's lock."""
+    slots = first_id.searchsorted(passage_ids, "right") - 1
+    rows: NDArray[np.int64] = passage_ids - first_id[slots] + first[slots]
+    return rows
+
+
+def among(values: NDArray[Any], wanted: Collection[int]) -> Mask:
+    """`np.isin`, without its set-up cost when only a few values are wanted."""
+    if len(wanted) > 4:
+        return np.isin(values, list(wanted))
+    mask = np.zeros(len(values), np.bool_)
+    for value in wanted:
+        mask |= values == value
+    return mask
