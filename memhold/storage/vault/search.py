@@ -15,7 +15,6 @@ _BATCH = 1024
 # Two ranges, because `<>` cannot use the index.
 _STALE = "(p.model < ? OR p.model > ?)"
 _TERMS = "coalesce(p.end_user_terms, p.terms)"
-_OF_THE_TEAM = "passages p WHERE p.end_user_terms IS NULL"
 _STANDING = (
     "m.namespace, m.session, m.content_type, m.author, m.state, m.occurred_at, m.expires_at, m.superseded_by, "
     "m.valid_until"
@@ -99,9 +98,9 @@ def _terms(passage: Passage, of_end_user: bool) -> tuple[str, str | None]:
 
 
 def _passages(end_user: str | None) -> tuple[str, tuple[str, ...]]:
-    """FROM and WHERE for one end user's passages `p` and memories `m`, or else for the team's."""
+    """FROM and WHERE for one end user's passages `p` and memories `m`, or else for the team's passages alone."""
     if end_user is None:
-        return "passages p JOIN memories m ON m.id = p.memory_id WHERE p.end_user_terms IS NULL", ()
+        return "passages p WHERE p.end_user_terms IS NULL", ()
     # CROSS JOIN makes SQLite start from the namespace.
     return "memories m CROSS JOIN passages p WHERE m.namespace = ? AND p.memory_id = m.id", (end_user,)
 
@@ -170,7 +169,7 @@ def position(tx: Tx) -> Position:
 
 def added(tx: Tx, model: str, after_id: int, limit: int, *, with_terms: bool, end_user: str | None = None) -> list[Row]:
     """Id, memory id, start, stop, length, traits, current vector or None, and terms."""
-    rows, own = _passages(end_user) if end_user else (_OF_THE_TEAM, ())
+    rows, own = _passages(end_user)
     sql = (
         "SELECT p.id, p.memory_id, p.start, p.stop, p.length, p.traits, CASE WHEN p.model = ? THEN p.vector END, "
         f"{_TERMS if with_terms else 'NULL'} FROM {rows} AND p.id > ? ORDER BY p.id LIMIT ?"
@@ -180,7 +179,7 @@ def added(tx: Tx, model: str, after_id: int, limit: int, *, with_terms: bool, en
 
 def embedded_since(tx: Tx, model: str, seq: int, up_to_id: int, end_user: str | None = None) -> str:
     """The passages' ids, separated by commas."""
-    rows, own = _passages(end_user) if end_user else (_OF_THE_TEAM, ())
+    rows, own = _passages(end_user)
     label = "p.model || ''" if end_user else "p.model"
     sql = f"SELECT {_joined(tx, 'p.id')} FROM {rows} AND {label} = ? AND p.seq > ? AND p.id + 0 <= ?"
     return str(tx.value(sql, *own, model, seq, up_to_id) or "")
@@ -188,7 +187,8 @@ def embedded_since(tx: Tx, model: str, seq: int, up_to_id: int, end_user: str | 
 
 def changed_since(tx: Tx, seq: int, up_to_id: int, end_user: str | None = None) -> list[Row]:
     """For each memory, the id of its first passage, then its standing."""
-    rows, own = _passages(end_user)
+    of_the_team = "memories m CROSS JOIN passages p WHERE p.memory_id = m.id AND p.end_user_terms IS NULL"
+    rows, own = _passages(end_user) if end_user else (of_the_team, ())
     sql = f"SELECT p.id, {_STANDING} FROM {rows} AND m.seq > ? AND p.id + 0 <= ? AND p.start = 0"
     return tx.rows(sql, *own, seq, up_to_id)
 
