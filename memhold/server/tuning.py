@@ -5,6 +5,7 @@ import os
 import sys
 import threading
 import time
+import warnings
 
 _TRIM_SECONDS = 10
 _IDLE_CPU_SECONDS = 0.1
@@ -18,6 +19,7 @@ def before_imports() -> None:
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
     # A download's bars would land among the log's lines of JSON.
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    warnings.filterwarnings("ignore", "Cannot enable progress bars")  # fastembed tries at every start
     # glibc opens up to eight arenas a core, and each keeps what its threads have freed.
     if (glibc := _glibc()) and "MALLOC_ARENA_MAX" not in os.environ:
         glibc.mallopt(_M_ARENA_MAX, 2)

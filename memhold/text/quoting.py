@@ -28,9 +28,11 @@ def one_line(text: str) -> str:
 def frame(tag: str, attributes: Mapping[str, object], body: str) -> str:
     """Attributes that are None, False or empty are left out."""
     shown = "".join(
-        f' {name}="{_attribute(value)}"'
-        for name, value in attributes.items()
-        if value is not None and value is not False and value not in ("", [], (), {})
+        [
+            f' {name}="{_attribute(value)}"'
+            for name, value in attributes.items()
+            if value or (value == 0 and value is not False)
+        ]
     )
     return f"<{tag}{shown}>\n{escape(body)}\n</{tag}>" if body else f"<{tag}{shown}/>"
 
@@ -62,6 +64,8 @@ def shorten(text: str, length: int) -> str:
 
 
 def _attribute(value: object) -> str:
+    if isinstance(value, str) and _NEEDS_NO_ESCAPE(value):
+        return value
     if isinstance(value, dict):
         return "; ".join(f"{_attribute(key)}={_attribute(item)}" for key, item in value.items())
     text = ", ".join(map(str, value)) if isinstance(value, (list, tuple)) else "yes" if value is True else str(value)

@@ -1,5 +1,6 @@
 """Loads the model and embeds waiting passages in the background, a batch for each tenant in turn."""
 
+import importlib
 import logging
 import math
 import threading
@@ -54,6 +55,7 @@ class Embedder:
         self._next_poll = 0.0
         self._pause = 0.0
         self._retry_after = 0.0
+        self._imported = threading.Event()
         self._tried = threading.Event()
         self._stopping = threading.Event()
         self._changed = threading.Condition()
@@ -88,6 +90,10 @@ class Embedder:
         if self._thread:
             self._thread.join(5)  # a download cannot be interrupted, and holds nothing that must be saved
             self._thread = None
+
+    def await_imports(self) -> None:
+        """What remains of loading the model then needs no interpreter lock, and can run beside other imports."""
+        self._imported.wait(max(0.0, self._load_deadline - time.monotonic()))
 
     def ready_model(self) -> Model | None:
         self._tried.wait(max(0.0, self._load_deadline - time.monotonic()))
@@ -146,6 +152,10 @@ class Embedder:
                     search.set_vectors(tx, model.label, embedded)
 
     def _run(self) -> None:
+        if not self._options.endpoint:
+            with suppress(Exception):  # loading the model meets the same fault, and reports it
+                importlib.import_module("fastembed")
+        self._imported.set()
         while not self._stopping.is_set():
             if model := self.model:
                 if tenant_id := self._next_tenant():

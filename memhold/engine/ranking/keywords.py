@@ -44,11 +44,11 @@ def holding(terms: Sequence[Term], rows: Rows) -> Mask:
     return np.array([holds(term.rows, rows) for term in terms], np.bool_).reshape(len(terms), len(rows)).T
 
 
-def coverage(terms: Sequence[Term], rows: Rows, beside: Sequence[Rows]) -> tuple[Floats, Floats]:
-    """The share of the terms, by weight, that each of these rows holds: alone, and with the rows `beside` it."""
+def coverage(terms: Sequence[Term], rows: Rows, beside: Rows) -> tuple[Floats, Floats]:
+    """The share of the terms, by weight, that each of these rows holds: alone, and with its column of `beside`."""
     idf = np.array([term.idf for term in terms])
     shares = (idf / idf.sum()).astype(np.float32)
-    held = holding(terms, np.concatenate((rows, *beside))).T.reshape(len(terms), 1 + len(beside), len(rows))
+    held = holding(terms, np.concatenate((rows, beside.ravel()))).T.reshape(len(terms), 1 + len(beside), len(rows))
     return shares @ held[:, 0], shares @ held.any(axis=1)
 
 

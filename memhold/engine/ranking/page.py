@@ -99,23 +99,28 @@ def candidates(tx: Tx, index: VaultIndex, ranked: Ranked, query: Query, limit: i
     owners = index.memory_ids(ranked.rows)
     order = np.lexsort((-owners, -totals))
     order = order[_worth_showing(ranked, query, totals, evidence)[order]]
-    _, firsts = np.unique(owners[order], return_index=True)
-    order = order[np.sort(firsts)]
+    firsts: dict[int, int] = {}
+    for owner, place in zip(owners[order].tolist(), order.tolist(), strict=True):
+        firsts.setdefault(owner, place)
+    order = np.array(list(firsts.values()), np.intp)
     shown, repeats = _without_repeats(tx, index, ranked.rows[order], query, limit + _SPARE)
     order = order[list(shown)]
     confidences = confidence.of(index, ranked, query, order, [memory.content for memory in shown.values()])
     points = {name: values[order].tolist() for name, values in ranked.points.items()}
+    rows = ranked.rows[order]
+    spans = zip(index.start[rows].tolist(), index.stop[rows].tolist(), strict=True)
+    details = zip(shown.values(), spans, evidence[order].tolist(), rows.tolist(), strict=True)
     return [
         Hit(
             memory,
-            (int(index.start[row]), int(index.stop[row])),
+            span,
             {name: values[k] for name, values in points.items() if values[k]},
-            float(evidence[place]),
+            on_topic,
             confidences[k],
             repeats=repeats.get(memory.id, []),
-            row=int(row),
+            row=row,
         )
-        for k, (memory, place, row) in enumerate(zip(shown.values(), order, ranked.rows[order], strict=True))
+        for k, (memory, span, on_topic, row) in enumerate(details)
     ]
 
 
@@ -140,13 +145,12 @@ def _without_repeats(
     Memories that look alike but differ in a word or a number are never hidden. Beyond two they yield to other hits.
     """
     ids = index.memory_ids(rows).tolist()
-    alike = np.zeros((len(rows), len(rows)), np.bool_)
-    if index.vectors:
-        vectors = unit(index.vectors_of(tx, rows))
-        alike = np.tril(vectors @ vectors.T >= _ALIKE, -1)
-    if not alike[:count].any():
+    vectors = unit(index.vectors_of(tx, rows)) if index.vectors else np.zeros((len(rows), 0), np.float32)
+    near = vectors[:count] @ vectors[:count].T >= _ALIKE
+    if np.count_nonzero(near) == np.count_nonzero(near.diagonal()):
         loaded = memories.get_many(tx, ids[:count])
         return {place: loaded[memory_id] for place, memory_id in enumerate(ids[:count])}, {}
+    alike = vectors @ vectors.T >= _ALIKE
     loaded = memories.get_many(tx, ids)
     shown: dict[int, Memory] = {}
     yielding: dict[int, Memory] = {}

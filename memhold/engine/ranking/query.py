@@ -41,8 +41,11 @@ class Query:
     corrections: dict[str, str] = field(default_factory=dict)
     words: list[str] = field(init=False)
     terms: list[str] = field(init=False)
+    identifiers: dict[str, str] = field(init=False)  # by their terms
+    title_term: str = field(init=False)
 
     def __post_init__(self) -> None:
+        self.title_term = indexing.title_term(self.text)
         self.reword(self.wording)
 
     def reword(self, wording: str) -> None:
@@ -54,6 +57,8 @@ class Query:
         self.words = self.words or every
         terms = list(dict.fromkeys(term for word in self.words for term in _query_terms(word)))
         self.terms = [term for term in terms if term not in analyzer.STOP_WORDS][:_MAX_TERMS] or terms[:_MAX_STOP_WORDS]
+        identifiers = filter(analyzer.is_identifier, self.words[:_MAX_TERMS])
+        self.identifiers = {analyzer.word_terms(word)[0]: word for word in identifiers}
 
     @property
     def subject_words(self) -> list[str]:
@@ -70,11 +75,6 @@ class Query:
     @property
     def asks_for_all(self) -> bool:
         return self.text in _EVERYTHING
-
-    @property
-    def identifiers(self) -> dict[str, str]:
-        """By their terms."""
-        return {analyzer.word_terms(word)[0]: word for word in self.words[:_MAX_TERMS] if analyzer.is_identifier(word)}
 
     @property
     def only_identifiers(self) -> bool:

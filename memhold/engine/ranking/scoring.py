@@ -68,7 +68,7 @@ class Ranked:
 
 def terms_needed(query: Query) -> list[str]:
     marked = [mark + term for term in query.terms for mark in (indexing.SUBJECT, indexing.HEADING)]
-    return [*query.terms, *marked, *query.identifiers, indexing.title_term(query.text)]
+    return [*query.terms, *marked, *query.identifiers, query.title_term]
 
 
 class Ranking:
@@ -106,25 +106,27 @@ class Ranking:
                 self.found[name] = Term(rows, np.ones(len(rows), np.uint8), holders, readable.idf(holders))
         self.terms = [self.found[term] for term in query.terms]
         self.bm25 = keywords.bm25(readable, self.terms)
-        self.titled = self.found[indexing.title_term(query.text)].rows
+        self.titled = self.found[query.title_term].rows
 
     def rank(self, wanted: int) -> Ranked:
         index, weights = self.index, self.weights
         pool_size = max(POOL, 2 * wanted)
         sparse = self._sparse_signals()
         rows = self._shortlist(sparse, max(SHORTLIST, 2 * pool_size))
-        rows = _union(rows, *self._beside(rows[top.best(self._rough[rows], pool_size)]))
+        rows = _union(rows, self._beside(rows[top.best(self._rough[rows], pool_size)]).ravel())
 
         plain = centred = np.zeros(len(rows), np.float32)
         if self.embedding and self.centre is not None:
             plain, centred = meaning.cosines(self.tx, index, rows, self.embedding, self.centre)
         trust = (index.embedded[rows] * self.trust).astype(np.float32)
-        code = _has(index.traits[rows[top.best(centred, 20)]], Trait.CODE).sum() / max(1, min(20, len(rows)))
+        nearest_traits = index.traits[rows[top.best(centred, 20)]]
+        code = np.count_nonzero(nearest_traits & Trait.CODE.value) / max(1, len(nearest_traits))
         named = "subject" in sparse
-        weight = {
-            name: value + code * weights.get(f"code:{name}", 0) + named * weights.get(f"subject:{name}", 0)
-            for name, value in weights.items()
-        }
+        weight = dict(weights)
+        for name, value in weights.items():
+            if ":" in name:
+                condition, _, signal = name.partition(":")
+                weight[signal] += value * {"code": code, "subject": named}[condition]
 
         bm25 = self.bm25[rows]
         own = centred * trust + bm25 * (1 - 0.7 * code * trust)
@@ -139,7 +141,8 @@ class Ranking:
             points["when"] = weight["when"] * _has(index.traits[rows], Trait.TELLS_TIME)
 
         # What the last pass is likely to add, judged by each passage's own score and its neighbours'.
-        nearby = np.max([_at(rows, own, beside) for beside in self._beside(rows)], axis=0, initial=0)
+        neighbours = self._beside(rows)
+        nearby = _at(rows, own, neighbours).max(axis=0, initial=0)
         likely = 0.3 * (weight["words"] * own * trust + weight["context"] * nearby)
         pool = self._spread(rows, sum(points.values(), likely), pool_size)
         # A few telling words in a passage about something else barely move its vector.
@@ -149,16 +152,17 @@ class Ranking:
         points = {name: values[pool] for name, values in points.items()}
 
         # Each passage, the two before it and the one after.
-        neighbours = self._beside(rows)
-        around = np.stack((rows, *neighbours[:3]))
-        matches = self._word_matches(_union(*around))
+        neighbours = neighbours.take(pool, axis=1)
+        around = np.concatenate((rows[None], neighbours[:3]))
+        matches = self._word_matches(_union(around.ravel()))
         places, shares = matches.rows.searchsorted(around), matches.shares
-        own_words, beside = matches.nearest[places[0]], matches.nearest[places[1:]].max(axis=0)
-        of_question = matches.nearest[places[1]] * _has(index.traits[around[1]], Trait.ASKS)[:, None]
+        nearest = matches.nearest.take(places, axis=0)
+        own_words, beside = nearest[0], nearest[1:].max(axis=0)
+        of_question = nearest[1] * _has(index.traits[around[1]], Trait.ASKS)[:, None]
         words = own_words @ shares
         points["words"] = weight["words"] * words * trust
-        points["context"] = weight["context"] * ((beside - own_words).clip(0) @ shares)
-        points["reply"] = weight["reply"] * ((of_question - own_words).clip(0) @ shares)
+        points["context"] = weight["context"] * (np.maximum(beside - own_words, 0) @ shares)
+        points["reply"] = weight["reply"] * (np.maximum(of_question - own_words, 0) @ shares)
         coverage, nearby_coverage = keywords.coverage(self.terms, rows, neighbours)
         return Ranked(
             rows=rows,
@@ -170,8 +174,8 @@ class Ranking:
             trust=trust,
             among=self.readable.passages,
             nearby_words=np.maximum(own_words, beside),
-            nearby_spare=None if matches.spare is None else matches.spare[places].max(axis=0),
-            nearby_held=matches.held[places].max(axis=0),
+            nearby_spare=None if matches.spare is None else matches.spare.take(places, axis=0).max(axis=0),
+            nearby_held=matches.held.take(places, axis=0).max(axis=0),
             word_shares=shares,
             nearby_coverage=nearby_coverage,
             unknown_identifier=any(map(analyzer.is_identifier, self.unknown_words)),
@@ -265,18 +269,19 @@ class Ranking:
         places = np.sort(places[keep])
         return places[top.best(scores[places], count)]
 
-    def _beside(self, rows: Rows) -> list[Rows]:
-        """The row before, the one before that, the row after and the one after that, or the row itself for none."""
-        before, after = self.index.previous[rows], self.index.next[rows]
-        steps = (before, self.index.previous[before], after, self.index.next[after])
-        return [np.where(self.allowed[step], step, rows) for step in steps]
+    def _beside(self, rows: Rows) -> Rows:
+        """Four arrays: the row before, the one before that, the row after and the one after that, or else the row."""
+        before, after = self.index.previous.take(rows), self.index.next.take(rows)
+        steps = np.array((before, self.index.previous.take(before), after, self.index.next.take(after)), np.intp)
+        return np.where(self.allowed.take(steps), steps, rows)
 
     def _session_lead(self, rows: Rows, own: Floats) -> Floats:
         """How far the best passage of the same session is ahead."""
-        sessions, places = np.unique(self.index.memories.session.take(self.index.owner.take(rows)), return_inverse=True)
-        leaders = np.zeros(len(sessions), np.float32)
-        np.maximum.at(leaders, places, own)
-        lead: Floats = (leaders[places] - own.clip(0)) * (sessions[places] > 0)
+        table = self.index.memories
+        sessions = table.session.take(self.index.owner.take(rows)).astype(np.intp)
+        leaders = np.zeros(len(table.sessions) + 1, np.float32)
+        np.maximum.at(leaders, sessions, own)
+        lead: Floats = (leaders.take(sessions) - np.maximum(own, 0)) * (sessions > 0)
         return lead
 
     def _nearness_in_time(self, slots: NDArray[np.integer]) -> Floats:
@@ -328,10 +333,9 @@ class _WordMatches(NamedTuple):
 
 def _union(*groups: Rows) -> Rows:
     """Ascending. For a few hundred rows `np.unique` takes five times as long."""
-    rows = np.sort(np.concatenate(groups))
-    is_first = np.ones(len(rows), np.bool_)
-    is_first[1:] = rows[1:] != rows[:-1]
-    return rows[is_first]
+    rows = np.concatenate(groups)
+    rows.sort()
+    return np.concatenate((rows[:1], rows[1:][rows[1:] != rows[:-1]]))
 
 
 def _value_at(signal: _Sparse, rows: Rows) -> Floats:
@@ -363,6 +367,6 @@ def _has(traits: np.ndarray, trait: Trait) -> Floats:
 
 def _at(rows: Rows, values: Floats, wanted: Rows) -> Floats:
     """The values of the wanted rows; 0 for one that is not among `rows`, or that stands in for a missing neighbour."""
-    places = rows.searchsorted(wanted).clip(max=max(0, len(rows) - 1))
-    found: Floats = values[places] * ((rows[places] == wanted) & (wanted != rows))
+    places = np.minimum(rows.searchsorted(wanted), len(rows) - 1)
+    found: Floats = values.take(places) * ((rows.take(places) == wanted) & (wanted != rows))
     return found

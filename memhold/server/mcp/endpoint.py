@@ -36,6 +36,7 @@ class McpEndpoint:
 
     async def _serve(self, stopping: asyncio.Event) -> None:
         try:
+            await asyncio.to_thread(self._runtime.services.search.embedder.await_imports)
             handlers = await asyncio.to_thread(importlib.import_module, "memhold.server.mcp.handlers")
             manager = handlers.session_manager(self._runtime)
         except Exception as error:

@@ -25,7 +25,10 @@ def call_within(
         return tool.call(services, principal, arguments)
     request, warnings = tool.parse(arguments)
     run = partial(tool.run, services, principal)
-    page = _Page(tool, run(request), warnings, max_bytes)
+    reply = run(request)
+    if _size(whole := tool.present(reply, warnings)) <= max_bytes:
+        return whole
+    page = _Page(tool, reply, warnings, max_bytes)
     # Running these again changes nothing. Only the use case can give the cursor of a shorter page.
     fields = tool.arguments.model_fields
     if {"cursor", "limit"} <= fields.keys():
@@ -80,9 +83,13 @@ class _Page:
 
     def _share_that_fits(self) -> float | None:
         """None if it all does. Otherwise an estimate, which errs low."""
-        result, text = self.present()
-        size = max(len(to_json(result)), len(text.encode()))
+        size = _size(self.present())
         return 0.95 * self._max_bytes / size if size > self._max_bytes else None
+
+
+def _size(presented: tuple[dict[str, Any], str]) -> int:
+    result, text = presented
+    return max(len(to_json(result)), len(text.encode()))
 
 
 def _fields(part: BaseModel | dict[str, Any]) -> dict[str, Any]:

@@ -10,6 +10,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from operator import attrgetter
 from typing import Any
 
@@ -33,6 +34,7 @@ _COLLECTIONS = {"tags": tuple, "files": tuple, "metadata": dict}
 _COUNTED = fields_that(Are.COUNTED)
 _ROWS_A_READ = 16
 _attributes_of = attrgetter(*_ATTRIBUTES)
+_author = lru_cache(maxsize=256)(Author)
 
 
 def size_sql(table: str) -> str:
@@ -49,9 +51,9 @@ def from_row(row: Row) -> Memory:
     """`row` holds COLUMNS."""
     values = dict(zip(_ATTRIBUTES, row, strict=False))
     for name, kind in _COLLECTIONS.items():
-        values[name] = kind(json.loads(values[name])) if values[name] else kind()
+        values[name] = kind(json.loads(values[name])) if values[name] not in (None, "", "[]") else kind()
     values["pinned"] = bool(values["pinned"])
-    return Memory(**values, author=Author(*row[-7:-4]), editor=Author(*row[-4:-1]))
+    return Memory(**values, author=_author(*row[-7:-4]), editor=_author(*row[-4:-1]))
 
 
 def _values(memory: Memory) -> dict[str, Any]:
