@@ -93,6 +93,12 @@ class SearchEngine:
         self.embedder.forget(tenant_id)
         self._indexes.drop(tenant_id)
 
+    def scrub(self, tenant_id: str) -> None:
+        """After an erasure: clears what a large index holds of it in files. Call it outside any transaction."""
+        for owner in self._indexes.in_files(tenant_id):
+            with self.reading(tenant_id, owner) as (_, index):
+                index.flush()
+
     @contextmanager
     def reading(self, tenant_id: str, end_user: str | None = None) -> Iterator[tuple[Tx, VaultIndex]]:
         """A transaction, and the index exactly as that transaction sees the vault. Do not write inside it.

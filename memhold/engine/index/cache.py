@@ -52,6 +52,12 @@ class IndexCache:
             if self.nbytes > self._limit:
                 self._make_room()
 
+    def in_files(self, tenant_id: str) -> list[str | None]:
+        """Of the tenant's indexes that lie in files, the end user of each, or None for the team's."""
+        with self._lock:
+            entries = [*self._active.items(), *self._released.items()]
+        return [end_user for (tenant, end_user), entry in entries if tenant == tenant_id and entry.index.mapped_bytes]
+
     def drop(self, tenant_id: str) -> None:
         with self._lock:
             for entries in (self._active, self._released):

@@ -49,6 +49,10 @@ class Columns:
         if self._map:
             self._map.madvise(mmap.MADV_DONTNEED)
 
+    def flush(self) -> None:
+        if self._map:
+            self._map.flush()
+
     def _move(self, size: int) -> None:
         # A file's spare room takes no memory. A multiple of 64 rows keeps every array aligned.
         capacity, mapping = (2 * size | 63) + 1, None

@@ -103,6 +103,11 @@ class VaultIndex:
         for columns in self._all_columns:
             columns.release()
 
+    def flush(self) -> None:
+        """Writes the signs that were cleared through to the disk."""
+        if self.vectors:
+            self.vectors.columns.flush()
+
     def memory_ids(self, rows: NDArray[np.integer]) -> NDArray[np.int64]:
         return self.memories.id.take(self.owner.take(rows))
 

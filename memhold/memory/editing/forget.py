@@ -91,6 +91,7 @@ def finish_erasure(services: Services, principal: Principal) -> list[str]:
 def scrub(services: Services, principal: Principal) -> list[str]:
     """The deletion is committed, so a fault here is a warning: an error would say that nothing was changed."""
     try:
+        services.search.scrub(principal.tenant.id)
         services.vault(principal).scrub()
     except Unavailable as error:
         facts = {"cause": error.message}

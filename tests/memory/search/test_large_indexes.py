@@ -9,7 +9,9 @@ import pytest
 from memhold.engine.index.scratch import Placement
 from memhold.engine.models.model_files import DEFAULT_MODEL
 from memhold.engine.search_engine import SearchEngine
+from memhold.memory.editing.forget import forget
 from memhold.memory.search.find import search
+from memhold.schemas.editing import ForgetRequest
 from memhold.schemas.search import SearchRequest
 from memhold.server.issuer import issuer_of
 from tests.support.servers import MODEL_DIR
@@ -33,10 +35,13 @@ def engine_with(server, tmp_path):
         engine.stop()
 
 
-def ask(server, engine, agent, query, **filters):
-    principal = server.runtime.authenticator.authenticate(agent.token, issuer_of(server.runtime.settings))
-    request = SearchRequest.parse({"query": query, "explain": True, **filters})
-    return search(replace(server.runtime.services, search=engine), principal, request)
+def principal_of(server, agent):
+    return server.runtime.authenticator.authenticate(agent.token, issuer_of(server.runtime.settings))
+
+
+def ask(server, engine, agent, query):
+    services = replace(server.runtime.services, search=engine)
+    return search(services, principal_of(server, agent), SearchRequest(query=query, explain=True))
 
 
 def test_it_answers_as_a_small_one_does_through_any_changes(server, team, ada, notes, engine_with):
@@ -106,17 +111,15 @@ def test_it_stays_in_memory_where_no_file_can_be_made(server, team, ada, tmp_pat
     assert "stays in memory" in caplog.text
 
 
-def test_its_files_have_no_name_and_lose_an_erased_memorys_signs(server, team, ada, tmp_path, engine_with):
+def test_its_files_have_no_name_and_an_erasure_clears_them_before_its_reply(server, team, ada, tmp_path, engine_with):
     ada.save("the van is green")
     secret = ada.save("the safe is behind the painting")
     ada.settle()
     engine = engine_with()
-
-    def unlike_zeros():
-        with engine.reading(team.id) as (_, index):
-            return index.vectors.differing_signs(np.zeros(index.vectors.dimensions)).tolist()
-
-    assert all(unlike_zeros())
-    ada.ok("memory_forget", id=secret, erase=True)
-    assert [count > 0 for count in unlike_zeros()] == [True, False]
+    with engine.reading(team.id) as (_, index):
+        vectors, zeros = index.vectors, np.zeros(index.vectors.dimensions)
+    assert vectors.differing_signs(zeros).all()
+    services = replace(server.runtime.services, search=engine)
+    forget(services, principal_of(server, ada), ForgetRequest(id=secret, erase=True))
+    assert (vectors.differing_signs(zeros) > 0).tolist() == [True, False]
     assert not list(tmp_path.iterdir())
