@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import sys
@@ -7,6 +8,8 @@ from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 from memhold.cli.main import cli as root_command
+from memhold.server import tuning
+from tests.support.model import open_shared
 from tests.support.servers import MODEL_DIR, Backend, ThreadServer, clean_environment
 
 settings.register_profile(
@@ -22,8 +25,25 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    tuning.before_imports()  # in time for the workers of xdist, which inherit its variables
     config.addinivalue_line("markers", "sqlite: is about the data folder or the bucket, so --postgres leaves it out")
     Backend.postgres = config.getoption("--postgres")
+
+
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since a test often waits for a server."""
+    return os.cpu_count() + 1
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What collecting imports stays to the end, so the garbage collector need never look at it."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def pytest_collection_modifyitems(config, items):
@@ -43,6 +63,23 @@ def _own_home(tmp_path_factory):
     environment = clean_environment(tmp_path_factory.mktemp("home"), MEMHOLD_MODEL_DIR=MODEL_DIR)
     os.environ.clear()
     os.environ.update(environment)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _shared_model():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("memhold.engine.models.model.open_model", open_shared)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _no_backlog():
+    """A shared server would go on embedding one test's large memories for minutes, and slow the tests after it."""
+    earlier = {server: len(server.teams) for server in ThreadServer.running.values()}
+    yield
+    for server in earlier.keys() & ThreadServer.running.values():
+        for team in server.teams[earlier[server] :]:
+            server.delete_if_backlogged(team)
 
 
 @pytest.fixture(scope="session")

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -18,17 +19,22 @@ import uvicorn
 from platformdirs import user_cache_path
 
 from memhold.client.http import Client, Unreachable
+from memhold.client.transports import through_urllib
 from memhold.clock import system_clock
+from memhold.errors import MemholdError
 from memhold.outbound import GuardedClient
 from memhold.server.app import create_app
 from memhold.server.limits.connection import BoundedConnection
 from memhold.server.runtime import Runtime
 from memhold.server.settings import load_settings
 from memhold.server.stores import open_store
+from memhold.storage.vault import search
 
 OPERATOR_KEY = "operator-key-for-tests-0123456789abcdef"
 MODEL_DIR = Path(os.environ.get("MEMHOLD_MODEL_DIR") or user_cache_path("memhold", appauthor=False) / "models")
 TIMEOUT = 120
+# A team that a test leaves with this many passages to embed is deleted.
+BACKLOG = 40
 
 _numbers = itertools.count(1)
 
@@ -82,11 +88,14 @@ class Reply:
 
 
 class Agent:
-    """A bearer key. `ok` and `refused` call tools over /mcp; `api` reaches /api/v1."""
+    """A bearer key. `ok` and `refused` call tools over /mcp; `api` reaches /api/v1.
+
+    It sends as the hooks do, which takes less than half the CPU of httpx2. The command line's tests use httpx2.
+    """
 
     def __init__(self, url, token, name=None, key_id=None):
         self.token, self.name, self.key_id = token, name, key_id
-        self.client = Client(url, token, TIMEOUT)
+        self.client = Client(url, token, TIMEOUT, through_urllib)
         self.api = self.client.request
 
     def post(self, method, params=None):
@@ -124,7 +133,13 @@ class Agent:
         return [entry["id"] for entry in self.ok("memory_timeline", **arguments)["results"]]
 
     def settle(self):
-        wait_until(lambda: not self.ok("memory_status")["pending_embeddings"], "embeddings")
+        wait_until(self._is_settled, "embeddings")
+
+    def _is_settled(self):
+        pending = self.ok("memory_status")["pending_embeddings"]
+        if pending and (server := ThreadServer.running.get(self.client.url)):
+            server.runtime.services.search.await_idle(0.5)  # cheaper than asking again and again
+        return not pending
 
 
 class Team:
@@ -167,9 +182,11 @@ class _Server:
         self.url = f"http://127.0.0.1:{self.port}"
         self.operator = Agent(self.url, OPERATOR_KEY)
         self.anonymous = Client(self.url, timeout=TIMEOUT)
+        self.teams = []
 
     def team(self, name=None):
-        return Team(self, name)
+        self.teams.append(team := Team(self, name))
+        return team
 
     def __enter__(self):
         return self.start()
@@ -187,6 +204,8 @@ def resolve_loopback_only(host):
 
 class ThreadServer(_Server):
     """`settings` are fields of Settings. `runtime` and `clock` are open to the test."""
+
+    running: ClassVar[dict] = {}  # by URL
 
     def __init__(
         self,
@@ -220,11 +239,23 @@ class ThreadServer(_Server):
         self._thread.start()
         wait_until(lambda: self._server.started or not self._thread.is_alive(), "the server")
         assert self._server.started
+        self.running[self.url] = self
         return self
 
     def stop(self):
+        self.running.pop(self.url, None)
         self._server.should_exit = True
         self._thread.join(TIMEOUT)
+
+    def delete_if_backlogged(self, team):
+        engine, store = self.runtime.services.search, self.runtime.services.store
+        waiting = []
+        # The test may have deleted the team itself.
+        with suppress(MemholdError), store.vault(team.id).read() as tx:
+            waiting = search.waiting(tx, engine.embedder.label, BACKLOG)
+        if len(waiting) == BACKLOG:
+            self.operator.api("DELETE", f"/tenants/{team.name}")
+            engine.await_idle(5)
 
 
 def clean_environment(home, **variables):

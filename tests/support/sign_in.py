@@ -9,6 +9,7 @@ from http.cookies import SimpleCookie
 from urllib.parse import urlencode, urlsplit
 
 from memhold.client.http import Client
+from memhold.client.transports import through_urllib
 from tests.support.servers import TIMEOUT
 
 PASSWORD = "seven green kettles"
@@ -65,7 +66,7 @@ class Page(HTMLParser):
 
 class _CookieClient(Client):
     def __init__(self, url, cookies):
-        super().__init__(url, timeout=TIMEOUT)
+        super().__init__(url, timeout=TIMEOUT, transport=through_urllib)
         self._cookies = cookies
 
     @contextmanager
