@@ -17,7 +17,8 @@ DESKTOP = {"width": 1280, "height": 800}
 @contextmanager
 def chromium():
     """Playwright runs an event loop in this thread, so end the block before a test of another module begins."""
-    program = shutil.which("chromium") or shutil.which("google-chrome")
+    # The shell is Chromium without its window, which takes most of the time that a tab needs to open.
+    program = shutil.which("chromium-headless-shell") or shutil.which("chromium") or shutil.which("google-chrome")
     assert program, "Chromium is not on PATH: run .ci/install-services"
     with sync_playwright() as playwright:
         # No name resolves, so nothing beyond this machine is reached.

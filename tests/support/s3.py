@@ -151,6 +151,7 @@ class S3Server:
             *(f"-master.port={master}", f"-volume.port={volume}", f"-filer.port={filer}", "-volume.max=40"),
             *("-s3", f"-s3.port={self.port}", "-s3.port.iceberg=0", "-master.volumeSizeLimitMB=256"),
             *(f"-filer.localSocket={folder}/f.sock", f"-s3.localSocket={folder}/s.sock", "-volume.minFreeSpace=0"),
+            "-master.peers=none",  # or it would first wait 15 seconds for an election
         ]
 
     def _takes_objects(self):
