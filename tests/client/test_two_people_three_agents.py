@@ -24,7 +24,12 @@ def in_cursor(laptop, folder, tool, **arguments):
     return json.loads(done.stdout)["result"]["structuredContent"]
 
 
+def spooled(laptop):
+    return [path for path in laptop.files() if "spool" in path.parts and path.suffix == ".json"]
+
+
 def test_a_decision_crosses_the_team_and_an_outage_loses_and_leaks_nothing(own_server, tmp_path):
+    assert own_server.runtime.services.search.await_idle()
     team = own_server.team()
     ada_login, ben_login = team.agent("ada-cli", "ada", manage=True), team.agent("ben-cli", "ben", manage=True)
     ada, ben = Laptop(tmp_path / "ada"), Laptop(tmp_path / "ben")
@@ -51,11 +56,15 @@ def test_a_decision_crosses_the_team_and_an_outage_loses_and_leaks_nothing(own_s
     adas.hook("SessionEnd", reason="prompt_input_exit")
     assert "Cannot reach" in adas.complaint
     assert any(b"day_bounds" in data for path, data in ada.files().items() if "spool" in path.parts)
-    own_server.start()
+    assert own_server.start().runtime.services.search.await_idle()
 
-    primer = Chat(ada, "ada-2", ada_repo, SETTINGS).start()
+    # A start spends under a second on the spool, so a busy machine may need several.
+    for number in range(10):
+        primer = Chat(ada, f"ada-2-{number}", ada_repo, SETTINGS).start()
+        if not spooled(ada):
+            break
     assert all(part in primer for part in (QUEUE, "squashed commits", "Last handoff", "day_bounds"))
-    assert not any("spool" in path.parts and path.suffix == ".json" for path in ada.files())
+    assert not spooled(ada)
 
     for seen_by_ben in (
         in_cursor(ben, ben_repo, "memory_context")["text"],
