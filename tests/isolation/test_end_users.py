@@ -30,8 +30,9 @@ def check_confined_call(tenant, operation, caller, home, level, arguments):
     before = tenant.memories()
     _, reply = operation.send(caller, arguments)
     what = (operation.name, caller.name, arguments, reply)
-    for marker in set(calls.MARKER.findall(reply)) - set(calls.MARKER.findall(str(arguments))):
-        places = [name for name, _ in tenant.needs(marker, caller)]
+    shown = set(calls.MARKER.findall(reply)) - set(calls.MARKER.findall(str(arguments)))
+    for marker, needs in tenant.needs(shown, caller).items():
+        places = [name for name, _ in needs]
         assert level > NONE and (home in places or (not places and marker in tenant.said.get(home, ()))), what
     tenant.said.setdefault(home, set()).update(calls.MARKER.findall(str(arguments)))
     after = tenant.memories()

@@ -41,17 +41,21 @@ class Tenant:
         with self.vault.read() as tx:
             return {row[0]: row[1:] for row in tx.rows("SELECT id, namespace, revision FROM memories")}
 
-    def needs(self, marker, key):
-        """The (namespace, level) pairs of which any one entitles a caller to see the marked text."""
-        like = f"%{marker}%"
+    def needs(self, markers, key):
+        """For each marked text, the (namespace, level) pairs of which any one entitles a caller to see it."""
+        if not markers:
+            return {}
         with self.vault.read() as tx:
             current = list(memories.each(tx, tx.column("SELECT id FROM memories")))
             revisions = [*current, *(earlier for memory in current for earlier in memories.history(tx, memory.id))]
-            stored = [revision.namespace for revision in revisions if marker in repr(revision)]
-            proposed = tx.rows("SELECT namespace, author FROM proposals WHERE fields LIKE ?", like)
-        needs = [(name, READ) for name in stored]
-        needs += [(name, READ if author == key.name else ADMIN) for name, author in proposed]
-        return needs or [(name, READ) for name in self.places.get(marker, ())]
+            proposals = tx.rows("SELECT namespace, author, fields FROM proposals")
+        texts = [(repr(revision), revision.namespace, READ) for revision in revisions]
+        texts += [(fields, name, READ if author == key.name else ADMIN) for name, author, fields in proposals]
+        return {
+            marker: [(name, level) for text, name, level in texts if marker in text]
+            or [(name, READ) for name in self.places.get(marker, ())]
+            for marker in markers
+        }
 
 
 def check_levels(tenant, random):
@@ -104,8 +108,8 @@ def check_call(tenant, operation, key, arguments):
     sent = set(calls.MARKER.findall(str(arguments)))
     for marker in sent if succeeded else ():
         tenant.places[marker] = [name for name in [*calls.NAMESPACES, *calls.PATTERNS] if f'"{name}"' in reply]
-    for marker in set(calls.MARKER.findall(reply)) - sent:
-        assert any(accounts.level(key.key_id, name) >= level for name, level in tenant.needs(marker, key)), what
+    for needs in tenant.needs(set(calls.MARKER.findall(reply)) - sent, key).values():
+        assert any(accounts.level(key.key_id, name) >= level for name, level in needs), what
 
     after = tenant.memories()
     for memory_id in before.keys() | after.keys():

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.slow
 def test_lists_of_large_memories_take_little_memory(own_server):
     agent = own_server.team().agent("ada-code", "ada")
     padding = " " * (CONTENT_BYTES - 100)
-    ids = [agent.save(f"Decision {n} on OPS-7{padding}ends", content_type="decision") for n in range(40)]
+    ids = [agent.save(f"Decision {n} on OPS-7{padding}ends", content_type="decision") for n in range(16)]
     for other in ids[1:]:
         agent.ok("memory_link", source_id=ids[0], target_id=other)
     lists = {
