@@ -1,13 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
-PYTEST := $(BIN)/pytest --dist loadfile
+# Files run in their own order, so that a folder's tests share its servers.
+PYTEST := $(BIN)/pytest --dist loadfile --no-loadscope-reorder
 # These tests often wait for another process, so they keep more workers busy than there are cores.
-PYTEST_WAITING := PATH="$(CURDIR)/.tools/bin:$$PATH" $(PYTEST) --numprocesses 3
+WORKERS ?= 3
+PYTEST_WAITING := PATH="$(CURDIR)/.tools/bin:$$PATH" $(PYTEST) --numprocesses $(WORKERS)
 # These run a second time, on PostgreSQL. For all: make test-services ON_POSTGRES=tests
 ON_POSTGRES ?= tests/isolation tests/memory tests/auth tests/server/oauth
 
-.PHONY: run test test-slow test-services lint pins
+# Or else every worker would compile every module again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: run test test-slow test-services test-programs test-postgres lint pins
 
 run: .venv/installed
 	$(BIN)/memhold serve
@@ -21,8 +26,12 @@ test-slow: .venv/installed-dev
 	$(PYTEST_WAITING) -m "slow and not services"
 
 # Needs the programs that .ci/install-services lists on PATH.
-test-services: .venv/installed-dev
+test-services: test-programs test-postgres
+
+test-programs: .venv/installed-dev
 	$(PYTEST_WAITING) -m services
+
+test-postgres: .venv/installed-dev
 	$(PYTEST_WAITING) -m "not services" --postgres $(ON_POSTGRES)
 
 lint: .venv/installed-dev
