@@ -117,6 +117,7 @@ def test_a_guest_is_invited_by_keyboard_and_the_pages_fit_a_phone(server, team, 
     check_layout(page)
 
     page.goto("/operator")
+    expect(page.get_by_label("Operator key")).to_be_focused()  # the browser may focus it only after the load
     page.keyboard.type(OPERATOR_KEY)
     page.keyboard.press("Enter")
     expect(page.get_by_role("rowheader", name=team.name)).to_be_visible()
