@@ -1,4 +1,4 @@
-"""How many conflicts the detector flags, how often it cries wolf, and what it costs a save.
+"""How many conflicts the detector flags, and how often it raises a false alarm.
 
     python -m benchmarks.conflicts [--pairs FILE.tsv] [--sick SICK_train.txt] [--locomo locomo10.json]
 
@@ -9,13 +9,10 @@ The held-out one is for measuring only: this prints no error of it, and nobody s
 import argparse
 import json
 import tempfile
-import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
-from statistics import median
-from unittest.mock import patch
 
 from benchmarks.in_process import Bench
 from memhold.clock import system_clock
@@ -27,8 +24,6 @@ from memhold.memory.editing import save
 from memhold.schemas.editing import SaveReply
 from memhold.storage.sqlite.store import SqliteStore
 from tests.support.conflict_pairs import DATA, Pair, labelled_pairs, rows
-
-TURN = 100
 
 
 def sick_pairs(path: Path) -> list[Pair]:
@@ -64,21 +59,10 @@ def hinted(pairs: list[Pair]) -> list[bool]:
     return [any(hint.id == own for hint in reply.conflicts) for own, reply in zip(ids, replies, strict=True)]
 
 
-def cost(texts: list[str]) -> None:
-    """Saves take turns with and without hints. Each turn is a run, so that hints pay for following the index."""
-    times: dict[bool, list[float]] = {True: [], False: []}
-    flagged = 0
+def false_alarms(texts: list[str]) -> None:
     with empty_vault() as store:
-        for start in range(0, len(texts), TURN):
-            checking = start // TURN % 2 == 0
-            with nullcontext() if checking else patch.object(save, "add_conflicts", lambda *_: None):
-                for text in texts[start : start + TURN]:
-                    started = time.thread_time()
-                    flagged += bool(store(text).get("conflicts"))
-                    times[checking].append(time.thread_time() - started)
-    with_hints, without = (median(times[checking]) * 1000 for checking in (True, False))
-    print(f"LoCoMo turns: {flagged} of {len(times[True])} checked saves got a hint")
-    print(f"Median CPU time of a save: {with_hints:.2f} ms with hints, {without:.2f} ms without")
+        flagged = sum(bool(store(text).conflicts) for text in texts)
+    print(f"LoCoMo turns: {flagged} of {len(texts)} saves got a hint")
 
 
 def conversations(path: Path) -> list[list[str]]:
@@ -102,7 +86,7 @@ def main() -> None:
         score(f"{name}, by pairs", pairs, [contradiction(earlier, later) is not None for _, earlier, later in pairs])
         score(f"{name}, as saves", pairs, hinted(pairs))
     if arguments.locomo:
-        cost([text for texts in conversations(arguments.locomo) for text in texts])
+        false_alarms([text for texts in conversations(arguments.locomo) for text in texts])
 
 
 if __name__ == "__main__":
