@@ -1,7 +1,8 @@
 """The postings of a large vault's common terms, copied to a file in the background.
 
 Among a million passages, a question's words have about 100,000 postings. The keyword index takes 20 ms to list them,
-and this file less than one. It has no name, holds only row numbers, and lasts as long as the index.
+and this file less than one. It has no name, and lasts as long as the index. Its row numbers tell which words an
+erased memory had, and are too scattered to clear, so it is encrypted with a key that is only ever in memory.
 """
 
 import os
@@ -12,6 +13,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from numpy.typing import NDArray
 
 from memhold.engine import analyzer
@@ -24,6 +26,7 @@ _SAMPLE = 8000
 _MOST_TERMS = 10_000
 _TERM_BYTES = 400
 _OCCURRENCE_BYTES = 5
+_NONCE_BYTES, _TAG_BYTES = 12, 16
 
 
 class CommonPostings:
@@ -43,6 +46,7 @@ class CommonPostings:
     ) -> None:
         self._folder, self._file = folder, scratch.new_file(folder, 0)
         weakref.finalize(self, self._file.close)
+        self._cipher = AESGCM(AESGCM.generate_key(128))
         self.rows, self._last_id, self._rows_with = len(ids), int(ids[-1]), rows_with
         step = len(ids) // _SAMPLE + 1
         self._uncopied = _common_terms(search.terms_of(tx, ids[::step].tolist()).values(), common_from / step)
@@ -64,7 +68,7 @@ class CommonPostings:
         stored = self._rows_with(ids[:count]).astype(np.int32).tobytes() + counts[:count].tobytes()
         scratch.require_room(self._folder, len(stored))
         offset = self._file.tell()
-        self._file.write(stored)
+        self._file.write(self._cipher.encrypt(offset.to_bytes(_NONCE_BYTES), stored, None))
         self._file.flush()
         self._places[term] = offset, count
         return True
@@ -82,7 +86,8 @@ class CommonPostings:
 
     def _read(self, term: str) -> Postings:
         offset, count = self._places[term]
-        stored = os.pread(self._file.fileno(), 5 * count, offset)
+        sealed = os.pread(self._file.fileno(), 5 * count + _TAG_BYTES, offset)
+        stored = self._cipher.decrypt(offset.to_bytes(_NONCE_BYTES), sealed, None)
         rows, counts = np.frombuffer(stored, np.int32, count), np.frombuffer(stored, np.uint8, count, 4 * count)
         if not self._later[term]:
             return rows, counts

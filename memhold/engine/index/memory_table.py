@@ -19,6 +19,7 @@ _TYPES: dict[str, Any] = {
     **dict.fromkeys(("occurred_at", "expires_at", "valid_until"), np.float64),
     **dict.fromkeys(("present", "live"), np.bool_),
 }
+_KEPT_WHEN_GONE = ("id", "first_id", "first", "count")
 
 
 class MemoryTable:
@@ -73,6 +74,11 @@ class MemoryTable:
             for successor, moment in zip(successors, until, strict=True)
         ]
 
+    def remove(self, slots: Rows) -> None:
+        """Clears all but where their rows lie."""
+        for name in _TYPES.keys() - _KEPT_WHEN_GONE:
+            getattr(self, name)[slots] = 0
+
     def named(self, column: NDArray[np.int32], names: Collection[str]) -> Mask:
         """The memories that have one of these names in a column of names."""
         return among(column, [self.names[name] for name in names if name in self.names])
@@ -80,17 +86,11 @@ class MemoryTable:
     def rows_of(self, slot: int) -> Rows:
         return np.arange(self.first[slot], self.first[slot] + self.count[slot])
 
-    def rows_with(self, passage_ids: NDArray[np.int64]) -> NDArray[np.int64]:
-        return rows_with(self.first_id, self.first, passage_ids)
-
-
-def rows_with(
-    first_id: NDArray[np.int64], first: NDArray[np.int32], passage_ids: NDArray[np.int64]
-) -> NDArray[np.int64]:
-    """Takes two columns of a table. Their values never change, so they may be used without the index's lock."""
-    slots = first_id.searchsorted(passage_ids, "right") - 1
-    rows: NDArray[np.int64] = passage_ids - first_id[slots] + first[slots]
-    return rows
+    def rows_with(self, passage_ids: NDArray[np.int64], size: int | None = None) -> NDArray[np.int64]:
+        """Given a `size` that the table has had, it needs no lock: what it reads of those slots never changes."""
+        slots = self.first_id[:size].searchsorted(passage_ids, "right") - 1
+        rows: NDArray[np.int64] = passage_ids - self.first_id[slots] + self.first[slots]
+        return rows
 
 
 def among(values: NDArray[Any], wanted: Collection[int]) -> Mask:

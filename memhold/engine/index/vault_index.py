@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from memhold.engine.index.columns import Columns
 from memhold.engine.index.common_postings import CommonPostings
-from memhold.engine.index.memory_table import Mask, MemoryTable, Rows, among, rows_with
+from memhold.engine.index.memory_table import Mask, MemoryTable, Rows, among
 from memhold.engine.index.postings import NO_POSTINGS, Postings, RecentPostings, counted, parse_ids
 from memhold.engine.index.recent_filters import RecentFilters
 from memhold.engine.index.scratch import Placement
@@ -104,9 +104,9 @@ class VaultIndex:
             columns.release()
 
     def flush(self) -> None:
-        """Writes the signs that were cleared through to the disk."""
-        if self.vectors:
-            self.vectors.columns.flush()
+        """Writes what was cleared through to the disk."""
+        for columns in self._all_columns:
+            columns.flush()
 
     def memory_ids(self, rows: NDArray[np.integer]) -> NDArray[np.int64]:
         return self.memories.id.take(self.owner.take(rows))
@@ -143,7 +143,7 @@ class VaultIndex:
         if self.common or self.end_user or self.size < max(placement.copied_from, self._no_room_until, 1):
             return None
         try:
-            rows_of_ids = partial(rows_with, table.first_id, table.first)
+            rows_of_ids = partial(table.rows_with, size=table.size)
             self.common = CommonPostings(tx, self.id, rows_of_ids, placement.folder, placement.common_from)
         except OSError:  # searches go on with the keyword index
             self._no_room_until = self.size + _PAGE
@@ -251,9 +251,10 @@ class VaultIndex:
 
     def _remove(self, slots: Rows) -> None:
         if len(slots):
-            self.memories.present[slots] = self.memories.live[slots] = False
+            self.memories.remove(slots)
             rows = np.concatenate([self.memories.rows_of(slot) for slot in slots.tolist()])
             self._gone += len(rows)
+            self.start[rows] = self.stop[rows] = self.length[rows] = self.traits[rows] = 0
             if self.vectors:
                 self.vectors.erase(rows)
 
