@@ -95,9 +95,12 @@ class SearchEngine:
 
     def scrub(self, tenant_id: str) -> None:
         """After an erasure: clears what a large index holds of it in files. Call it outside any transaction."""
-        for owner in self._indexes.in_files(tenant_id):
-            with self.reading(tenant_id, owner) as (_, index):
-                index.flush()
+        try:
+            for owner in self._indexes.in_files(tenant_id):
+                with self.reading(tenant_id, owner) as (_, index):
+                    index.flush()
+        except (OSError, Unavailable):  # the files vanish with their indexes, which the next search reads afresh
+            self._indexes.drop(tenant_id)
 
     @contextmanager
     def reading(self, tenant_id: str, end_user: str | None = None) -> Iterator[tuple[Tx, VaultIndex]]:

@@ -47,16 +47,21 @@ class IndexCache:
             if key in self._released:  # while its caller waited for the lock
                 self._active[key] = self._released.pop(key)
             if (entry := self._active.get(key)) is None or entry.index is not index:
+                index.derived = {}  # it was discarded during this use
                 return
             self._charge(entry, min(size, int(_MOST_FOR_ONE * self._limit)))
             if self.nbytes > self._limit:
                 self._make_room()
 
     def in_files(self, tenant_id: str) -> list[str | None]:
-        """Of the tenant's indexes that lie in files, the end user of each, or None for the team's."""
+        """Of the tenant's indexes that lie in files, the end user of each, or None for the team's.
+
+        Those in use count too, since they may be about to fill files from a transaction that began earlier.
+        """
         with self._lock:
             entries = [*self._active.items(), *self._released.items()]
-        return [end_user for (tenant, end_user), entry in entries if tenant == tenant_id and entry.index.mapped_bytes]
+        indexes = [entry.index for (tenant, _), entry in entries if tenant == tenant_id]
+        return [index.end_user for index in indexes if index.lock.locked() or index.mapped_bytes]
 
     def drop(self, tenant_id: str) -> None:
         with self._lock:

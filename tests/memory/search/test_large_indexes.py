@@ -1,12 +1,20 @@
 """A large index lies in files and reads its vectors on demand. Here every index is treated as a large one."""
 
+import errno
+import gc
+import os
+import weakref
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 from random import Random
 
 import numpy as np
 import pytest
 
+from memhold.engine.index.columns import Columns
+from memhold.engine.index.readable import ReadableIndex
 from memhold.engine.index.scratch import Placement
+from memhold.engine.index.vault_index import VaultIndex
 from memhold.engine.models.model_files import DEFAULT_MODEL
 from memhold.engine.search_engine import SearchEngine
 from memhold.memory.editing.forget import forget
@@ -42,6 +50,20 @@ def principal_of(server, agent):
 def ask(server, engine, agent, query):
     services = replace(server.runtime.services, search=engine)
     return search(services, principal_of(server, agent), SearchRequest(query=query, explain=True))
+
+
+def erase(server, engine, agent, memory_id):
+    services = replace(server.runtime.services, search=engine)
+    return forget(services, principal_of(server, agent), ForgetRequest(id=memory_id, erase=True))
+
+
+def files_in(folder):
+    """The contents of the files there that this process has open."""
+    found = []
+    for entry in list(os.scandir("/proc/self/fd")):
+        if os.path.realpath(entry).startswith(f"{folder}/"):
+            found.append(os.pread(int(entry.name), 1 << 20, 0))
+    return found
 
 
 def test_it_answers_as_a_small_one_does_through_any_changes(server, team, ada, notes, engine_with):
@@ -119,7 +141,68 @@ def test_its_files_have_no_name_and_an_erasure_clears_them_before_its_reply(serv
     with engine.reading(team.id) as (_, index):
         vectors, zeros = index.vectors, np.zeros(index.vectors.dimensions)
     assert vectors.differing_signs(zeros).all()
-    services = replace(server.runtime.services, search=engine)
-    forget(services, principal_of(server, ada), ForgetRequest(id=secret, erase=True))
+    erase(server, engine, ada, secret)
     assert (vectors.differing_signs(zeros) > 0).tolist() == [True, False]
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(not os.path.isdir("/proc/self/fd"), reason="reads files that have no name")
+def test_its_files_tell_neither_the_words_nor_the_date_of_an_erased_memory(server, team, ada, tmp_path, engine_with):
+    ada.save("the van is green")
+    secret = ada.save("green " * 9 + "paint", occurred_at="2026-01-05T06:07:08Z")
+    engine = engine_with()
+    with engine.reading(team.id) as (tx, index):
+        rows, counts = index.postings(tx, ["green"])["green"]
+        traces = {"words": rows.tobytes() + counts.tobytes(), "date": index.memories.occurred_at[1].tobytes()}
+        traces["lengths"] = index.length.tobytes()
+    assert engine.await_idle()
+    assert index.common.among(["green"])
+    for number in range(64):  # the arrays move to larger files
+        ada.save(f"note {number}")
+    erase(server, engine, ada, secret)
+    assert [name for name, trace in traces.items() if any(trace in file for file in files_in(tmp_path))] == []
+
+
+def test_an_erasure_clears_an_index_that_is_still_being_read(server, team, ada, engine_with, monkeypatch):
+    secret = ada.save("the safe is behind the painting")
+    ada.settle()
+    engine, apply_changes, erasing = engine_with(), VaultIndex._apply_changes, []
+
+    def erase_meanwhile(*arguments):
+        monkeypatch.undo()
+        erasing.append(pool.submit(erase, server, engine, ada, secret))
+        wait(erasing, 0.3)
+        apply_changes(*arguments)
+
+    monkeypatch.setattr(VaultIndex, "_apply_changes", erase_meanwhile)
+    with ThreadPoolExecutor(1) as pool, engine.reading(team.id) as (_, index):
+        vectors = index.vectors
+    assert erasing[0].result().status == "erased"
+    assert not vectors.differing_signs(np.zeros(vectors.dimensions)).any()
+
+
+def test_files_that_an_erasure_cannot_clear_are_given_up(server, team, ada, engine_with, monkeypatch):
+    def fail(_):
+        raise OSError(errno.EIO, "Input/output error")
+
+    secret = ada.save("the safe is behind the painting")
+    ada.settle()
+    engine = engine_with()
+    ask(server, engine, ada, "safe")
+    monkeypatch.setattr(Columns, "flush", fail)
+    assert erase(server, engine, ada, secret).warnings == []
+    assert engine.cached_bytes == 0
+
+
+def test_one_that_is_dropped_during_a_search_is_freed_when_that_ends(team, ada, engine_with):
+    ada.save("the van is green")
+    engine = engine_with()
+    gc.disable()
+    try:
+        with engine.reading(team.id) as (_, index):
+            engine.drop(team.id)
+            ReadableIndex.of(index, [])
+        index = weakref.ref(index)
+        assert index() is None
+    finally:
+        gc.enable()
