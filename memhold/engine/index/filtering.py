@@ -32,8 +32,8 @@ def selected(tx: Tx, readable: ReadableIndex, selection: Selection) -> Mask:
     if selection.as_of is not None:
         mask &= table.occurred_at <= selection.as_of
     if not selection.include_superseded:
-        mask &= table.valid_until == np.inf if selection.as_of is None else table.valid_until > selection.as_of
-        mask &= table.expires_at > (selection.now if selection.as_of is None else selection.as_of)
+        limited = np.flatnonzero(table.limited)
+        mask[limited[table.lapsed(limited, selection.now, selection.as_of)]] = False
     if selection.pinned is not None:
         mask &= among(table.id, search.pinned_ids(tx)) == selection.pinned
     for tags in filter(None, [*([tag] for tag in selection.tags), selection.any_tags]):

@@ -17,7 +17,7 @@ _TYPES: dict[str, Any] = {
     **dict.fromkeys(("id", "first_id"), np.int64),
     **dict.fromkeys(("first", "count", "length", "namespace", "content_type", "author", "session"), np.int32),
     **dict.fromkeys(("occurred_at", "expires_at", "valid_until"), np.float64),
-    **dict.fromkeys(("present", "live"), np.bool_),
+    **dict.fromkeys(("present", "live", "limited"), np.bool_),
 }
 _KEPT_WHEN_GONE = ("id", "first_id", "first", "count")
 
@@ -28,6 +28,7 @@ class MemoryTable:
     A memory has `count` passages with `length` terms in all. Their rows run on from `first`, and their ids from
     `first_id`. `present` is false for a replaced or erased memory, and `live` also for a forgotten or archived one.
     `namespace`, `content_type` and `author` are numbered by `names`, and `session` by `sessions` (0 for none).
+    A memory is `limited` if `expires_at` or `valid_until` is set. Those of the others are never read.
     """
 
     id: NDArray[np.int64]
@@ -44,6 +45,7 @@ class MemoryTable:
     valid_until: NDArray[np.float64]
     present: Mask
     live: Mask
+    limited: Mask
 
     def __init__(self, placement: Placement) -> None:
         self.names: dict[str, int] = {}
@@ -73,6 +75,13 @@ class MemoryTable:
             np.inf if successor is None else -np.inf if moment is None else moment
             for successor, moment in zip(successors, until, strict=True)
         ]
+        self.limited[slots] = np.minimum(self.expires_at[slots], self.valid_until[slots]) < np.inf
+
+    def lapsed(self, slots: Rows, now: float, as_of: float | None = None) -> Rows:
+        """The places in `slots` of the memories that are superseded or expired, or that were so `as_of` then."""
+        places = np.flatnonzero(self.limited.take(slots))
+        until, expires = self.valid_until.take(slots[places]), self.expires_at.take(slots[places])
+        return places[(until < np.inf) | (expires <= now) if as_of is None else np.minimum(until, expires) <= as_of]
 
     def remove(self, slots: Rows) -> None:
         """Clears all but where their rows lie."""

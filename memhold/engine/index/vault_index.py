@@ -100,6 +100,9 @@ class VaultIndex:
     def release(self) -> None:
         """Frees the memory that is quick to fill again: the mapped pages, and what recent searches read."""
         self._forget_recent()
+        self._release_pages()
+
+    def _release_pages(self) -> None:
         for columns in self._all_columns:
             columns.release()
 
@@ -191,7 +194,8 @@ class VaultIndex:
             for first in range(0, len(embedded), _PAGE):
                 stored = search.vectors(tx, model, embedded[first : first + _PAGE].tolist())
                 self._put_vectors(model, self.id.searchsorted(list(stored)), list(stored.values()))
-        self._link(set(np.concatenate(touched).tolist()) - {0})
+        sessions = np.unique(np.concatenate(touched))
+        self._link(sessions[sessions > 0].tolist())
 
     def _erased(self, tx: Tx) -> list[int]:
         return search.erased_since(tx, self.position.memory)
@@ -206,6 +210,7 @@ class VaultIndex:
             if len(page) < _PAGE:
                 break
             last_id = page[-1][0]
+            self._release_pages()  # so that only the columns that searches go on to read take memory
         if known_rows < self.size:
             memories = self.memories
             first = memories.first[known:]

@@ -30,6 +30,7 @@ _PER_MEMORY = 3
 # When a few long memories crowd the best passages, this many times as many are looked at.
 _DEEPER = 32
 _QUERY_WORDS = 24
+_ROWS_A_BLOCK = 32_768
 # The usual cosine between one word in a query and the same word in a passage.
 _SAME_WORD = 0.7
 # What an identifier inside a longer one is worth, beside one that stands whole.
@@ -236,19 +237,24 @@ class Ranking:
 
     def _shortlist(self, sparse: dict[str, _Sparse], count: int) -> Rows:
         """The best by all cheap signals together, and the best by meaning alone."""
-        rough, table = self.bm25.copy(), self.index.memories
+        by_meaning = None
+        if self.embedding and self.centre is not None:
+            rough = meaning.rough_cosines(self.index, self.embedding.vector - self.centre)
+            by_meaning = self._best_spread(rough, self.allowed, count // 2)
+            rough *= self.trust * self.embedding.scale.gain
+            rough += self.bm25
+        else:
+            rough = self.bm25.copy()
         for name, signal in sparse.items():
             for rows, value in signal:
                 rough[rows] += value * self.weights[name] / 8
         if self.query.period:
-            rough += (self._nearness_in_time(np.arange(table.size)) * (self.weights["date"] / 8)).repeat(table.count)
+            for first in range(0, len(rough), _ROWS_A_BLOCK):
+                block = slice(first, first + _ROWS_A_BLOCK)
+                rough[block] += self._nearness_in_time(self.index.owner[block]) * (self.weights["date"] / 8)
         self._rough = rough
-        if not self.embedding or self.centre is None:
+        if by_meaning is None:
             return self._best_spread(rough, self.allowed & (rough > 0), count)
-        cosines = meaning.rough_cosines(self.index, self.embedding.vector - self.centre)
-        by_meaning = self._best_spread(cosines, self.allowed, count // 2)
-        cosines *= self.trust * self.embedding.scale.gain
-        rough += cosines
         return np.concatenate((self._best_spread(rough, self.allowed, count), by_meaning))
 
     def _best_spread(self, scores: Floats, allowed: Mask, count: int) -> Rows:

@@ -59,5 +59,6 @@ def most_alike(
 
 def _current(readable: ReadableIndex, rows: NDArray[np.int32], now: float) -> Mask:
     table, slots = readable.index.memories, readable.index.owner.take(rows).astype(np.intp)
-    current: Mask = readable.memory_mask[slots] & (table.valid_until[slots] == np.inf) & (table.expires_at[slots] > now)
+    current: Mask = readable.memory_mask[slots]
+    current[table.lapsed(slots, now)] = False
     return current
