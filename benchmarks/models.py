@@ -1,13 +1,9 @@
-"""Compares models on one sample of every set: is the answer found, and is `match` honest?
+"""Compares models on every set: is the answer found, and is `match` honest?
 
 python -m benchmarks.models --locomo FILE --cosqa FOLDER manuals.json bugs.json --model NAME [--url URL]
 
-The last files are in the format of `benchmarks.answers`. The sample is fixed, and small enough to embed often:
-- LoCoMo: the sixth and seventh conversations, and every second question.
-- Every other set: up to 60 evenly spaced questions, all held out if the set has that many; their evidence; and evenly
-  spaced other memories, which fill the vault to 150,000 characters, or add 50,000 if that is more.
-- Notes: the held-out half of the invented ones.
-Small vaults make every figure higher than on the whole set, so compare rows, and nothing else.
+The last files are in the format of `benchmarks.answers`. The invented notes are always measured, too. Embedding all
+five sets takes the default model five minutes, which `--keep` saves the next time.
 
 Each question is asked twice: as it is, and with its evidence forgotten. A row has each set's mean reciprocal rank,
 then means over the sets: recall@10, `strong` with the evidence and without it, and CPU milliseconds for a search.
@@ -16,40 +12,14 @@ then means over the sets: recall@10, `strong` with the evidence and without it, 
 import argparse
 import time
 from collections import defaultdict
-from dataclasses import replace
 from pathlib import Path
 from statistics import mean
 
 from benchmarks import answers, corpora, in_process
-from benchmarks.corpora import Question, Vault
+from benchmarks.corpora import Question
 from memhold.engine.models.options import EndpointOptions, ModelOptions
 from memhold.memory.editing import forget, update
 from memhold.schemas.editing import ForgetRequest, UpdateRequest
-
-QUESTIONS = 60
-CHARACTERS = 150_000
-
-
-def sample(vault: Vault) -> Vault:
-    answered = [question for question in vault.questions if question.evidence]
-    held_out = [question for question in answered if not question.tuning]
-    chosen = held_out if len(held_out) >= QUESTIONS else answered
-    questions = chosen[:: max(1, len(chosen) // QUESTIONS)][:QUESTIONS]
-    kept = {place for question in questions for place in question.evidence}
-    sizes = [len(memory["content"]) for memory in vault.memories]
-    room = max(CHARACTERS - sum(sizes[place] for place in kept), CHARACTERS // 3)
-    places = sorted(kept | set(range(0, len(sizes), max(1, sum(sizes) // room))))
-    moved = [replace(q, evidence=frozenset(map(places.index, q.evidence))) for q in questions]
-    return Vault(f"{vault.name}-sample", [vault.memories[place] for place in places], moved)
-
-
-def samples(arguments: argparse.Namespace) -> dict[str, list[Vault]]:
-    found = {}
-    if arguments.locomo:
-        found["LoCoMo"] = [replace(v, questions=v.questions[::2]) for v in corpora.locomo(arguments.locomo)[5:7]]
-    if arguments.cosqa:
-        found["CoSQA"] = [sample(corpora.cosqa(arguments.cosqa)[0])]
-    return found | {path.stem: [sample(answers.read(path))] for path in arguments.sets} | {"notes": corpora.notes()[1:]}
 
 
 def ask(filled: in_process.Filled, question: Question) -> dict[str, float]:
@@ -87,9 +57,10 @@ def main() -> None:
     options = ModelOptions(
         EndpointOptions(arguments.url, timeout=30) if arguments.url else None, reranker=arguments.reranker
     )
+    sets = corpora.load(arguments) | {path.stem: [answers.read(path)] for path in arguments.sets}
     means = defaultdict(list)
     with in_process.bench(arguments, options) as bench:
-        for name, vaults in samples(arguments).items():
+        for name, vaults in sets.items():
             figures = []
             for vault in vaults:
                 filled = bench.fill(vault)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memhold.engine import analyzer
-from memhold.engine.models import calibration
+from memhold.engine.models import calibration, samples
 from memhold.engine.models.calibration import UNCHANGED, Scale
 from memhold.engine.models.endpoint import Endpoint, another_model
 from memhold.engine.models.model_files import DEFAULT_MODEL, label_of, open_model
@@ -19,21 +19,6 @@ from memhold.errors import Unavailable
 
 # English vocabularies hold 30 to 50 thousand tokens, multilingual ones well over 100 thousand.
 _MULTILINGUAL_VOCABULARY = 100_000
-# Unrelated sentences. Many models put all texts near one point, and these locate it.
-_BACKGROUND = (
-    "The train to the coast leaves at seven every morning.",
-    "Interest rates rose again and investors sold their bonds.",
-    "She planted tomatoes and basil behind the old shed.",
-    "The compiler reports an error when a variable is unused.",
-    "Our goalkeeper saved two penalties in the final.",
-    "Take one tablet daily and call a doctor if the fever lasts.",
-    "The museum's new wing shows medieval paintings.",
-    "Heavy snow closed the mountain road for a week.",
-    "Parliament will vote on the housing bill tomorrow.",
-    "How many moons does Jupiter have?",
-    "Thanks, I really enjoyed dinner with your family!",
-    "Tighten the bolts before you attach the wheel.",
-)
 # The least cosine between two vectors that one model gives one text, on whatever hardware.
 _SAME_MODEL = 0.9
 _PROBE = ("a green garden gate", "the green garden gate", "bank interest rates rose")
@@ -41,7 +26,7 @@ _PROBE = ("a green garden gate", "the green garden gate", "bank interest rates r
 
 @dataclass(frozen=True, slots=True)
 class Embedding:
-    """Unit vectors. `word_vectors` has a row for each of `words`; a model that exposes no tokens leaves both empty.
+    """Unit vectors. `word_vectors` has a row for each of `words`; a model without word vectors leaves both empty.
 
     `scale` and `word_scale` turn cosines with these vectors into what the default model would give.
     """
@@ -69,6 +54,7 @@ class Model:
         self._centre: Floats | None = None
         self._word_centre: Floats | None = None
         self._scale = self._word_scale = UNCHANGED
+        self._has_words = True
         self._check()
         if self._endpoint or name.lower() != DEFAULT_MODEL.lower():  # whose vectors already lie around zero
             self._find_centres()
@@ -77,7 +63,7 @@ class Model:
         if self._runner:
             self.multilingual = self._runner.tokenizer.get_vocab_size(False) > _MULTILINGUAL_VOCABULARY or "-zh" in name
         else:
-            translations = [sample.vector for sample in self.embed_many(calibration.TRANSLATIONS, background=True)]
+            translations = [sample.vector for sample in self.embed_many(samples.TRANSLATIONS, background=True)]
             self.multilingual = calibration.knows_other_scripts(translations, answers) or "-zh" in name
             self._first_answer = answers[0]
             self.label += f":{len(answers[0])}"
@@ -88,7 +74,7 @@ class Model:
 
     def check_endpoint(self) -> None:
         """Raises unless it answers, and with the same model as at first."""
-        [again] = self.embed_many([calibration.PAIRS[0][1]], background=True)
+        [again] = self.embed_many([samples.PAIRS[0][1]], background=True)
         if again.vector @ self._first_answer < _SAME_MODEL:
             raise another_model()
 
@@ -114,8 +100,10 @@ class Model:
         embeddings = []
         for text in texts:
             vector, tokens = self._runner.run(text, query=query)
-            words = None if tokens is None else _pool_words(self._runner, text, len(prefix), tokens)
-            embeddings.append(self._embedding(vector, words))
+            if tokens is None or not self._has_words:
+                embeddings.append(self._embedding(vector))
+            else:
+                embeddings.append(self._embedding(vector, _pool_words(self._runner, text, len(prefix), tokens)))
         return embeddings
 
     def _embedding(self, vector: Floats, pooled: tuple[list[str], Floats] | None = None) -> Embedding:
@@ -132,22 +120,27 @@ class Model:
                 raise Unavailable(f"it gives meaningless vectors, so {cause}")
 
     def _find_centres(self) -> None:
-        samples = self.embed_many(_BACKGROUND, background=True)
-        self._centre = np.mean([sample.vector for sample in samples], axis=0)
-        if samples[0].words:
-            self._word_centre = np.concatenate([sample.word_vectors for sample in samples]).mean(axis=0)
+        embedded = self.embed_many(samples.BACKGROUND, background=True)
+        self._centre = np.mean([sample.vector for sample in embedded], axis=0)
+        if embedded[0].words:
+            self._word_centre = np.concatenate([sample.word_vectors for sample in embedded]).mean(axis=0)
 
     def _calibrate(self) -> list[Floats]:
         """Returns the vectors of the answers."""
-        asked = self.embed_many([question for question, _ in calibration.PAIRS], query=True, background=True)
-        said = self.embed_many([answer for _, answer in calibration.PAIRS], background=True)
-        answers = [sample.vector for sample in said]
-        own = calibration.text_averages([sample.vector for sample in asked], answers)
-        self._scale = Scale.between(own, calibration.DEFAULT_TEXTS)
-        if all(sample.words for sample in (*asked, *said)):
-            own = calibration.word_averages(*([sample.word_vectors for sample in side] for side in (asked, said)))
-            self._word_scale = Scale.between(own, calibration.DEFAULT_WORDS)
-        return answers
+        plain, team = self._embed_pairs(samples.PAIRS), self._embed_pairs(samples.TEAM_PAIRS)
+        own, on_team = (calibration.text_averages(*([e.vector for e in side] for side in s)) for s in (plain, team))
+        self._scale = Scale.between(own, calibration.DEFAULT_TEXTS).checked(on_team, calibration.DEFAULT_TEAM_TEXTS)
+        words, team_words = ([[e.word_vectors for e in side] for side in sides] for sides in (plain, team))
+        self._has_words = calibration.tells_words_apart(words[1])
+        if self._has_words:
+            own, on_team = calibration.word_averages(*words), calibration.word_averages(*team_words)
+            scale = Scale.between(own, calibration.DEFAULT_WORDS)
+            self._word_scale = scale.checked(on_team, calibration.DEFAULT_TEAM_WORDS)
+        return [answer.vector for answer in plain[1]]
+
+    def _embed_pairs(self, pairs: Sequence[tuple[str, str]]) -> tuple[list[Embedding], list[Embedding]]:
+        questions, answers = zip(*pairs, strict=True)
+        return self.embed_many(questions, query=True, background=True), self.embed_many(answers, background=True)
 
 
 def _pool_words(runner: Runner, text: str, start: int, tokens: Floats) -> tuple[list[str], Floats]:

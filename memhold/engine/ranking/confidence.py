@@ -68,6 +68,7 @@ def of(index: VaultIndex, ranked: Ranked, query: Query, places: Rows, contents: 
     passages = np.where(whole, 1, np.maximum(2, np.array(list(map(len, contents))) / _PASSAGE_CHARACTERS))
     odds = _BIAS + _SAME_WORDS * most(ranked.nearby_coverage) + _NEAR_WORDS * near_words
     odds += _MEANING * meaning + _LEAD * lead + _LENGTH * (1 - passages ** (-1 / 3))
+    odds -= trust * (_MEANING * ranked.excesses[0] + _NEAR_WORDS * ranked.excesses[1])
     if ranked.nearby_spare is not None:
         lacking = ~most(ranked.nearby_held)
         addressed = (most(ranked.nearby_spare) * lacking).max(axis=1)

@@ -72,6 +72,13 @@ def word_matches(
     return matches, spare_matches
 
 
+def excesses(query: Embedding | None) -> tuple[float, float]:
+    """How far the model overrates a passage's cosine, and its word matches. See `calibration`."""
+    if query is None:
+        return 0, 0
+    return query.scale.excess, query.word_scale.excess if query.words else _OTHER_WORD.gain * query.scale.excess
+
+
 def expected_matches(plain: Floats, held: Mask) -> Floats:
     """Stands in for `word_matches` when a model has no word vectors, as at an endpoint.
 

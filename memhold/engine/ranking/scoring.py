@@ -65,6 +65,7 @@ class Ranked:
     word_shares: Floats
     nearby_coverage: Floats
     unknown_identifier: bool
+    excesses: tuple[float, float]
 
 
 def terms_needed(query: Query) -> list[str]:
@@ -180,6 +181,7 @@ class Ranking:
             word_shares=shares,
             nearby_coverage=nearby_coverage,
             unknown_identifier=any(map(analyzer.is_identifier, self.unknown_words)),
+            excesses=meaning.excesses(self.embedding),
         )
 
     @property

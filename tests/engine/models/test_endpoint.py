@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from huggingface_hub import hf_hub_download
 
+from memhold.engine.models import samples
 from memhold.engine.models.endpoint import Endpoint, EndpointFault, embeddings_url
 from memhold.engine.models.model import Model
 from memhold.engine.models.model_files import label_of
@@ -93,6 +94,24 @@ def test_llama_cpp_serves_a_model_with_prefixes_and_close_cosines(tmp_path):
             agent.settle()
             assert agent.search("classical music")[0] == too_long
             check_outage(agent, ids, llama.stop, llama.start, "")
+
+
+def test_a_model_that_overrates_a_teams_kind_of_text_is_less_sure_of_the_same_hits(embed, tmp_path):
+    technical = {text for pair in samples.TEAM_PAIRS for text in pair}
+    replies = []
+    for shared in (0, 1):
+        with (
+            FaultyEndpoint(lambda text, shared=shared: [*embed(text), shared * (text in technical)]) as endpoint,
+            served(tmp_path / str(shared), endpoint) as running,
+        ):
+            assert running.runtime.services.search.await_idle()
+            agent = running.team().agent("bot")
+            for note in NOTES:
+                agent.save(note)
+            replies.append(agent.ok("memory_search", query="vehicle colour", explain=True)["results"][0])
+    fair, overrating = replies
+    assert (fair["id"], fair["score"]) == (overrating["id"], overrating["score"])
+    assert overrating["confidence"] < 0.8 * fair["confidence"]
 
 
 def test_after_a_timeout_no_search_waits_for_the_endpoint(endpoint, tmp_path):
