@@ -86,6 +86,7 @@ def _no_backlog():
 def server(tmp_path_factory, _own_home):
     """Shared, so keep to a `team` of your own, and leave its clock alone."""
     with ThreadServer(tmp_path_factory.mktemp("server")) as running:
+        assert running.runtime.services.search.await_idle(300)  # or the first test may find it degraded
         yield running
 
 
@@ -93,6 +94,7 @@ def server(tmp_path_factory, _own_home):
 def own_server(tmp_path):
     """For a test that moves the clock, restarts the server or looks at its files."""
     with ThreadServer(tmp_path) as running:
+        running.runtime.services.search.embedder.ready_model()
         yield running
 
 
