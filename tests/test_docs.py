@@ -11,7 +11,7 @@ from memhold.server.settings import Settings
 from memhold.server.tools.catalog import all_tools
 
 ROOT = Path(__file__).parents[1]
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "benchmarks/README.md"]
 
 
 def page(name):
