@@ -5,8 +5,13 @@ Fair queues decide which call starts next, but cannot help once a long call is r
 by 4.6 and 4.8 without them.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
+from typing import TypeVar
+
+T = TypeVar("T")
+
+_ITEMS_PER_STEP = 16
 
 pause: ContextVar[Callable[[], None] | None] = ContextVar("pause", default=None)
 
@@ -15,3 +20,11 @@ def give_way() -> None:
     """Call it often in a long loop. Pauses are bounded, so calling it under a lock cannot cause a deadlock."""
     if hook := pause.get():
         hook()
+
+
+def paced(items: Iterable[T]) -> Iterator[T]:
+    """The same items, for a loop that may be long."""
+    for count, item in enumerate(items):
+        if not count % _ITEMS_PER_STEP:
+            give_way()
+        yield item

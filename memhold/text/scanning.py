@@ -5,18 +5,14 @@ search a window at a time, and let other calls run between windows (see memhold/
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from collections.abc import Callable, Iterator
 
 from memhold.pacing import give_way
-
-T = TypeVar("T")
 
 WINDOW = 8192
 # A search sees this far past its window. A pattern must be able to match within so many characters of its start;
 # the match itself may be longer.
 OVERLAP = 1024
-_ITEMS_PER_STEP = 16
 
 
 def finditer(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
@@ -49,11 +45,3 @@ def sub(pattern: re.Pattern[str], replace: Callable[[re.Match[str]], str], text:
         pieces += [text[done : match.start()], replace(match)]
         done = match.end()
     return "".join([*pieces, text[done:]])
-
-
-def paced(items: Iterable[T]) -> Iterator[T]:
-    """The same items, for a loop that may be long."""
-    for count, item in enumerate(items):
-        if not count % _ITEMS_PER_STEP:
-            give_way()
-        yield item

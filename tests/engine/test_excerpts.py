@@ -1,11 +1,13 @@
 """Which parts of a memory are shown for a query."""
 
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from memhold.engine.excerpts import room
-from memhold.engine.excerpts.excerpt import for_query
+from memhold.engine.excerpts.excerpt import Passage, excerpt, for_query
 
 FILLER = "\n\n".join(f"Paragraph {n} is about nothing in particular, and goes on for a while." for n in range(30))
 ROWS = "\n".join(f"| plan-{n} |   {n * 7} seats   | {n} GB |" for n in range(60))
@@ -166,3 +168,13 @@ def test_the_best_results_get_the_room():
     assert rooms[0] > 2 * rooms[1] > 4 * rooms[3]
     assert rooms[2] == 300
     assert sum(rooms) <= room.REPLY + 300
+
+
+def test_passages_deep_in_one_long_paragraph_are_shown_as_whole_sentences():
+    sentences = [f"Reading number {n} of the gauge was taken as usual, and nothing came of it." for n in range(2500)]
+    sentences[1200], sentences[2400] = "The boiler is serviced in March.", "The boiler's key hangs in the cellar."
+    content = " ".join(sentences)
+    found = [Passage(content.index(text), content.index(text) + len(text), 1.0) for text in sentences[1200::1200]]
+    shown = excerpt(content, {"boiler": 1.0}, 600, found).text
+    assert shown.count(sentences[1200]) == shown.count(sentences[2400]) == 1
+    assert set(re.findall(r"[^\s…][^.…]*\.?", shown)) <= set(sentences)

@@ -20,6 +20,8 @@ _SENTENCE = 320
 _GAP = "…"
 # How far before and after a matching passage the answer may lie.
 _BEFORE, _AFTER = 200, 700
+# Far enough before a window to find where its first sentence starts.
+_RUN_UP = 4 * _SENTENCE
 _MEANING = 0.6
 # The share of a piece's score that passes to the next: an answer often follows the words that were asked for.
 _TO_NEXT, _TO_NEXT_ITEM, _TO_NEXT_ROW, _TO_PREVIOUS = 0.7, 0.85, 0.3, 0.45
@@ -110,23 +112,27 @@ def _pieces(content: str, blocks: Sequence[Block], windows: Sequence[Span], room
     """What can be chosen, in the order of the text."""
     starts = [block.start for block in blocks]
     found: dict[Span, _Piece] = {}
+    done = 0
     for low, high in windows:
         for block in blocks[max(0, bisect_right(starts, low) - 1) : bisect_right(starts, high)]:
             if block.kind not in ("heading", "front_matter"):
-                for span in _spans(content, block, room, high):
+                for span in _spans(content, block, room, (low, high), done):
+                    done = span[1]
                     if span[1] > low and not content[span[0] : span[1]].isspace():
                         found[span] = _Piece(block, span)
     return list(found.values())
 
 
-def _spans(content: str, block: Block, room: int, up_to: int) -> Iterable[Span]:
+def _spans(content: str, block: Block, room: int, window: Span, done: int = 0) -> Iterable[Span]:
+    """A long block is read from `done`, where the last span ended, or from shortly before the window."""
     kept_whole = room * 3 // 4 if block.kind in ("code", "row") else min(room // 2, _SENTENCE // 2)
     if block.stop - block.start <= kept_whole:
         yield block.start, block.stop
         return
     longest = max(40, min(_SENTENCE, room - 10))
-    for span in parts(content, (block.start, block.stop), longest, code=block.kind == "code"):
-        if span[0] >= up_to:
+    start = max(block.start, done, window[0] - _RUN_UP)
+    for span in parts(content, (start, block.stop), longest, code=block.kind == "code"):
+        if span[0] >= window[1]:
             return
         yield span
 
@@ -187,7 +193,8 @@ def _outcome(content: str, blocks: Sequence[Block], room: int) -> list[_Piece]:
         if block.start > blocks[first].start + room or (block.kind == "heading" and found):
             break
         if block.kind != "heading":
-            found += [_Piece(block, span) for span in _spans(content, block, room, block.start + room)]
+            opening_of_block = (block.start, block.start + room)
+            found += [_Piece(block, span) for span in _spans(content, block, room, opening_of_block)]
     return found
 
 

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from memhold.pacing import paced
+
 # The rows that hold a term, ascending, and how often each does.
 Postings = tuple[NDArray[np.int32], NDArray[np.uint8]]
 
@@ -47,11 +49,11 @@ class RecentPostings:
     def extend(self, passages: Iterable[tuple[int, str]]) -> None:
         """Takes new rows, in order, each with its terms as they are stored."""
         additions: dict[str, list[tuple[int, int]]] = {}
-        for row, text in passages:
+        for row, text in paced(passages):
             for term, count in Counter(text.split(" ")).items():
                 if term in self._terms:
                     additions.setdefault(term, []).append((row, min(count, _MOST_OCCURRENCES)))
-        for term, pairs in additions.items():
+        for term, pairs in paced(additions.items()):
             (old_rows, old_counts), (new_rows, new_counts) = self._terms[term], zip(*pairs, strict=True)
             self._terms[term] = (
                 np.concatenate((old_rows, new_rows), dtype=np.int32, casting="unsafe"),

@@ -7,7 +7,7 @@ from typing import Any
 import apsw
 
 from memhold.errors import CannotStart, Unavailable
-from memhold.pacing import give_way
+from memhold.pacing import give_way, paced
 from memhold.storage.interface import Row, Tx
 
 BUSY_SECONDS = 10
@@ -99,4 +99,4 @@ class SqliteTx(Tx):
         return self.connection.changes()
 
     def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
-        self.connection.executemany(sql, rows).fetchall()
+        self.connection.executemany(sql, paced(rows)).fetchall()

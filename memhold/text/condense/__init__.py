@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from memhold.pacing import paced
 from memhold.text import scanning
 from memhold.text.condense import diffs, documents, logs, tables
 from memhold.tracing import stage
@@ -44,4 +45,4 @@ def condense(text: str) -> Condensed:
 def _as_displayed(text: str) -> list[str]:
     """A carriage return ends a line too: a progress bar's states then fold like any other repeated lines."""
     lines = text.strip("\r\n").replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    return [line.rstrip() for line in scanning.paced(lines)]
+    return [line.rstrip() for line in paced(lines)]

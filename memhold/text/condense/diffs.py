@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
+from memhold.pacing import paced
 from memhold.text.condense.excerpt import Excerpt, shorten
-from memhold.text.scanning import paced
 
 _HUNK = re.compile(r"@@ -\d{1,9}(?:,(\d{1,9}))? \+\d{1,9}(?:,(\d{1,9}))? @@")
 _GENERATED = re.compile(r"(?:\.lock|-lock\.(?:json|yaml)|go\.sum|\.min\.\w+|\.map|\.snap|\.svg)$")

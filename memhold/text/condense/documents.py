@@ -4,10 +4,9 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from memhold.pacing import give_way
+from memhold.pacing import give_way, paced
 from memhold.text.condense import signals
 from memhold.text.condense.excerpt import CEILING, GAP, cost, shorten
-from memhold.text.scanning import paced
 
 _DEEPEST = 100
 

@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate, groupby, zip_longest
 
+from memhold.pacing import paced
 from memhold.text import scanning
 from memhold.text.condense import signals
 from memhold.text.condense.excerpt import CEILING, Excerpt, cost, shorten
 from memhold.text.condense.signals import Role
-from memhold.text.scanning import paced
 
 _LONGEST_ERROR = 2000
 _FLOOD = 20

@@ -5,10 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from memhold.pacing import paced
 from memhold.text import scanning
 from memhold.text.condense import signals
 from memhold.text.condense.excerpt import Excerpt, shorten
-from memhold.text.scanning import paced
 
 _MIN_ROWS = 8
 _MAX_COLUMNS = 60

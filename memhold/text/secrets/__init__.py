@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
+from memhold.pacing import paced
 from memhold.text import scanning
 from memhold.text.secrets import assignments, blocks, custom, providers
 from memhold.text.secrets.custom import check_pattern
@@ -69,7 +70,7 @@ def _replace(text: str, spans: list[Span], kinds: dict[str, None]) -> str:
     """Overlapping spans become one, named for the first; of two that start together, for the more specific detector."""
     pieces = []
     done = 0
-    for span in scanning.paced(sorted(spans, key=lambda span: span.start)):
+    for span in paced(sorted(spans, key=lambda span: span.start)):
         if span.start >= done:
             pieces += [text[done : span.start], f"[redacted: {span.kind}]"]
             kinds[span.kind] = None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from memhold.pacing import paced
 from memhold.text import scanning
 from memhold.text.secrets.spans import Span, compiled
 
@@ -31,7 +32,7 @@ def find(text: str, lowered: str) -> Iterator[Span]:
         yield from _armoured_keys(text)
     for cue, shape in _OTHER_KEYS:
         if cue in lowered:
-            yield from (Span(*match.span(1), "private-key") for match in scanning.paced(compiled(shape).finditer(text)))
+            yield from (Span(*match.span(1), "private-key") for match in paced(compiled(shape).finditer(text)))
 
 
 def _private_spans(text: str) -> Iterator[Span]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from memhold.pacing import give_way
+from memhold.pacing import give_way, paced
 from memhold.text import scanning
 from memhold.text.secrets.spans import Span, compiled, is_placeholder, is_words
 
@@ -83,7 +83,7 @@ KINDS = frozenset(kind for kind, _, _ in _SHAPES)
 def find(text: str) -> Iterator[Span]:
     if len(text) < _SHORTEST:
         return
-    cues = scanning.paced(_CUES) if len(text) > scanning.WINDOW else _CUES
+    cues = paced(_CUES) if len(text) > scanning.WINDOW else _CUES
     for kind, shape in {(kind, shape): None for cue, kind, shape in cues if cue in text}:
         pattern = compiled(f"{_START}(?:{shape})")
         give_way()

@@ -4,6 +4,7 @@ import functools
 import re
 from typing import NamedTuple
 
+from memhold.pacing import paced
 from memhold.text import scanning
 
 _SEPARATORS = str.maketrans("-_./:~", " " * 6)
@@ -30,4 +31,4 @@ def is_placeholder(value: str) -> bool:
 def is_words(value: str) -> bool:
     """Whether this reads as a name made of words and small numbers: `app-tls-2024`, `run/keys/db`, `base64-encoded`."""
     word = compiled(r"(?:[A-Z]?[a-z]{1,14}|[A-Z]{1,14})\d{0,3}|\d{0,4}|k8s")
-    return all(map(word.fullmatch, scanning.paced(value.translate(_SEPARATORS).split(" "))))
+    return all(map(word.fullmatch, paced(value.translate(_SEPARATORS).split(" "))))
