@@ -1,8 +1,7 @@
 """Lets long work in Python pause for other tenants' short calls, with which it shares one interpreter.
 
 Fair queues decide which call starts next, but cannot help once a long call is running. In the flood benchmark
-(benchmarks/load.py), a flood multiplies a quiet tenant's p95 for search and save by 2.4 and 3.1 with these pauses, and
-by 4.6 and 4.8 without them.
+(benchmarks/load.py), a quiet tenant's p95 is two to three times longer without these pauses than with them.
 """
 
 from collections.abc import Callable, Iterable, Iterator
