@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from memhold.engine import analyzer
 from memhold.engine.models import calibration, samples
-from memhold.engine.models.calibration import UNCHANGED, Scale
+from memhold.engine.models.calibration import UNCHANGED, Averages, Scale
 from memhold.engine.models.endpoint import Endpoint, another_model
 from memhold.engine.models.model_files import DEFAULT_MODEL, label_of, open_model
 from memhold.engine.models.options import DEFAULT_OPTIONS, ModelOptions
@@ -41,6 +41,19 @@ class Embedding:
         """As stored: a signed byte for each dimension of the text, and a sign bit for each dimension of each word."""
         scaled = np.rint(self.vector * (127 / max(float(np.abs(self.vector).max()), 1e-9)))
         return scaled.astype(np.int8).tobytes(), np.packbits(self.word_vectors > 0, axis=1).tobytes()
+
+
+@dataclass(frozen=True, slots=True)
+class EmbeddedPairs:
+    questions: list[Embedding]
+    answers: list[Embedding]
+
+    def text_averages(self) -> Averages:
+        return calibration.text_averages([q.vector for q in self.questions], [a.vector for a in self.answers])
+
+    def word_averages(self) -> Averages:
+        asked, said = [q.word_vectors for q in self.questions], [a.word_vectors for a in self.answers]
+        return calibration.word_averages(asked, said)
 
 
 class Model:
@@ -127,20 +140,19 @@ class Model:
 
     def _calibrate(self) -> list[Floats]:
         """Returns the vectors of the answers."""
-        plain, team = self._embed_pairs(samples.PAIRS), self._embed_pairs(samples.TEAM_PAIRS)
-        own, on_team = (calibration.text_averages(*([e.vector for e in side] for side in s)) for s in (plain, team))
-        self._scale = Scale.between(own, calibration.DEFAULT_TEXTS).checked(on_team, calibration.DEFAULT_TEAM_TEXTS)
-        words, team_words = ([[e.word_vectors for e in side] for side in sides] for sides in (plain, team))
-        self._has_words = calibration.tells_words_apart(words[1])
+        plain, team = self.embed_pairs(samples.PAIRS), self.embed_pairs(samples.TEAM_PAIRS)
+        scale = Scale.between(plain.text_averages(), calibration.DEFAULT_TEXTS)
+        self._scale = scale.checked(team.text_averages(), calibration.DEFAULT_TEAM_TEXTS)
+        self._has_words = calibration.tells_words_apart([answer.word_vectors for answer in plain.answers])
         if self._has_words:
-            own, on_team = calibration.word_averages(*words), calibration.word_averages(*team_words)
-            scale = Scale.between(own, calibration.DEFAULT_WORDS)
-            self._word_scale = scale.checked(on_team, calibration.DEFAULT_TEAM_WORDS)
-        return [answer.vector for answer in plain[1]]
+            scale = Scale.between(plain.word_averages(), calibration.DEFAULT_WORDS)
+            self._word_scale = scale.checked(team.word_averages(), calibration.DEFAULT_TEAM_WORDS)
+        return [answer.vector for answer in plain.answers]
 
-    def _embed_pairs(self, pairs: Sequence[tuple[str, str]]) -> tuple[list[Embedding], list[Embedding]]:
+    def embed_pairs(self, pairs: Sequence[tuple[str, str]]) -> EmbeddedPairs:
         questions, answers = zip(*pairs, strict=True)
-        return self.embed_many(questions, query=True, background=True), self.embed_many(answers, background=True)
+        asked = self.embed_many(questions, query=True, background=True)
+        return EmbeddedPairs(asked, self.embed_many(answers, background=True))
 
 
 def _pool_words(runner: Runner, text: str, start: int, tokens: Floats) -> tuple[list[str], Floats]:

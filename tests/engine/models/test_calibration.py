@@ -14,17 +14,12 @@ from tests.support.servers import MODEL_DIR, ThreadServer, wait_until
 
 def test_the_recorded_averages_are_the_default_models(server):
     model = wait_until(server.runtime.services.search.embedder.ready_model)
-    sides = [model.embed_many(texts) for texts in zip(*samples.PAIRS, strict=True)]
-    texts = calibration.text_averages(*([sample.vector for sample in side] for side in sides))
-    words = calibration.word_averages(*([sample.word_vectors for sample in side] for side in sides))
-    assert texts == pytest.approx(calibration.DEFAULT_TEXTS, abs=0.01)
-    assert words == pytest.approx(calibration.DEFAULT_WORDS, abs=0.01)
-    assert sides[0][0].scale == sides[0][0].word_scale == UNCHANGED
-    sides = [model.embed_many(texts) for texts in zip(*samples.TEAM_PAIRS, strict=True)]
-    texts = calibration.text_averages(*([sample.vector for sample in side] for side in sides))
-    words = calibration.word_averages(*([sample.word_vectors for sample in side] for side in sides))
+    plain, team = model.embed_pairs(samples.PAIRS), model.embed_pairs(samples.TEAM_PAIRS)
+    assert plain.text_averages() == pytest.approx(calibration.DEFAULT_TEXTS, abs=0.01)
+    assert plain.word_averages() == pytest.approx(calibration.DEFAULT_WORDS, abs=0.01)
+    assert plain.questions[0].scale == plain.questions[0].word_scale == UNCHANGED
     recorded = calibration.DEFAULT_TEAM_TEXTS, calibration.DEFAULT_TEAM_WORDS
-    assert (texts.related, words.related) == pytest.approx(recorded, abs=0.015)
+    assert (team.text_averages().related, team.word_averages().related) == pytest.approx(recorded, abs=0.015)
 
 
 def test_a_model_whose_cosines_lie_close_together_is_stretched():
