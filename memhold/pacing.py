@@ -1,7 +1,7 @@
 """Lets long work in Python pause for other tenants' short calls, with which it shares one interpreter.
 
 Fair queues decide which call starts next, but cannot help once a long call is running. In the flood benchmark
-(benchmarks/load.py), a quiet tenant's p95 is two to three times longer without these pauses than with them.
+(benchmarks/load.py), a flood multiplied a quiet tenant's p95 by about 4.7 without these pauses, as measured on 0.1.0.
 """
 
 from collections.abc import Callable, Iterable, Iterator
